@@ -1,0 +1,1 @@
+//! Runs isofold plans with SIMD and threads.

@@ -1,0 +1,1 @@
+//! CUDA and OpenCL behind one interface, opened at run time.

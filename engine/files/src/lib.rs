@@ -1,0 +1,1 @@
+//! Arrays to and from npy, npz and CSV files.

@@ -1,0 +1,1 @@
+//! Runs isofold plans on CUDA and OpenCL devices.

@@ -1,0 +1,1 @@
+//! What an isofold kernel means: tracer, parser, planner and tape.

@@ -1,0 +1,1 @@
+//! Maths functions with the same bits on every device.

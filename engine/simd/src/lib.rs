@@ -1,0 +1,1 @@
+//! Vector loops over blocks of elements, for every CPU instruction set.
