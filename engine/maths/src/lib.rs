@@ -37,10 +37,23 @@
 
 #![forbid(unsafe_code)]
 
+mod arc;
+mod coefficients;
+mod erf;
+mod exp;
+mod float;
 mod function;
+mod hyperbolic;
+mod log;
+mod pair;
+mod pow;
+mod quadrant;
 mod real;
+mod root;
 mod scalar;
+mod table;
 mod traits;
+mod trig;
 mod vector;
 
 pub use function::Function;

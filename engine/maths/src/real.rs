@@ -1,6 +1,6 @@
 //! The trait that formulas are generic over.
 
-use crate::{Arith, Lanes};
+use crate::{Arith, Lanes, arc, erf, exp, hyperbolic, log, pow, root, trig};
 
 /// A real number, a vector of them, or a traced value: arithmetic and the maths functions.
 ///
@@ -102,7 +102,7 @@ macro_rules! forward {
     ($($module:ident::$name:ident($($other:ident)?)),* $(,)?) => {$(
         #[inline(always)]
         fn $name(self $(, $other: Self)?) -> Self {
-            $(let _ = $other;)? unimplemented!(stringify!($name))
+            $module::$name(self $(, $other)?)
         }
     )*};
 }
@@ -118,5 +118,10 @@ impl<T: Lanes> Real for T {
         pow::pow(exponent),
         root::cbrt(), root::hypot(other),
         trig::sin(), trig::cos(), trig::tan(),
+    }
+
+    #[inline(always)]
+    fn sin_cos(self) -> (Self, Self) {
+        trig::sin_cos(self)
     }
 }

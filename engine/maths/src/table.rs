@@ -1,0 +1,60 @@
+//! Constants that differ between `f32` and `f64`, and their use as polynomials.
+
+use crate::Lanes;
+use crate::pair::Pair;
+
+/// A list of constants for each width. Indices are known at compile time, never taken from data.
+pub struct Table {
+    pub single: &'static [f32],
+    pub double: &'static [f64],
+}
+
+impl Table {
+    /// The number of entries for the width of `T`.
+    #[inline(always)]
+    pub fn count<T: Lanes>(&self) -> usize {
+        if T::DOUBLE { self.double.len() } else { self.single.len() }
+    }
+
+    /// One entry for the width of `T`.
+    #[inline(always)]
+    pub fn value<T: Lanes>(&self, index: usize) -> f64 {
+        if T::DOUBLE { self.double[index] } else { f64::from(self.single[index]) }
+    }
+
+    /// One entry, in the type of `like`.
+    #[inline(always)]
+    pub fn at<T: Lanes>(&self, like: T, index: usize) -> T {
+        like.lit(self.value::<T>(index))
+    }
+
+    /// The first two parts of a split constant.
+    #[inline(always)]
+    pub fn pair<T: Lanes>(&self, like: T) -> Pair<T> {
+        Pair { hi: self.at(like, 0), lo: self.at(like, 1) }
+    }
+
+    /// The polynomial with these coefficients, at `x`.
+    ///
+    /// In a long one the odd and even powers form two chains, which run side by side. The constant
+    /// term comes last, so that it is rounded only once.
+    #[inline(always)]
+    pub fn polynomial<T: Lanes>(&self, x: T) -> T {
+        if self.count::<T>() < 6 {
+            return self.horner(x, 0, 1);
+        }
+        let square = x * x;
+        self.horner(square, 2, 2).fma(x, self.horner(square, 1, 2)).fma(x, self.at(x, 0))
+    }
+
+    /// Horner's rule on every `step`-th coefficient from `first`.
+    #[inline(always)]
+    fn horner<T: Lanes>(&self, x: T, first: usize, step: usize) -> T {
+        let degree = (self.count::<T>() - 1 - first) / step;
+        let mut sum = self.at(x, first + degree * step);
+        for power in (0..degree).rev() {
+            sum = sum.fma(x, self.at(x, first + power * step));
+        }
+        sum
+    }
+}
