@@ -1,0 +1,182 @@
+//! Sizes go in; device buffers and pinned host memory come out, and return to a pool when dropped.
+//!
+//! Dropping either is always safe. A block remembers the commands that use it, and these are waited for before it
+//! is handed out again or released.
+#![allow(unsafe_code)]
+
+use std::fmt;
+use std::mem::ManuallyDrop;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, Mutex};
+
+use crate::driver::{Driver, Handle, Memory, Place};
+use crate::pool::Pool;
+use crate::progress::{Uses, lock};
+use crate::{Error, Gpu, Info, Result};
+
+/// Sizes are rounded up to this, so that small blocks serve each other's requests and none is empty.
+const GRAIN: usize = 256;
+/// The most host memory that one pool keeps.
+const SPARE_HOST_BYTES: usize = 256 << 20;
+
+/// One allocation of the driver.
+pub(crate) struct Block {
+    driver: Arc<dyn Driver>,
+    capacity: usize,
+    pub memory: Memory,
+    pub uses: Uses,
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // After a failed wait a command may still use the memory, so it is leaked.
+        if self.uses.wait().is_ok() {
+            // SAFETY: `self` owns the memory, and no command uses it.
+            unsafe { self.driver.release_memory(self.memory) }
+        }
+    }
+}
+
+/// A device's spare blocks, with one pool for each [`Place`].
+pub(crate) struct Pools([Mutex<Pool<Block>>; 3]);
+
+impl Pools {
+    pub fn new(info: &Info) -> Self {
+        let quarter = usize::try_from(info.memory / 4).unwrap_or(usize::MAX);
+        let device = if info.is_gpu { quarter } else { SPARE_HOST_BYTES };
+        Self([device, SPARE_HOST_BYTES, SPARE_HOST_BYTES].map(|limit| Mutex::new(Pool::new(limit))))
+    }
+
+    fn of(&self, place: Place) -> &Mutex<Pool<Block>> {
+        &self.0[place as usize]
+    }
+
+    pub fn clear(&self) {
+        for pool in &self.0 {
+            let blocks = lock(pool).take_all();
+            drop(blocks);
+        }
+    }
+}
+
+/// The first `len` bytes of a block, on loan from its pool.
+pub(crate) struct Lease {
+    pub gpu: Gpu,
+    pub block: ManuallyDrop<Block>,
+    pub len: usize,
+}
+
+impl Lease {
+    pub fn new(gpu: &Gpu, place: Place, len: usize) -> Result<Self> {
+        let limit = gpu.info().max_buffer;
+        if len as u64 > limit {
+            return Err(Error::TooLarge { device: gpu.info().id(), bytes: len, limit });
+        }
+        let capacity = (len as u64).max(1).next_multiple_of(GRAIN as u64).min(limit) as usize;
+        let spare = lock(gpu.0.pools.of(place)).take(capacity, |block| block.uses.are_done());
+        let block = match spare {
+            Some(block) => block,
+            None => allocate(gpu, place, capacity)?,
+        };
+        block.uses.wait()?;
+        Ok(Self { gpu: gpu.clone(), block: ManuallyDrop::new(block), len })
+    }
+}
+
+fn allocate(gpu: &Gpu, place: Place, capacity: usize) -> Result<Block> {
+    let driver = gpu.0.driver.clone();
+    let memory = match driver.allocate(place, capacity) {
+        Err(error) if error.is_out_of_memory() => {
+            gpu.release_spare_memory();
+            driver.allocate(place, capacity)?
+        }
+        result => result?,
+    };
+    if let Some(host) = memory.host {
+        // SAFETY: the memory is new and this long. It must be initialised, because it will be lent as a slice.
+        unsafe { (host as *mut u8).write_bytes(0, capacity) };
+    }
+    gpu.0.tally.allocations.add(1);
+    Ok(Block { driver, capacity, memory, uses: Uses::default() })
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        // SAFETY: the field is not used again.
+        let block = unsafe { ManuallyDrop::take(&mut self.block) };
+        let evicted = lock(self.gpu.0.pools.of(block.memory.place)).put(block.capacity, block);
+        drop(evicted);
+    }
+}
+
+/// Memory that kernels read and write, aligned to at least 128 bytes. Its first contents are unspecified.
+///
+/// It may be dropped while queued commands still use it: they complete before the memory is reused.
+pub struct Buffer(pub(crate) Lease);
+
+impl Buffer {
+    /// The number of bytes that were asked for.
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether it has no bytes.
+    pub fn is_empty(&self) -> bool {
+        self.0.len == 0
+    }
+
+    pub(crate) fn handle(&self) -> Handle {
+        self.0.block.memory.handle
+    }
+}
+
+impl fmt::Debug for Buffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Buffer({} bytes on {})", self.0.len, self.0.gpu.info().id())
+    }
+}
+
+/// Host memory that the device copies at full speed while the host goes on. It is a slice of bytes, aligned to at
+/// least 64, whose first contents are unspecified.
+///
+/// It may be dropped while queued copies still use it: they complete before the memory is reused.
+pub struct Pinned(pub(crate) Lease);
+
+impl Pinned {
+    /// The first byte. Unlike a slice, the pointer lets one part be used while a copy is busy with another.
+    pub fn as_raw(&self) -> *mut u8 {
+        self.0.block.memory.host.expect("pinned memory lies on the host") as *mut u8
+    }
+
+    /// The number of bytes that were asked for.
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether it has no bytes.
+    pub fn is_empty(&self) -> bool {
+        self.0.len == 0
+    }
+}
+
+impl Deref for Pinned {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        // SAFETY: the lease owns these initialised bytes, and whoever queues a copy promises not to race with it.
+        unsafe { std::slice::from_raw_parts(self.as_raw(), self.0.len) }
+    }
+}
+
+impl DerefMut for Pinned {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as in `deref`, and the borrow is exclusive.
+        unsafe { std::slice::from_raw_parts_mut(self.as_raw(), self.0.len) }
+    }
+}
+
+impl fmt::Debug for Pinned {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Pinned({} bytes for {})", self.0.len, self.0.gpu.info().id())
+    }
+}
