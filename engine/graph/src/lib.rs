@@ -1,1 +1,6 @@
-//! What an isofold kernel means: tracer, parser, planner and tape.
+//! What an isofold kernel means.
+
+#![forbid(unsafe_code)]
+
+pub mod plan;
+pub mod tape;

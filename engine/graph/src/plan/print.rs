@@ -1,0 +1,93 @@
+//! What a pass moves and does, for people.
+
+use super::{Fold, Plan, Role, Sink, Stage};
+use crate::tape::Op;
+use isofold_types::Shape;
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+impl Plan {
+    /// The least bytes that a pass reads and writes: an element counts once, however often it is used.
+    pub fn traffic(&self, pass: usize) -> (u64, u64) {
+        let pass = &self.passes[pass];
+        let mut touched: BTreeMap<usize, usize> = BTreeMap::new();
+        let all = [pass.kept.as_slice(), &pass.reduced].concat();
+        for (stage, axes) in [(&pass.body, &all), (&pass.finish, &pass.kept)] {
+            for inst in &stage.tape.insts {
+                let (buffer, count) = match inst.op {
+                    Op::Load { buffer, at } => {
+                        let moving =
+                            axes.iter().zip(&stage.affines[at].strides).filter(|(_, stride)| **stride != 0);
+                        (buffer, moving.map(|(len, _)| len).product::<usize>())
+                    }
+                    Op::Gather { buffer, .. } => (buffer, axes.iter().product()),
+                    _ => continue,
+                };
+                let total = touched.entry(buffer).or_default();
+                *total = (*total + count).min(self.buffers[buffer].len);
+            }
+        }
+        let read = touched.iter().map(|(&buffer, count)| count * self.buffers[buffer].dtype.size());
+        let written =
+            pass.sinks.iter().map(|&(Sink::Store(to) | Sink::Scatter(to))| self.buffers[to].bytes());
+        (read.sum::<usize>() as u64, written.sum::<usize>() as u64)
+    }
+
+    /// One line for each buffer. `names` are those of the arguments.
+    pub fn describe_buffers(&self, names: &[String]) -> String {
+        let mut text = String::new();
+        for (number, buffer) in self.buffers.iter().enumerate() {
+            let role = match buffer.role {
+                Role::Input(argument) => names[argument].clone(),
+                Role::Output(result) => format!("result {}", result + 1),
+                Role::Temporary => "temporary".into(),
+            };
+            let _ = writeln!(text, "b{number}: {} x {}, {role}", buffer.len, buffer.dtype);
+        }
+        text
+    }
+
+    /// A pass's grid, tapes, folds and sinks.
+    pub fn describe_pass(&self, pass: usize) -> String {
+        let pass = &self.passes[pass];
+        let mut text = String::new();
+        if !pass.folds.is_empty() {
+            let _ = writeln!(
+                text,
+                "for each element {} of each line {}:",
+                Shape(&pass.reduced),
+                Shape(&pass.kept)
+            );
+            describe_stage(&mut text, &pass.body);
+        }
+        for fold in &pass.folds {
+            let _ = match fold {
+                Fold::Simple(op) => writeln!(text, "fold by {}", format!("{op:?}").to_lowercase()),
+                Fold::ArgMin => writeln!(text, "fold by argmin"),
+                Fold::ArgMax => writeln!(text, "fold by argmax"),
+                Fold::Exact => writeln!(text, "fold by exact sum"),
+                Fold::Custom(combine) => write!(text, "fold by:\n{}", indented(&combine.to_string())),
+            };
+        }
+        let _ = writeln!(text, "for each result {}:", Shape(&pass.kept));
+        describe_stage(&mut text, &pass.finish);
+        for sink in &pass.sinks {
+            let _ = match sink {
+                Sink::Store(buffer) => writeln!(text, "store in b{buffer}"),
+                Sink::Scatter(buffer) => writeln!(text, "scatter into b{buffer}"),
+            };
+        }
+        text
+    }
+}
+
+fn describe_stage(text: &mut String, stage: &Stage) {
+    for (number, affine) in stage.affines.iter().enumerate() {
+        let _ = writeln!(text, "  index {number}: offset {}, strides {:?}", affine.offset, affine.strides);
+    }
+    *text += &indented(&stage.tape.to_string());
+}
+
+fn indented(text: &str) -> String {
+    text.lines().map(|line| format!("  {line}\n")).collect()
+}
