@@ -1,1 +1,41 @@
-//! Arrays to and from npy, npz and CSV files.
+//! Arrays to and from npy, npz and CSV files, of any length, in bounded memory.
+//!
+//! A [`Source`] gives [`Stored`] arrays, mapped where they lie whenever the format allows.
+//! An [`Output`] gives buffers to fill, and then replaces its file in one step.
+//! An [`Evictor`] keeps the pages of both from piling up in resident memory.
+//!
+//! ```
+//! use isofold_files::{Options, Output, Source};
+//! use isofold_types::DType;
+//!
+//! let text = "Run of 3 May\n\nsample;Mass (kg)\nfirst;1,5\nsecond;2,25\n";
+//! let table = Source::from_reader("masses.csv", text.as_bytes(), &Options::default())?;
+//! assert_eq!(table.names(), ["sample", "Mass_kg"]);
+//! let mass = table.read(&["mass kg"])?.remove(0);
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("mass.npy");
+//! let mut output = Output::create(&path, &[("mass", DType::F64, [2])])?;
+//! output.buffers()[0].copy_from_slice(mass.bytes());
+//! output.commit()?;
+//!
+//! let again = Source::open(&path, &Options::default())?.read_only()?;
+//! assert_eq!(bytemuck::cast_slice::<u8, f64>(again.bytes()), [1.5, 2.25]);
+//! # Ok::<(), isofold_files::Error>(())
+//! ```
+
+mod csv;
+mod error;
+mod memory;
+mod names;
+mod npy;
+mod output;
+mod source;
+mod stored;
+
+pub use csv::{Decimal, Delimiter, Options};
+pub use error::{Error, Result};
+pub use memory::{Evictor, Scratch};
+pub use output::{Finished, Output};
+pub use source::Source;
+pub use stored::Stored;

@@ -1,0 +1,73 @@
+//! NumPy's formats: the bytes of an npy or npz file go in; arrays that share them come out.
+
+mod archive;
+mod header;
+
+pub(crate) use archive::{Archive, write_archive};
+pub(crate) use header::{MAGIC, encode as encode_header};
+
+use crate::memory::{Block, Spool};
+use crate::names::Names;
+use crate::source::Format;
+use crate::{Result, Stored};
+use header::Header;
+use isofold_types::Layout;
+
+/// An npy file.
+pub(crate) struct Single {
+    names: Names,
+    header: Header,
+    block: Block,
+}
+
+impl Single {
+    pub(crate) fn open(block: Block, name: &str) -> Result<Single> {
+        let header = Header::parse(&block, block.len() as u64)?;
+        Ok(Single { names: Names::new(vec![name.to_owned()], "array"), header, block })
+    }
+}
+
+impl Format for Single {
+    fn names(&self) -> &Names {
+        &self.names
+    }
+
+    fn read(&self, _: &[usize]) -> Result<Vec<Stored>> {
+        Ok(vec![array(&self.header, self.block.slice(self.header.start..self.block.len()))?])
+    }
+}
+
+/// The array whose elements are `data`. It is copied only to widen float16 or to align it.
+fn array(header: &Header, data: Block) -> Result<Stored> {
+    let layout = header.layout.clone();
+    if header.half {
+        let wide = widen(&data, layout.swapped)?;
+        return Ok(Stored::new(Layout { swapped: false, ..layout }, wide));
+    }
+    if data.as_ptr().addr().is_multiple_of(layout.dtype.size()) {
+        return Ok(Stored::new(layout, data));
+    }
+    let mut spool = Spool::expecting(data.len())?;
+    data.pieces().try_for_each(|piece| spool.push(piece))?;
+    Ok(Stored::new(layout, spool.finish()?))
+}
+
+fn widen(data: &Block, big_endian: bool) -> Result<Block> {
+    let mut spool = Spool::expecting(2 * data.len())?;
+    let decode = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
+    for run in data.pieces().flat_map(|piece| piece.chunks(1 << 16)) {
+        let wide: Vec<u32> = run.as_chunks().0.iter().map(|&pair| half_to_single(decode(pair))).collect();
+        spool.push(bytemuck::cast_slice(&wide))?;
+    }
+    spool.finish()
+}
+
+/// The bits of the float32 with the same value. Subnormals do not depend on the floating-point mode.
+fn half_to_single(half: u16) -> u32 {
+    let (sign, rest) = (u32::from(half & 0x8000) << 16, u32::from(half & 0x7fff));
+    sign | match rest {
+        ..0x400 => (rest as f32 / (1 << 24) as f32).to_bits(),
+        0x7c00.. => 0x7f80_0000 | rest << 13,
+        _ => (rest << 13) + ((127 - 15) << 23),
+    }
+}

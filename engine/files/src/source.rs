@@ -1,0 +1,184 @@
+//! A path or a stream goes in; its format is recognised, and its arrays come out by name.
+
+use crate::csv::{Options, Table};
+use crate::error::{Error, Result, refuse};
+use crate::memory::{Block, Spool};
+use crate::names::Names;
+use crate::{Stored, npy};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+/// A file up to this size is read, which is quicker than mapping it.
+const READ_WHOLE: u64 = 64 << 10;
+
+/// An open file of one format. A new format implements this, and adds its signature to `recognise`.
+pub(crate) trait Format: Send + Sync {
+    /// The arrays, of which there is at least one.
+    fn names(&self) -> &Names;
+
+    /// Reads the arrays at these positions, which are distinct.
+    fn read(&self, positions: &[usize]) -> Result<Vec<Stored>>;
+
+    /// The position of each name.
+    fn find(&self, names: &[&str]) -> Result<Vec<usize>> {
+        self.names().find_all(names, |_| None)
+    }
+
+    /// The array that the file stands for when no name is given.
+    fn read_only(&self) -> Result<Stored> {
+        Ok(self.read(&[self.names().only()?])?.remove(0))
+    }
+}
+
+/// An open npy, npz or CSV file.
+///
+/// A large file is mapped. No program may rewrite it in place while the source or one of its arrays
+/// lives; replacing it, as [`Output`](crate::Output) does, is fine.
+pub struct Source {
+    label: String,
+    format: Box<dyn Format>,
+}
+
+impl Source {
+    /// Opens a file or a pipe; `-` is standard input. The content decides the format.
+    pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Source> {
+        let path = path.as_ref();
+        if path == Path::new("-") {
+            return Source::from_reader("standard input", io::stdin().lock(), options);
+        }
+        Source::new(path.display().to_string(), load(path), options)
+    }
+
+    /// Reads a stream to its end, keeping it on disk if it is long. Messages call it `label`.
+    pub fn from_reader(label: &str, reader: impl Read, options: &Options) -> Result<Source> {
+        Source::new(label.to_owned(), Spool::default().drain(reader, Error::on_path), options)
+    }
+
+    fn new(label: String, block: Result<Block>, options: &Options) -> Result<Source> {
+        match block.and_then(|block| recognise(block, &label, options)) {
+            Ok(format) => Ok(Source { label, format }),
+            Err(error) => Err(error.at(label)),
+        }
+    }
+
+    /// A distinct identifier for each array, in the file's order, made from its header or key.
+    /// An npy file's one array is named after the file. Text columns are listed too.
+    pub fn names(&self) -> &[String] {
+        self.format.names().identifiers()
+    }
+
+    /// The position in [`names`](Self::names) of the array that `name` stands for.
+    ///
+    /// An identifier or an exact header matches first; then letter case, spaces and punctuation are ignored.
+    pub fn find(&self, name: &str) -> Result<usize> {
+        Ok(self.format.find(&[name]).map_err(|error| error.at(&self.label))?[0])
+    }
+
+    /// Reads these arrays, matched as in [`find`](Self::find). Ask for all of a table's columns in
+    /// one call, since each call passes over the text.
+    pub fn read(&self, names: &[impl AsRef<str>]) -> Result<Vec<Stored>> {
+        let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
+        self.read_named(&names).map_err(|error| error.at(&self.label))
+    }
+
+    fn read_named(&self, names: &[&str]) -> Result<Vec<Stored>> {
+        let positions = self.format.find(names)?;
+        let mut distinct = positions.clone();
+        distinct.sort_unstable();
+        distinct.dedup();
+        let arrays = if distinct.is_empty() { Vec::new() } else { self.format.read(&distinct)? };
+        Ok(positions
+            .iter()
+            .map(|position| arrays[distinct.partition_point(|p| p < position)].clone())
+            .collect())
+    }
+
+    /// Reads the file's only array. A table with no header is one array of rows by columns.
+    pub fn read_only(&self) -> Result<Stored> {
+        self.format.read_only().map_err(|error| error.at(&self.label))
+    }
+}
+
+impl std::fmt::Debug for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Source").field("label", &self.label).field("names", &self.names()).finish()
+    }
+}
+
+fn load(path: &Path) -> Result<Block> {
+    let file = File::open(path).map_err(Error::on_path)?;
+    let metadata = file.metadata().map_err(Error::on_path)?;
+    if metadata.is_dir() {
+        refuse!("this is a folder, not a file");
+    }
+    if metadata.is_file() && metadata.len() > READ_WHOLE {
+        return Block::map(&file).map_err(|error| Error::system(error).at("cannot map the file"));
+    }
+    // A device may never end. Look at its start before spooling it.
+    let mut start = Vec::new();
+    (&file).take(SIGNATURE as u64).read_to_end(&mut start).map_err(Error::on_path)?;
+    if !metadata.is_file() {
+        signature(&start)?;
+    }
+    Spool::default().drain(start.chain(file), Error::on_path)
+}
+
+/// How many of a file's first bytes decide its format.
+const SIGNATURE: usize = 512;
+
+enum Signature {
+    Npy,
+    Zip,
+    Text,
+}
+
+fn signature(bytes: &[u8]) -> Result<Signature> {
+    const UNSUPPORTED: [(&[u8], &str); 10] = [
+        (b"\x89HDF\r\n", "an HDF5 file"),
+        (b"PAR1\x15", "a Parquet file"),
+        (b"\x89PNG", "a PNG image"),
+        (b"\xff\xd8\xff", "a JPEG image"),
+        (b"SIMPLE  =", "a FITS file"),
+        (b"%PDF-", "a PDF document"),
+        (b"\xd0\xcf\x11\xe0", "an Excel or Office file"),
+        (b"\x1f\x8b", "compressed with gzip"),
+        (b"\x28\xb5\x2f\xfd", "compressed with zstd"),
+        (b"\xfd7zXZ", "compressed with xz"),
+    ];
+    let start = &bytes[..bytes.len().min(SIGNATURE)];
+    if start.is_empty() {
+        refuse!("the file is empty");
+    } else if start.starts_with(npy::MAGIC) || npy::MAGIC.starts_with(start) {
+        Ok(Signature::Npy)
+    } else if start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06") {
+        Ok(Signature::Zip)
+    } else if let Some((_, what)) = UNSUPPORTED.iter().find(|(magic, _)| start.starts_with(magic)) {
+        refuse!("this is {what}; the formats that can be read are npy, npz and CSV")
+    } else if crate::csv::is_text(start) {
+        Ok(Signature::Text)
+    } else {
+        refuse!("this is binary data that is not npy or npz, or text that is not UTF-8, UTF-16 or Latin-1")
+    }
+}
+
+fn recognise(block: Block, label: &str, options: &Options) -> Result<Box<dyn Format>> {
+    let path = Path::new(label);
+    Ok(match signature(&block)? {
+        Signature::Npy => {
+            Box::new(npy::Single::open(block, &path.file_stem().unwrap_or_default().to_string_lossy())?)
+        }
+        Signature::Zip => Box::new(npy::Archive::open(block)?),
+        Signature::Text => {
+            let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+            let misnamed = extension == "npy" || extension == "npz";
+            match Table::open(block, options) {
+                Ok(table) if !misnamed || table.has_numbers() => Box::new(table),
+                Err(error) if !misnamed => return Err(error),
+                _ => {
+                    refuse!("this is not an {extension} file: it does not start with the format's signature")
+                }
+            }
+        }
+    })
+}

@@ -1,0 +1,70 @@
+//! An array that has been read: bytes, and where its elements lie in them.
+
+use crate::memory::Block;
+use isofold_types::{Layout, Scalar};
+use std::fmt;
+
+/// An array read from a file. It outlives its [`Source`](crate::Source), and a clone shares its bytes.
+#[derive(Clone)]
+pub struct Stored {
+    layout: Layout,
+    block: Block,
+    warning: Option<String>,
+}
+
+impl Stored {
+    pub(crate) fn new(layout: Layout, block: Block) -> Stored {
+        assert!(layout.fits(block.len()) && block.as_ptr().addr().is_multiple_of(layout.dtype.size()));
+        Stored { layout, block, warning: None }
+    }
+
+    pub(crate) fn warn(self, warning: Option<String>) -> Stored {
+        Stored { warning, ..self }
+    }
+
+    pub(crate) fn block(&self) -> &Block {
+        &self.block
+    }
+
+    /// The type, shape, strides and byte order. Every element lies within [`bytes`](Self::bytes).
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The elements' bytes, aligned to the size of one element.
+    pub fn bytes(&self) -> &[u8] {
+        &self.block
+    }
+
+    /// What the user should be told about the values, such as empty cells that became NaN.
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
+    }
+
+    /// The elements one by one, in C order. Kernels use [`bytes`](Self::bytes), which is much faster.
+    pub fn values(&self) -> impl Iterator<Item = Scalar> {
+        let Layout { dtype, shape, strides, offset, swapped } = &self.layout;
+        (0..self.layout.size()).map(move |mut index| {
+            let mut place = *offset as isize;
+            for (&len, &stride) in shape.iter().zip(strides).rev() {
+                place += (index % len) as isize * stride;
+                index /= len;
+            }
+            let word = Scalar::read(*dtype, &self.block[place as usize * dtype.size()..]).word();
+            let word = if *swapped { word.swap_bytes() >> (64 - 8 * dtype.size()) } else { word };
+            Scalar::from_word(*dtype, word)
+        })
+    }
+}
+
+impl AsRef<[u8]> for Stored {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes()
+    }
+}
+
+impl fmt::Debug for Stored {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stored").field("layout", &self.layout).finish_non_exhaustive()
+    }
+}
