@@ -12,6 +12,8 @@ use crate::{Buffer, Error, Function, Gpu, Pinned, Result};
 
 /// The most groups in one launch. This is CUDA's limit, applied under both APIs.
 const MAX_GROUPS: usize = i32::MAX as usize;
+/// Reads up to this size pass through pinned memory, which drivers reach with less delay.
+const SMALL_READ_BYTES: usize = 4096;
 
 /// An argument of a kernel.
 #[derive(Clone, Copy, Debug)]
@@ -126,6 +128,13 @@ impl Queue {
             self.finish()?;
             // SAFETY: the range is in bounds of host memory that is never lent as a slice.
             unsafe { data.as_mut_ptr().copy_from_nonoverlapping((host + offset) as *const u8, data.len()) };
+        } else if data.len() <= SMALL_READ_BYTES {
+            let staging = self.gpu.pinned(SMALL_READ_BYTES)?;
+            // SAFETY: `staging` is not used until the queue has finished.
+            unsafe { self.download(buffer, offset..offset + data.len(), &staging, 0)? };
+            self.finish()?;
+            data.copy_from_slice(&staging[..data.len()]);
+            return Ok(());
         } else {
             // SAFETY: the range is in bounds, and both sides are borrowed until the queue has finished.
             unsafe { self.driver().download(self.handle(), at, data.as_mut_ptr(), data.len())? };

@@ -4,6 +4,16 @@ use isofold_drivers::{Api, Arg, Error, Gpu};
 
 use crate::{SCRAMBLE, function, scramble, words};
 
+/// Each operation that a compiler is tempted to fuse or approximate.
+pub fn arithmetic(float: &str) -> String {
+    let source = "KERNEL void run(GLOBAL T* all) {
+        GLOBAL T* x = all + 4 * ID;
+        T a = x[0], b = x[1], c = x[2], d = x[3];
+        x[0] = a * b + c; x[1] = a / b; x[2] = sqrt(c); x[3] = fma(b, c, d);
+    }";
+    format!("typedef {float} T;\n{source}")
+}
+
 pub fn arithmetic_has_the_hosts_bits(gpu: &Gpu) {
     const THREADS: usize = 1 << 16;
     let queue = gpu.queue().unwrap();
@@ -14,12 +24,7 @@ pub fn arithmetic_has_the_hosts_bits(gpu: &Gpu) {
             let mut value =
                 |i| if i < 2 * THREADS { random.$float() } else { $float::from_bits(random.$bits(..)) };
             let input: Vec<$float> = (0..4 * THREADS).map(&mut value).collect();
-            let source = "kernel void run(global T* all) {
-                global T* x = all + 4 * ID;
-                T a = x[0], b = x[1], c = x[2], d = x[3];
-                x[0] = a * b + c; x[1] = a / b; x[2] = sqrt(c); x[3] = fma(b, c, d);
-            }";
-            let run = function(gpu, &format!("typedef {} T;\n{source}", $name));
+            let run = function(gpu, &arithmetic($name));
             let buffer = gpu.buffer(size_of_val(&input[..])).unwrap();
             queue.write(&buffer, 0, bytemuck::cast_slice(&input)).unwrap();
             // SAFETY: the buffer has four elements for each thread.

@@ -5,7 +5,7 @@ mod kernels;
 mod memory;
 mod queues;
 
-use isofold_drivers::{Api, Buffer, Function, Gpu, Queue};
+use isofold_drivers::{Api, Buffer, Function, Gpu, Queue, compile_cuda};
 
 macro_rules! on_each_api {
     ($($module:ident::$test:ident),* $(,)?) => {
@@ -41,24 +41,34 @@ on_each_api!(
 );
 
 const CUDA_DIALECT: &str = r#"
-#define kernel extern "C" __global__
-#define global
+#define KERNEL extern "C" __global__
+#define GLOBAL
 #define ID ((word)blockIdx.x * blockDim.x + threadIdx.x)
 typedef unsigned long long word;
 "#;
 const OPENCL_DIALECT: &str = "
+#define KERNEL kernel
+#define GLOBAL global
 #define ID get_global_id(0)
 typedef ulong word;
 ";
 
 /// Applies [`scramble`] to each word.
-const SCRAMBLE: &str = "kernel void run(global word* x, word rounds) {
+const SCRAMBLE: &str = "KERNEL void run(GLOBAL word* x, word rounds) {
     word v = x[ID];
     for (word i = 0; i < rounds; i++) v = (v ^ (v >> 7)) * 5 + 1;
     x[ID] = v;
 }";
 /// Enough rounds that the kernel is still running when the host makes its next calls.
 const SLOW: u64 = 1_000_000;
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_compiles_the_suites_kernels() {
+    for source in [SCRAMBLE, &kernels::arithmetic("float"), &kernels::arithmetic("double")] {
+        assert!(compile_cuda(&[CUDA_DIALECT, source].concat(), 90).unwrap().ptx.contains(".entry run"));
+    }
+}
 
 fn scramble(word: u64, rounds: u64) -> u64 {
     (0..rounds).fold(word, |v, _| (v ^ (v >> 7)).wrapping_mul(5).wrapping_add(1))

@@ -110,14 +110,16 @@ pub fn memory_dropped_in_use_is_not_reused_early(gpu: &Gpu) {
     let reused = gpu.buffer(8).unwrap();
     fast.write(&reused, 0, &[0; 8]).unwrap();
     slow.finish().unwrap();
-    assert_eq!((words(&fast, &reused), gpu.counters().allocations), (vec![0], 1));
+    assert_eq!(gpu.counters().allocations, 1);
+    assert_eq!(words(&fast, &reused), [0]);
 
     let pinned = gpu.pinned(8).unwrap();
     // SAFETY: the host never uses `pinned`.
     unsafe { slow.download(&start(), 0..8, &pinned, 0).unwrap() };
     drop(pinned);
+    let allocations = gpu.counters().allocations;
     let mut reused = gpu.pinned(8).unwrap();
     reused.fill(0);
     slow.finish().unwrap();
-    assert_eq!((&reused[..], gpu.counters().allocations), (&[0; 8][..], 3));
+    assert_eq!((&reused[..], gpu.counters().allocations), (&[0; 8][..], allocations));
 }
