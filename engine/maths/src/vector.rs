@@ -43,6 +43,15 @@ impl<V: Neg<Output = V>> Neg for Vector<V> {
     }
 }
 
+/// The emulation is long and branchy. A copy at every use would take many minutes to compile.
+#[inline(never)]
+fn emulated_fma<S: Simd, V: SimdFloat<S>>(x: V, a: V, b: V) -> V {
+    x.token().vectorize(
+        #[inline(always)]
+        || x.mul_add_precise(a, b),
+    )
+}
+
 impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Arith>> Arith for Vector<V> {
     type Mask = V::Mask;
 
@@ -52,7 +61,12 @@ impl<S: Simd, V: ExtractToken<S = S> + SimdFloat<S, Element: Arith>> Arith for V
     }
     #[inline(always)]
     fn fma(self, a: Self, b: Self) -> Self {
-        Self(self.0.mul_add_precise(a.0, b.0))
+        // Only AVX2 and wider, and NEON, are sure to have the instruction.
+        if const { size_of::<S::u8s>() > 16 || cfg!(target_arch = "aarch64") } {
+            Self(self.0.mul_add_precise(a.0, b.0))
+        } else {
+            Self(emulated_fma(self.0, a.0, b.0))
+        }
     }
     #[inline(always)]
     fn sqrt(self) -> Self {
