@@ -1,0 +1,147 @@
+//! The functions that a kernel may call, with NumPy's names and meanings.
+//!
+//! Each has a rule, which checks and promotes its arguments and spells the result in the typed graph.
+
+mod arithmetic;
+mod call;
+mod comparison;
+mod control;
+mod counting;
+mod creation;
+mod floats;
+mod indexing;
+mod integers;
+mod products;
+mod reductions;
+mod shapes;
+mod statistics;
+mod typer;
+mod value;
+
+pub(crate) use typer::Typer;
+
+use crate::error::{Error, Outcome, suggestion};
+use call::Call;
+use isofold_types::DType;
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::LazyLock;
+use value::Val;
+
+type Rule = dyn for<'g> Fn(&Call<'_, 'g>) -> Outcome<Val<'g>> + Send + Sync;
+
+pub(crate) struct Builtin {
+    /// The main name, then the others. An operator's is its symbol, and a hidden function's starts with `#`.
+    names: Vec<&'static str>,
+    pub parameters: Vec<&'static str>,
+    /// How many of the first parameters must be given.
+    pub required: usize,
+    /// How many of the first parameters may be given without their names.
+    pub positional: usize,
+    /// Whether the last of those takes any further arguments, as a tuple.
+    pub gathers_rest: bool,
+    rule: Box<Rule>,
+}
+
+impl Builtin {
+    fn name(&self) -> &'static str {
+        self.names[0].trim_start_matches('#')
+    }
+
+    /// Whether it keeps plain numbers plain, as Python's operators do and NumPy's functions do not.
+    fn is_operator(&self) -> bool {
+        !self.name().starts_with(char::is_alphabetic)
+    }
+
+    pub fn usage(&self) -> String {
+        let marked =
+            |(i, name): (usize, &&str)| format!("{name}{}", if i < self.required { "" } else { "=" });
+        format!(
+            "{}({})",
+            self.name(),
+            self.parameters.iter().enumerate().map(marked).collect::<Vec<_>>().join(", ")
+        )
+    }
+}
+
+impl fmt::Debug for Builtin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+#[derive(Default)]
+struct Table {
+    builtins: Vec<Builtin>,
+    numbers: HashMap<&'static str, usize>,
+}
+
+impl Table {
+    /// Both lists are separated by blanks. `x?` is optional, `x...` gathers the rest, and those after `*` need
+    /// their names. An operator's symbol among the names gets an entry of its own.
+    fn add<R>(&mut self, names: &'static str, parameters: &'static str, rule: R)
+    where
+        R: for<'g> Fn(&Call<'_, 'g>) -> Outcome<Val<'g>> + Clone + Send + Sync + 'static,
+    {
+        let marked: Vec<&str> = parameters.split_whitespace().filter(|&word| word != "*").collect();
+        let is_word = |name: &&str| name.trim_start_matches('#').starts_with(char::is_alphabetic);
+        let (words, symbols): (Vec<&str>, Vec<&str>) = names.split(' ').partition(is_word);
+        for names in [words, symbols].into_iter().filter(|names| !names.is_empty()) {
+            self.numbers.extend(names.iter().map(|&name| (name, self.builtins.len())));
+            self.builtins.push(Builtin {
+                names,
+                parameters: marked.iter().map(|word| word.trim_end_matches(['?', '.'])).collect(),
+                required: marked.iter().take_while(|word| !word.contains('?')).count(),
+                positional: parameters.split_whitespace().take_while(|&word| word != "*").count(),
+                gathers_rest: parameters.contains("..."),
+                rule: Box::new(rule.clone()),
+            });
+        }
+    }
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let mut table = Table::default();
+    let chapters = [
+        arithmetic::define,
+        comparison::define,
+        control::define,
+        counting::define,
+        creation::define,
+        floats::define,
+        indexing::define,
+        integers::define,
+        products::define,
+        reductions::define,
+        shapes::define,
+        statistics::define,
+    ];
+    chapters.iter().for_each(|define| define(&mut table));
+    table
+});
+
+pub(crate) fn find(name: &str) -> Outcome<&'static Builtin> {
+    let unknown = || {
+        let hint = match name {
+            "ln" => "; the natural logarithm is `log`".into(),
+            _ => suggestion(name, function_names()),
+        };
+        Error::new(format!("unknown function `{name}`{hint}"))
+    };
+    TABLE.numbers.get(name).map(|&number| &TABLE.builtins[number]).ok_or_else(unknown)
+}
+
+/// Every name by which text can call a function.
+pub fn function_names() -> impl Iterator<Item = &'static str> {
+    let names = TABLE.builtins.iter().flat_map(|builtin| builtin.names.iter().copied());
+    names.filter(|name| name.starts_with(char::is_alphabetic))
+}
+
+/// The type with this name in NumPy or Python.
+pub(crate) fn dtype_named(name: &str) -> Option<DType> {
+    match name {
+        "float" => Some(DType::F64),
+        "int" => Some(DType::I64),
+        _ => DType::from_name(name),
+    }
+}

@@ -1,0 +1,178 @@
+//! Walks a program with its arguments' types and shapes, applying each function's rule.
+
+use super::call::Call;
+use super::value::{Val, common_dtype, float_for, shape_of};
+use super::{Builtin, integers};
+use crate::Argument;
+use crate::error::{Error, Outcome, Span, refuse};
+use crate::syntax::{Literal, Program, Syntax};
+use crate::tape::{Op, Routine, Unary};
+use crate::typed::{Graph, Kind, Tensor, ids};
+use isofold_types::{DType, Layout, Scalar};
+use std::cell::{Cell, RefCell};
+
+/// The most steps of a program, and the most nodes of its typed graph.
+const MAX_NODES: usize = 200_000;
+/// The most values in a tuple, counting those of the tuples in it.
+const MAX_MEMBERS: usize = 4096;
+/// The deepest that tuples, and lambdas, may nest.
+const MAX_LEVELS: usize = 32;
+
+/// Computes a scalar from the arrays, for a function whose shape depends on their values.
+pub(crate) type Measure<'a> = &'a dyn Fn(Tensor) -> Outcome<Scalar>;
+
+pub(crate) struct Typer<'a, 'g> {
+    graph: &'g Graph,
+    program: &'g Program,
+    arguments: &'a [Argument],
+    pub(super) measure: Measure<'a>,
+    values: RefCell<Vec<Val<'g>>>,
+    steps: Cell<usize>,
+    lambdas: Cell<usize>,
+}
+
+impl<'a, 'g> Typer<'a, 'g> {
+    /// Each result of the program with its label. The members of a tuple are results of their own.
+    pub fn results(
+        graph: &'g Graph,
+        program: &'g Program,
+        arguments: &'a [Argument],
+        measure: Measure<'a>,
+    ) -> Outcome<Vec<(Tensor<'g>, String)>> {
+        let values = RefCell::new(vec![Val::None; program.nodes.len()]);
+        let typer =
+            Typer { graph, program, arguments, measure, values, steps: Cell::new(0), lambdas: Cell::new(0) };
+        typer.walk(0, program.nodes.len())?;
+        let mut results = Vec::new();
+        for (node, label) in &program.results {
+            typer
+                .flatten(&typer.value(*node), label, &mut results)
+                .map_err(|error| error.at(program.nodes[*node].span))?;
+        }
+        Ok(results)
+    }
+
+    fn flatten(&self, value: &Val<'g>, label: &str, results: &mut Vec<(Tensor<'g>, String)>) -> Outcome<()> {
+        if let Val::Tuple(members) = value {
+            return members
+                .iter()
+                .enumerate()
+                .try_for_each(|(i, member)| self.flatten(member, &format!("{label}[{i}]"), results));
+        }
+        let tensor = value.tensor(self.graph)?;
+        if tensor.varies() {
+            refuse!("a variable of a loop or a reducer is used outside it");
+        } else if results.len() == MAX_MEMBERS {
+            refuse!("the kernel has more than {MAX_MEMBERS} results");
+        }
+        results.push((tensor, label.into()));
+        Ok(())
+    }
+
+    fn value(&self, node: usize) -> Val<'g> {
+        self.values.borrow()[node].clone()
+    }
+
+    fn walk(&self, mut at: usize, end: usize) -> Outcome<()> {
+        while at < end {
+            let node = &self.program.nodes[at];
+            if self.steps.replace(self.steps.get() + 1).max(self.graph.len()) > MAX_NODES {
+                return Err(
+                    Error::new(format!("the kernel has more than {MAX_NODES} operations")).at(node.span)
+                );
+            }
+            let value = self.step(at, &node.syntax, node.span).map_err(|error| error.at(node.span))?;
+            self.values.borrow_mut()[at] = value;
+            at = if let Syntax::Lambda { end, .. } = node.syntax { end } else { at + 1 };
+        }
+        Ok(())
+    }
+
+    /// The value of a lambda for these arguments. `usage` names them, for a message.
+    pub(super) fn apply(&self, function: &Val<'g>, arguments: Vec<Val<'g>>, usage: &str) -> Outcome<Val<'g>> {
+        let Val::Lambda(at) = *function else {
+            refuse!("expected a lambda of {usage}, but found {}", function.describe())
+        };
+        let Syntax::Lambda { arity, end, result } = self.program.nodes[at].syntax else {
+            unreachable!("not a lambda")
+        };
+        if arity != arguments.len() {
+            let message =
+                format!("this lambda has {arity} parameters, but needs {}: {usage}", arguments.len());
+            return Err(Error::new(message).at(self.program.nodes[at].span));
+        } else if self.lambdas.replace(self.lambdas.get() + 1) == MAX_LEVELS {
+            refuse!("loops and reducers nest more than {MAX_LEVELS} deep");
+        }
+        self.values.borrow_mut()[at + 1..=at + arity].clone_from_slice(&arguments);
+        self.walk(at + 1 + arity, end)?;
+        self.lambdas.set(self.lambdas.get() - 1);
+        Ok(self.value(result))
+    }
+
+    fn step(&self, at: usize, syntax: &'g Syntax, span: Span) -> Outcome<Val<'g>> {
+        let optional = |node: &Option<usize>| node.map_or(Val::None, |node| self.value(node));
+        let all = |nodes: &[usize]| nodes.iter().map(|&node| self.value(node)).collect::<Vec<_>>();
+        Ok(match syntax {
+            Syntax::Literal(Literal::None) => Val::None,
+            Syntax::Literal(Literal::Ellipsis) => Val::Ellipsis,
+            Syntax::Literal(Literal::Int(value)) => Val::Int(*value),
+            Syntax::Literal(Literal::Number(value)) => Val::Number(self.graph.constant(*value)),
+            Syntax::Literal(Literal::Typed(value)) => Val::Array(self.graph.constant(*value)),
+            Syntax::Literal(Literal::DType(dtype)) => Val::DType(*dtype),
+            Syntax::Literal(Literal::Text(text)) => Val::Text(text),
+            Syntax::Argument(number) => match &self.arguments[*number] {
+                Argument::Array(layout) => Val::Array(self.array(*number, layout)),
+                Argument::Scalar(value) => Val::Array(self.graph.scalar_argument(*number, *value)),
+                Argument::Number(value) => Val::Number(self.graph.scalar_argument(*number, *value)),
+            },
+            Syntax::Call(builtin, slots) => self.call(builtin, slots.iter().map(optional).collect(), span)?,
+            Syntax::Formula(routines, arguments) => self.formula(routines, &all(arguments))?,
+            Syntax::Tuple(members) => {
+                let tuple = Val::Tuple(all(members).into());
+                count_members(&tuple, 0, &mut 0)?;
+                tuple
+            }
+            Syntax::Slice(parts) => Val::Slice(parts.each_ref().map(optional).into()),
+            Syntax::Lambda { .. } => Val::Lambda(at),
+            Syntax::Parameter => unreachable!("`apply` sets a lambda's parameters"),
+        })
+    }
+
+    /// An array argument, as the machine's own values.
+    fn array(&self, number: usize, layout: &Layout) -> Tensor<'g> {
+        let swapped = layout.swapped && layout.dtype.size() > 1;
+        let stored =
+            if swapped || layout.dtype == DType::Bool { layout.dtype.unsigned() } else { layout.dtype };
+        let raw = self.graph.add(Kind::Stored(number, layout.clone()), stored, &layout.shape);
+        if swapped { raw.unary(Unary::SwapBytes).bitcast(layout.dtype) } else { raw.cast(layout.dtype) }
+    }
+
+    fn call(&self, builtin: &'static Builtin, values: Vec<Val<'g>>, span: Span) -> Outcome<Val<'g>> {
+        let plain = builtin.is_operator() && values.iter().all(Val::is_plain);
+        if plain && let Some(value) = integers::fold(self.graph, builtin.name(), &values)? {
+            return Ok(value);
+        }
+        Ok(match (builtin.rule)(&Call { typer: self, graph: self.graph, builtin, values, span })? {
+            Val::Array(tensor) if plain => Val::Number(tensor),
+            value => value,
+        })
+    }
+
+    fn formula(&self, routines: &[Routine; 2], arguments: &[Val<'g>]) -> Outcome<Val<'g>> {
+        let dtype = float_for(common_dtype(self.graph, &arguments.iter().collect::<Vec<_>>())?);
+        let tensors: Vec<Tensor> =
+            arguments.iter().map(|value| value.to(self.graph, dtype)).collect::<Outcome<_>>()?;
+        let call = Op::Call(routines[usize::from(dtype == DType::F64)].clone(), ids(&tensors));
+        Ok(self.graph.add(Kind::Map(call), dtype, &shape_of(&tensors)?).into())
+    }
+}
+
+fn count_members(value: &Val, level: usize, count: &mut usize) -> Outcome<()> {
+    *count += 1;
+    match value {
+        _ if *count > MAX_MEMBERS => refuse!("a tuple or list holds more than {MAX_MEMBERS} values"),
+        Val::Tuple(_) if level == MAX_LEVELS => refuse!("tuples or lists nest more than {MAX_LEVELS} deep"),
+        Val::Tuple(members) => members.iter().try_for_each(|member| count_members(member, level + 1, count)),
+        _ => Ok(()),
+    }
+}

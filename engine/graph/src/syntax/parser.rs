@@ -1,0 +1,441 @@
+//! Reads the text of a kernel: statements and expressions with Python's grammar and precedence.
+
+use super::lexer::{Token, tokens};
+use super::{Literal, MAX_NESTING, MAX_TEXT, Program, Syntax};
+use crate::error::{Error, Outcome, Span, refuse, suggestion};
+use crate::library;
+use isofold_types::{DType, Scalar};
+use std::collections::HashMap;
+
+const COMPARISON: u8 = 4;
+const SIGN: u8 = 11;
+const MODULES: [&str; 5] = ["np", "numpy", "linalg", "math", "isofold"];
+const KEYWORDS: [&str; 9] = ["and", "or", "not", "if", "else", "lambda", "None", "True", "False"];
+const ATTRIBUTES: [&str; 5] = ["T", "shape", "size", "ndim", "dtype"];
+
+pub(super) fn parse(text: &str, names: Option<&[&str]>) -> Outcome<Program> {
+    if text.len() > MAX_TEXT {
+        refuse!("the expression has {} bytes; the limit is {MAX_TEXT}", text.len());
+    }
+    let given = names.unwrap_or_default();
+    let arguments: HashMap<&str, usize> =
+        given.iter().enumerate().map(|(number, &name)| (name, number)).collect();
+    if let Some((_, name)) = given.iter().enumerate().find(|&(number, name)| arguments[name] != number) {
+        refuse!("two arguments have the name `{name}`");
+    }
+    let program = Program {
+        names: given.iter().map(|&name| name.into()).collect(),
+        text: text.into(),
+        ..Program::default()
+    };
+    let read = |tokens| {
+        let scope = HashMap::new();
+        let mut parser = Parser { tokens, at: 0, depth: 0, program, scope, arguments, open: names.is_none() };
+        parser.statements()?;
+        Ok(parser.program)
+    };
+    tokens(text).and_then(read).map_err(|error| error.quoting(text))
+}
+
+struct Parser<'a> {
+    tokens: Vec<(Token<'a>, Span)>,
+    at: usize,
+    depth: usize,
+    program: Program,
+    /// The node that each assigned name or lambda's parameter stands for.
+    scope: HashMap<&'a str, usize>,
+    arguments: HashMap<&'a str, usize>,
+    /// Whether an unknown name becomes a new argument.
+    open: bool,
+}
+
+/// The precedence of a binary operator, and the function that it calls.
+fn infix<'a>(token: Token<'a>) -> Option<(u8, &'a str)> {
+    Some(match token {
+        Token::Name("or") => (1, "logical_or"),
+        Token::Name("and") => (2, "logical_and"),
+        Token::Symbol(symbol @ ("<" | "<=" | ">" | ">=" | "==" | "!=")) => (COMPARISON, symbol),
+        Token::Symbol("|") => (5, "|"),
+        Token::Symbol("^") => (6, "^"),
+        Token::Symbol("&") => (7, "&"),
+        Token::Symbol(symbol @ ("<<" | ">>")) => (8, symbol),
+        Token::Symbol(symbol @ ("+" | "-")) => (9, symbol),
+        Token::Symbol(symbol @ ("*" | "/" | "//" | "%" | "@")) => (10, symbol),
+        Token::Symbol("**") => (12, "**"),
+        _ => return None,
+    })
+}
+
+fn constant(name: &str) -> Option<Literal> {
+    let number = |value: f64| Literal::Number(Scalar::new(value));
+    Some(match name {
+        "None" | "newaxis" => Literal::None,
+        "True" | "False" => Literal::Number(Scalar::new(name == "True")),
+        "pi" => number(std::f64::consts::PI),
+        "e" => number(std::f64::consts::E),
+        "inf" => number(f64::INFINITY),
+        "nan" => number(f64::NAN),
+        _ => Literal::DType(library::dtype_named(name)?),
+    })
+}
+
+impl<'a> Parser<'a> {
+    fn peek(&self, ahead: usize) -> Token<'a> {
+        self.tokens.get(self.at + ahead).map_or(Token::End, |token| token.0)
+    }
+
+    fn here(&self) -> Span {
+        self.tokens[self.at].1
+    }
+
+    fn next(&mut self) -> Span {
+        self.at += 1;
+        self.tokens[self.at - 1].1
+    }
+
+    /// From `start` to the last token read.
+    fn since(&self, start: Span) -> Span {
+        start.to(self.tokens[self.at - 1].1)
+    }
+
+    fn sees(&self, word: &str) -> bool {
+        matches!(self.peek(0), Token::Symbol(seen) | Token::Name(seen) if seen == word)
+    }
+
+    fn takes(&mut self, word: &str) -> bool {
+        let seen = self.sees(word);
+        self.at += usize::from(seen);
+        seen
+    }
+
+    fn expected(&self, what: &str) -> Error {
+        let found = match (self.peek(0), &self.program.text[self.here().start..self.here().end]) {
+            (Token::End, _) => "the expression ends".into(),
+            (_, "\n") => "the line ends".into(),
+            (_, text) => format!("found `{}`", text.chars().take(40).collect::<String>()),
+        };
+        Error::new(format!("expected {what}, but {found}")).at(self.here())
+    }
+
+    fn expect(&mut self, word: &str) -> Outcome<()> {
+        if self.takes(word) { Ok(()) } else { Err(self.expected(&format!("`{word}`"))) }
+    }
+
+    fn name(&mut self) -> Outcome<&'a str> {
+        let Token::Name(name) = self.peek(0) else { return Err(self.expected("a name")) };
+        if KEYWORDS.contains(&name) {
+            return Err(self.expected("a name"));
+        }
+        self.next();
+        Ok(name)
+    }
+
+    fn call(&mut self, name: &str, arguments: &[usize], span: Span) -> Outcome<usize> {
+        self.program.call(name, arguments, &[], span).map_err(|error| error.at(span))
+    }
+
+    fn literal(&mut self, literal: Literal, span: Span) -> usize {
+        self.program.push(Syntax::Literal(literal), span)
+    }
+
+    /// The last statement gives the results.
+    fn statements(&mut self) -> Outcome<()> {
+        loop {
+            while self.takes(";") {}
+            if self.peek(0) == Token::End && !self.program.results.is_empty() {
+                return Ok(());
+            }
+            self.program.results = self.statement()?;
+            if self.peek(0) != Token::End && !self.sees(";") {
+                return Err(self.expected("an operator, `,` or `;`"));
+            }
+        }
+    }
+
+    fn statement(&mut self) -> Outcome<Vec<(usize, String)>> {
+        let start = self.here();
+        let listed = (0..).take_while(|&i| {
+            matches!(self.peek(2 * i), Token::Name(_)) && self.peek(2 * i + 1) == Token::Symbol(",")
+        });
+        let count = listed.count() + 1;
+        let mut targets = Vec::new();
+        if matches!(self.peek(2 * count - 2), Token::Name(_))
+            && self.peek(2 * count - 1) == Token::Symbol("=")
+        {
+            for _ in 0..count {
+                targets.push(self.name()?);
+                self.next();
+            }
+        }
+        let mut values = Vec::new();
+        while values.is_empty() || (self.takes(",") && self.peek(0) != Token::End && !self.sees(";")) {
+            let first = self.here();
+            let value = self.expression()?;
+            let span = self.since(first);
+            values.push((
+                value,
+                self.program.text[span.start..span.end].split_whitespace().collect::<Vec<_>>().join(" "),
+            ));
+        }
+        if targets.is_empty() {
+            return Ok(values);
+        }
+        let span = self.since(start);
+        let mut values: Vec<usize> = values.into_iter().map(|(value, _)| value).collect();
+        if values.len() != targets.len() {
+            let whole =
+                if values.len() == 1 { values[0] } else { self.program.push(Syntax::Tuple(values), span) };
+            values = vec![whole];
+            if targets.len() > 1 {
+                let count = self.literal(Literal::Int(targets.len() as i128), span);
+                let member = |i| {
+                    let i = self.literal(Literal::Int(i as i128), span);
+                    self.call("#unpack", &[whole, count, i], span)
+                };
+                values = (0..targets.len()).map(member).collect::<Outcome<_>>()?;
+            }
+        }
+        self.scope.extend(targets.iter().copied().zip(values.iter().copied()));
+        Ok(values.into_iter().zip(targets.into_iter().map(String::from)).collect())
+    }
+
+    fn nested(&mut self, read: impl FnOnce(&mut Self) -> Outcome<usize>) -> Outcome<usize> {
+        if self.depth > MAX_NESTING {
+            let message = format!(
+                "the expression nests more than {MAX_NESTING} deep; name its parts, as in `d = a - b; ...`"
+            );
+            return Err(Error::new(message).at(self.here()));
+        }
+        self.depth += 1;
+        let value = read(self);
+        self.depth -= 1;
+        value
+    }
+
+    fn expression(&mut self) -> Outcome<usize> {
+        self.nested(|parser| {
+            if parser.sees("lambda") {
+                return parser.lambda();
+            }
+            let yes = parser.operation(0)?;
+            let span = parser.here();
+            if !parser.takes("if") {
+                return Ok(yes);
+            }
+            let condition = parser.operation(0)?;
+            parser.expect("else")?;
+            let no = parser.expression()?;
+            parser.call("where", &[condition, yes, no], span)
+        })
+    }
+
+    fn lambda(&mut self) -> Outcome<usize> {
+        let span = self.next();
+        let mut names = Vec::new();
+        while names.is_empty() || self.takes(",") {
+            names.push(self.name()?);
+        }
+        self.expect(":")?;
+        let lambda = self.program.open_lambda(names.len(), span);
+        let hidden: Vec<_> = names
+            .iter()
+            .zip(lambda + 1..)
+            .map(|(&name, node)| (name, self.scope.insert(name, node)))
+            .collect();
+        let result = self.expression()?;
+        for (name, outer) in hidden.into_iter().rev() {
+            self.scope.remove(name);
+            self.scope.extend(outer.map(|node| (name, node)));
+        }
+        self.program.close_lambda(lambda, names.len(), result);
+        Ok(lambda)
+    }
+
+    /// Operators that bind more tightly than `floor`.
+    fn operation(&mut self, floor: u8) -> Outcome<usize> {
+        let prefix = match self.peek(0) {
+            Token::Symbol("-") => Some((SIGN, "#-")),
+            Token::Symbol("+") => Some((SIGN, "#+")),
+            Token::Symbol("~") => Some((SIGN, "~")),
+            Token::Name("not") => Some((COMPARISON - 1, "logical_not")),
+            _ => None,
+        };
+        let mut left = match prefix {
+            Some((level, function)) => {
+                let span = self.next();
+                let operand = self.nested(|parser| parser.operation(level))?;
+                self.call(function, &[operand], span)?
+            }
+            None => self.postfix()?,
+        };
+        let mut compared = false;
+        while let Some((level, function)) = infix(self.peek(0)).filter(|&(level, _)| level > floor) {
+            let span = self.next();
+            if compared && level == COMPARISON {
+                return Err(Error::new(
+                    "comparisons do not chain; put each in brackets, as in (a < x) & (x < b)",
+                )
+                .at(span));
+            }
+            compared = level == COMPARISON;
+            let right = match function {
+                "**" => self.nested(|parser| parser.operation(SIGN))?,
+                _ => self.operation(level)?,
+            };
+            left = self.call(function, &[left, right], span)?;
+        }
+        Ok(left)
+    }
+
+    fn postfix(&mut self) -> Outcome<usize> {
+        let mut value = self.atom()?;
+        loop {
+            let start = self.here();
+            if self.takes("[") {
+                let (indices, _) = self.list("]", Self::subscript)?;
+                let span = self.since(start);
+                let indices = self.program.push(Syntax::Tuple(indices), span);
+                value = self.call("#index", &[value, indices], span)?;
+            } else if self.takes(".") {
+                let (span, name) = (self.here(), self.name()?);
+                value = match name {
+                    _ if self.sees("(") => self.arguments(name, vec![value], span)?,
+                    "T" => self.call("transpose", &[value], span)?,
+                    _ if ATTRIBUTES.contains(&name) => self.call(name, &[value], span)?,
+                    _ => {
+                        let message = format!(
+                            "an array has no `.{name}`; it has .{}, and methods like .sum()",
+                            ATTRIBUTES.join(", .")
+                        );
+                        return Err(Error::new(message).at(span));
+                    }
+                };
+            } else {
+                return Ok(value);
+            }
+        }
+    }
+
+    /// The items up to `close`, and whether there was a comma.
+    fn list<T>(
+        &mut self,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Outcome<T>,
+    ) -> Outcome<(Vec<T>, bool)> {
+        let (mut items, mut comma) = (Vec::new(), false);
+        while !self.takes(close) {
+            items.push(item(self)?);
+            if !self.sees(close) && !self.sees(",") {
+                return Err(self.expected(&format!("an operator, `,` or `{close}`")));
+            }
+            comma |= self.takes(",");
+        }
+        Ok((items, comma))
+    }
+
+    fn subscript(&mut self) -> Outcome<usize> {
+        let start = self.here();
+        let mut parts = [None; 3];
+        for (i, part) in parts.iter_mut().enumerate() {
+            if !self.sees(":") && (i == 0 || !(self.sees(",") || self.sees("]"))) {
+                *part = Some(self.expression()?);
+            }
+            match *part {
+                _ if i < 2 && self.takes(":") => {}
+                Some(index) if i == 0 => return Ok(index),
+                _ => break,
+            }
+        }
+        Ok(self.program.push(Syntax::Slice(parts), self.since(start)))
+    }
+
+    /// A call's bracketed arguments, after those in `positional`.
+    fn arguments(&mut self, function: &str, mut positional: Vec<usize>, span: Span) -> Outcome<usize> {
+        library::find(function).map_err(|error| error.at(span))?;
+        self.expect("(")?;
+        let mut named = Vec::new();
+        self.list(")", |parser| {
+            match (parser.peek(0), parser.peek(1)) {
+                (Token::Name(key), Token::Symbol("=")) => {
+                    parser.at += 2;
+                    named.push((key, parser.expression()?));
+                }
+                _ if named.is_empty() => positional.push(parser.expression()?),
+                _ => return Err(parser.expected("another `name=value`")),
+            }
+            Ok(())
+        })?;
+        let span = self.since(span);
+        self.program.call(function, &positional, &named, span).map_err(|error| error.at(span))
+    }
+
+    fn atom(&mut self) -> Outcome<usize> {
+        let start = self.here();
+        let literal = match self.peek(0) {
+            Token::Int(value) => Literal::Int(value),
+            Token::Float(value) => Literal::Number(Scalar::new(value)),
+            Token::Text(text) => Literal::Text(text.into()),
+            Token::Symbol("...") => Literal::Ellipsis,
+            Token::Symbol(open @ ("(" | "[")) => {
+                self.next();
+                let (items, comma) = self.list(if open == "(" { ")" } else { "]" }, Self::expression)?;
+                return Ok(match items[..] {
+                    [only] if open == "(" && !comma => only,
+                    _ => self.program.push(Syntax::Tuple(items), self.since(start)),
+                });
+            }
+            Token::Name(name) if KEYWORDS.contains(&name) => {
+                constant(name).ok_or_else(|| self.expected("a value"))?
+            }
+            Token::Name(_) => return self.named(),
+            Token::Symbol(_) | Token::End => return Err(self.expected("a value")),
+        };
+        self.next();
+        Ok(self.literal(literal, start))
+    }
+
+    /// A call, a variable, an argument or a constant.
+    fn named(&mut self) -> Outcome<usize> {
+        let (mut span, mut name) = (self.here(), self.name()?);
+        let mut qualified = false;
+        while MODULES.contains(&name)
+            && !self.scope.contains_key(name)
+            && !self.arguments.contains_key(name)
+            && self.takes(".")
+        {
+            (span, name, qualified) = (self.here(), self.name()?, true);
+        }
+        if self.sees("(") {
+            return self.arguments(name, Vec::new(), span);
+        }
+        if let Some(&node) = self.scope.get(name).filter(|_| !qualified) {
+            return Ok(node);
+        }
+        let number = match (self.arguments.get(name).filter(|_| !qualified), constant(name)) {
+            (Some(&number), _) => number,
+            (None, Some(literal)) => return Ok(self.literal(literal, span)),
+            (None, None) if self.open && !qualified => {
+                self.arguments.insert(name, self.program.names.len());
+                self.program.names.push(name.into());
+                self.program.names.len() - 1
+            }
+            (None, None) => return Err(self.unknown(name).at(span)),
+        };
+        Ok(self.program.push(Syntax::Argument(number), span))
+    }
+
+    fn unknown(&self, name: &str) -> Error {
+        const SHOWN: usize = 12;
+        let names = &self.program.names;
+        let own = names.iter().map(String::as_str).chain(self.scope.keys().copied());
+        let builtin = ["True", "False", "None"].into_iter().chain(DType::ALL.map(DType::name));
+        let hint = match suggestion(name, own.chain(builtin)) {
+            hint if !hint.is_empty() => hint,
+            _ if library::find(name).is_ok() => format!("; to call the function, write {name}(...)"),
+            _ if names.is_empty() => "; nothing is bound to any name".into(),
+            _ if names.len() <= SHOWN => format!("; the names are {}", names.join(", ")),
+            _ => format!("; the names are {} and {} more", names[..SHOWN].join(", "), names.len() - SHOWN),
+        };
+        Error::new(format!("unknown name `{name}`{hint}"))
+    }
+}
