@@ -90,13 +90,13 @@ impl Source {
         let arrays = if distinct.is_empty() { Vec::new() } else { self.format.read(&distinct)? };
         Ok(positions
             .iter()
-            .map(|position| arrays[distinct.partition_point(|p| p < position)].clone())
+            .map(|position| arrays[distinct.partition_point(|p| p < position)].clone().at(&self.label))
             .collect())
     }
 
     /// Reads the file's only array. A table with no header is one array of rows by columns.
     pub fn read_only(&self) -> Result<Stored> {
-        self.format.read_only().map_err(|error| error.at(&self.label))
+        Ok(self.format.read_only().map_err(|error| error.at(&self.label))?.at(&self.label))
     }
 }
 

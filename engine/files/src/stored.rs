@@ -22,6 +22,12 @@ impl Stored {
         Stored { warning, ..self }
     }
 
+    /// Names the file in the warning.
+    pub(crate) fn at(mut self, label: &str) -> Stored {
+        self.warning = self.warning.map(|warning| format!("{label}: {warning}"));
+        self
+    }
+
     pub(crate) fn block(&self) -> &Block {
         &self.block
     }

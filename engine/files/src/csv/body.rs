@@ -114,7 +114,7 @@ impl Table {
         Ok(last)
     }
 
-    #[inline]
+    #[inline(always)]
     fn word(&self, row: &Row, (position, column): &mut Wanted) -> Result<u64> {
         column.word(row.cells[*position], row.start).map_err(|fault| self.bad_cell(row, *position, fault))
     }

@@ -1,6 +1,7 @@
 //! The text of one cell goes in; its value, or what it shows about the file's notation, comes out.
 
 use super::Decimal;
+use super::short::Short;
 use super::text::decode;
 
 /// What a cell could be, in any notation.
@@ -36,6 +37,9 @@ pub(super) fn boolean(cell: &[u8]) -> Option<bool> {
 /// Digits with an optional sign, if their magnitude fits 64 bits.
 #[inline]
 pub(super) fn integer(cell: &[u8]) -> Option<i128> {
+    if let Some(Short { negative, digits, decimals: None }) = Short::parse(cell, b'.') {
+        return Some((i64::from(digits) * (1 - 2 * i64::from(negative))).into());
+    }
     let digits = unsigned(cell);
     let mut magnitude = 0u64;
     for &byte in digits {
@@ -52,6 +56,10 @@ pub(super) fn integer(cell: &[u8]) -> Option<i128> {
 /// A plain number with this decimal mark, correctly rounded.
 #[inline]
 pub(super) fn float(cell: &[u8], mark: Decimal) -> Option<f64> {
+    Short::parse(cell, mark.byte()).map_or_else(|| long_float(cell, mark), |short| Some(short.to_f64()))
+}
+
+fn long_float(cell: &[u8], mark: Decimal) -> Option<f64> {
     if mark == Decimal::Point {
         return fast_float2::parse(cell).ok();
     }
@@ -60,12 +68,12 @@ pub(super) fn float(cell: &[u8], mark: Decimal) -> Option<f64> {
         b'.' => b',',
         other => other,
     };
-    let mut short = [0; 32];
-    let Some(short) = short.get_mut(..cell.len()) else {
+    let mut swapped = [0; 32];
+    let Some(swapped) = swapped.get_mut(..cell.len()) else {
         return fast_float2::parse(cell.iter().map(swap).collect::<Vec<u8>>()).ok();
     };
-    short.iter_mut().zip(cell).for_each(|(to, from)| *to = swap(from));
-    fast_float2::parse(short).ok()
+    swapped.iter_mut().zip(cell).for_each(|(to, from)| *to = swap(from));
+    fast_float2::parse(swapped).ok()
 }
 
 /// How a column writes its numbers.

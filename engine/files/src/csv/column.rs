@@ -29,8 +29,11 @@ impl Habits {
             };
         }
         let (mut points, mut commas, mut known) = (false, false, None);
-        for hint in cells.filter_map(cell::hint) {
-            if let Hint::Proves(notation) = hint {
+        for cell in cells {
+            // Groups with no fraction prove nothing about other columns: they may be an IP address.
+            if let Some(Hint::Proves(notation)) = cell::hint(cell)
+                && cell.contains(&notation.mark.byte())
+            {
                 points |= notation.mark == Decimal::Point;
                 commas |= notation.mark == Decimal::Comma;
                 known = known.or(Some(notation).filter(|notation| notation.grouped));

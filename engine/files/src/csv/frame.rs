@@ -8,6 +8,7 @@ use super::rows::{Row, Splitter};
 use super::sample::{Line, Sample};
 use super::{Delimiter, text};
 use crate::error::{Result, refuse};
+use crate::memory::Block;
 
 /// Where a table's titles came from, with the start of their line.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,13 +29,14 @@ pub(super) struct Frame {
 
 impl Frame {
     /// Works out the outline of a sample that has at least one line.
-    pub(super) fn detect(text: &[u8], sample: &Sample) -> Result<Frame> {
+    pub(super) fn detect(text: &Block, sample: &Sample) -> Result<Frame> {
         let lines = &sample.lines;
         let Some(first) = first_data_line(sample) else {
             let widest = lines.iter().rev().max_by_key(|line| line.row.filled()).unwrap_or(&lines[0]);
             return Ok(Frame::under(&widest.row, sample));
         };
         if let Some(index) = header_line(sample, first) {
+            check_one_table(text, &lines[..index])?;
             let mut frame = Frame::under(&lines[index].row, sample);
             if let Some(units) = lines.get(index + 1).filter(|line| is_units(line)) {
                 frame.body = units.row.end;
@@ -46,7 +48,9 @@ impl Frame {
         let mut frame = Frame::headless(sample);
         if let Some((start, titles)) = comment_titles(text, sample, &lines[top], frame.titles.len()) {
             (frame.header, frame.titles) = (Header::Comment(start), titles);
-        } else if has_numeric_titles(sample, top)? {
+        } else if let Some(header) = header_under_notes(sample) {
+            frame = Frame::under(&header.row, sample);
+        } else if has_numeric_titles(text, sample, top)? {
             frame = Frame::under(&lines[top].row, sample);
         } else if let Some(above) = lines[..top].last().filter(|line| is_uneven_header(sample, line)) {
             frame = Frame::under(&above.row, sample);
@@ -89,12 +93,14 @@ fn is_numeric(sample: &Sample, column: usize) -> bool {
     count(Class::Value) >= count(Class::Text).max(1)
 }
 
-/// The first typical line with values in most numeric columns, which a line like `Rate,100` lacks.
+/// The first typical line with values in most numeric columns and text in none, unlike `Rate,100`.
 fn first_data_line(sample: &Sample) -> Option<usize> {
     let numeric: Vec<usize> = (0..sample.width).filter(|&column| is_numeric(sample, column)).collect();
     let is_data = |line: &Line| {
-        let values = || numeric.iter().filter(|&&column| line.classes[column] == Class::Value).count();
-        line.classes.len() == sample.width && 2 * values() > numeric.len()
+        let count = |class| numeric.iter().filter(|&&column| line.classes[column] == class).count();
+        line.classes.len() == sample.width
+            && 2 * count(Class::Value) > numeric.len()
+            && count(Class::Text) == 0
     };
     let lines = || sample.lines.iter();
     lines().position(is_data).or_else(|| lines().position(|line| line.has_value))
@@ -119,21 +125,46 @@ fn header_line(sample: &Sample, first: usize) -> Option<usize> {
         let titles = line.classes.iter().filter(|&&class| class == Class::Text).count();
         // A spreadsheet pads a title with delimiters, which gives it the table's width.
         let padded = line.row.filled() == 1 && width > 1;
-        let wide_enough = line.classes.len() >= width && line.row.filled() <= sample.width.max(width);
-        !line.has_value && titles > 0 && wide_enough && !padded
+        let spans = line.classes.len() >= width && line.row.filled() <= sample.width;
+        !line.has_value && titles > 0 && spans && !padded
     };
-    // A header that names more columns than the rows fill is taken only if no line fits better.
     let mut index = lines[..first].iter().rposition(fits)?;
     while let Some(upper) = index.checked_sub(1).map(|above| &lines[above]).filter(|upper| fits(upper)) {
         let lower = &lines[index];
-        let delimited = !matches!(sample.delimiter, None | Some(Delimiter::Blanks));
-        let adjacent = upper.row.end == lower.row.start;
-        if !(is_units(lower) || (delimited && adjacent && oddness(upper, width) <= oddness(lower, width))) {
+        let as_likely = match sample.delimiter {
+            None => is_name(upper) && !is_name(lower),
+            Some(Delimiter::Blanks) => false,
+            Some(_) => oddness(upper, width) <= oddness(lower, width),
+        };
+        if !(is_units(lower) || (as_likely && upper.row.end == lower.row.start)) {
             break;
         }
         index -= 1;
     }
     Some(index)
+}
+
+/// A header under lines that look like data, as `Results, 2024` does above rows like `Bern,3`.
+fn header_under_notes<'a>(sample: &'a Sample) -> Option<&'a Line<'a>> {
+    let header = sample.header().filter(|line| line.classes.iter().all(|&class| class == Class::Text))?;
+    let mut above = sample.lines.iter().take_while(|line| line.row.start < header.row.start);
+    above.all(|line| line.classes[0] == Class::Text).then_some(header)
+}
+
+/// Refuses to pass over lines that are themselves a table: a row of titles above a row of values.
+fn check_one_table(text: &Block, skipped: &[Line]) -> Result<()> {
+    let is_table = |pair: &&[Line]| {
+        let same_width = pair[0].row.filled() == pair[1].row.filled() && pair[0].row.filled() > 1;
+        same_width && !pair[0].has_value && pair[1].has_value && !pair[1].classes.contains(&Class::Text)
+    };
+    if let Some(pair) = skipped.windows(2).find(is_table) {
+        refuse!(
+            "row {} starts one table and another follows; split the file, or give the row of the last header \
+             with --header",
+            text::line_at(text, pair[0].row.start)
+        );
+    }
+    Ok(())
 }
 
 /// How unlike a header a line of text is: by its empty or repeated cells, then by reading as a sentence.
@@ -144,6 +175,13 @@ fn oddness(line: &Line, width: usize) -> (usize, bool) {
     cells.dedup();
     let is_phrase = |cell: &&[u8]| cell.contains(&b' ') && !cell.ends_with(b")") && !cell.ends_with(b"]");
     (width - cells.len(), cells.iter().any(is_phrase))
+}
+
+/// Whether a line of one cell starts with a letter and has no number among its words.
+fn is_name(line: &Line) -> bool {
+    let cell = line.row.cells[0];
+    text::decode(cell).starts_with(char::is_alphabetic)
+        && cell.split(|&byte| byte == b' ').all(|word| cell::classify(word) != Class::Value)
 }
 
 /// Whether every filled cell is in brackets, as in `(ms),[V]`.
@@ -161,7 +199,7 @@ fn is_uneven_header(sample: &Sample, line: &Line) -> bool {
 }
 
 /// Whether the top line is a header in spite of its numbers, as in `time,400,450` or pandas' `,0,1`.
-fn has_numeric_titles(sample: &Sample, top: usize) -> Result<bool> {
+fn has_numeric_titles(text: &Block, sample: &Sample, top: usize) -> Result<bool> {
     let (line, Some(next)) = (&sample.lines[top], sample.lines.get(top + 1)) else { return Ok(false) };
     let counts_from_zero = |cells: &[&[u8]]| (0..).zip(cells).all(|(n, cell)| cell::integer(cell) == Some(n));
     let cells = &line.row.cells;
@@ -170,8 +208,9 @@ fn has_numeric_titles(sample: &Sample, top: usize) -> Result<bool> {
         && next.row.cells.iter().all(|cell| cell::integer(cell).is_none())
     {
         refuse!(
-            "the first row counts 0, 1, 2 above rows of fractions, so it may be a header or data; \
-             give its line number with --header, or use --header 0"
+            "row {0} counts 0, 1, 2 above rows of fractions, so it may be a header or data; \
+             say which with --header {0} or --header 0",
+            text::line_at(text, line.row.start)
         );
     }
     let text_above_number =

@@ -11,6 +11,7 @@ mod grid;
 mod options;
 mod rows;
 mod sample;
+mod short;
 mod text;
 mod write;
 
@@ -115,7 +116,14 @@ impl Format for Table {
 
     fn read_only(&self) -> Result<Stored> {
         if self.width() == 1 || matches!(self.frame.header, Header::Row(_)) {
-            return Ok(self.columns(&[self.names.only()?])?.remove(0));
+            let column = self.columns(&[self.names.only()?])?.remove(0);
+            // No name was matched, so nothing confirms that the header is not a bad first cell.
+            return Ok(match self.frame.header {
+                Header::Row(start) if self.has_title && column.warning().is_none() => {
+                    column.warn(Some(format!("{} was taken as the header", self.describe_row(start))))
+                }
+                _ => column,
+            });
         }
         if self.may_be_one_column && self.frame.header == Header::None {
             refuse!(

@@ -1,6 +1,7 @@
 //! Text and a delimiter go in; rows of cells come out, as slices of the text.
 
 use super::Delimiter;
+use super::short::ONES;
 use super::text::next_line;
 
 /// The most bytes in one row.
@@ -112,7 +113,6 @@ impl<'a> Splitter<'a> {
     /// The first delimiter or line end from `at`, sought eight bytes at a time.
     #[inline]
     fn cell_end(&self, window: &[u8], mut at: usize) -> usize {
-        const ONES: u64 = u64::MAX / 255;
         let stops = [self.stops[0], self.stops[1], b'\n', b'\r'];
         while let Some(bytes) = window[at..].first_chunk() {
             let word = u64::from_le_bytes(*bytes);

@@ -21,12 +21,28 @@ pub(super) struct Line<'a> {
     pub comment_above: Option<usize>,
 }
 
+impl Line<'_> {
+    /// Whether this is text with the width of `next`, which has values.
+    fn heads(&self, next: &Line) -> bool {
+        !self.has_value && next.has_value && self.classes.len() == next.classes.len()
+    }
+}
+
+/// The evidence that lines of one width are the table, weightiest first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Tally {
+    headed: bool,
+    values: usize,
+    lines: usize,
+    last: usize,
+}
+
 /// The first rows of a table under one delimiter.
 pub(super) struct Sample<'a> {
     /// `None` if each line is one cell.
     pub delimiter: Option<Delimiter>,
     pub lines: Vec<Line<'a>>,
-    /// The commonest number of cells among the lines with values.
+    /// The number of cells in the lines that are most like a table.
     pub width: usize,
     /// How many lines with values have that number.
     pub support: usize,
@@ -59,34 +75,41 @@ impl<'a> Sample<'a> {
                 });
             }
         }
-        // For each width: how many values, how many lines, and the last line, which breaks a tie.
-        let mut widths: BTreeMap<usize, (usize, usize, usize)> = BTreeMap::new();
-        for line in lines.iter().filter(|line| line.has_value) {
-            let (values, count, last) = widths.entry(line.classes.len()).or_default();
-            *values += line.classes.iter().filter(|&&class| class == Class::Value).count();
-            (*count, *last) = (*count + 1, line.row.start);
+        let mut widths: BTreeMap<usize, Tally> = BTreeMap::new();
+        for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.has_value) {
+            let tally = widths.entry(line.classes.len()).or_default();
+            tally.headed |= lines[..index].last().is_some_and(|above| above.heads(line));
+            tally.values += line.classes.iter().filter(|&&class| class == Class::Value).count();
+            (tally.lines, tally.last) = (tally.lines + 1, index);
         }
-        let (width, (_, support, _)) = widths.into_iter().max_by_key(|&(_, tally)| tally).unwrap_or_default();
+        let (width, Tally { lines: support, .. }) =
+            widths.into_iter().max_by_key(|&(_, tally)| tally).unwrap_or_default();
         Ok(Sample { delimiter, lines, width, support })
     }
 
-    /// The lines with values and the commonest width.
+    /// The lines with values and the table's width.
     pub(super) fn typical(&self) -> impl Iterator<Item = &Line<'a>> {
         self.lines.iter().filter(|line| line.has_value && line.classes.len() == self.width)
     }
 
-    /// Whether a line of text with the table's width comes just before a typical line.
-    fn is_headed(&self) -> bool {
-        let fits = |line: &Line| line.classes.len() == self.width;
-        self.lines.windows(2).any(|pair| !pair[0].has_value && pair[1].has_value && pair.iter().all(fits))
+    /// The first line of text that has the table's width and comes just before a typical line.
+    pub(super) fn header(&self) -> Option<&Line<'a>> {
+        let is_headed = |pair: &&[Line]| pair[0].heads(&pair[1]) && pair[0].classes.len() == self.width;
+        self.lines.windows(2).find(is_headed).map(|pair| &pair[0])
     }
 
-    /// Whether every comma in the typical lines is inside a number.
-    fn commas_are_decimal(&self) -> bool {
-        let mut cells = self.typical().flat_map(|line| line.row.cells.iter().zip(&line.classes));
+    fn is_headed(&self) -> bool {
+        self.header().is_some()
+    }
+
+    /// Whether the `rival` delimiter lies inside this sample's cells: as a decimal mark, or under a header.
+    fn encloses(&self, rival: u8) -> bool {
+        let header = self.header().map(|line| line.row.start);
+        let body = self.typical().filter(|line| Some(line.row.start) > header);
+        let mut cells = body.flat_map(|line| line.row.cells.iter().zip(&line.classes));
         cells.all(|(cell, &class)| {
-            let inside = cell.first() != Some(&b',') && cell.last() != Some(&b',');
-            !cell.contains(&b',') || (class == Class::Value && inside)
+            let inside = cell.first() != Some(&rival) && cell.last() != Some(&rival);
+            !cell.contains(&rival) || (inside && (header.is_some() || class == Class::Value))
         })
     }
 
@@ -127,26 +150,30 @@ pub(super) fn detect<'a>(text: &'a [u8], start: usize, options: &Options) -> Res
     let blanks = samples.pop_if(|sample| sample.delimiter == Some(Blanks));
     // A header vouches for a delimiter even if the rows under it are ragged.
     samples.retain(|sample| sample.width > 1 && (2 * sample.support > best || sample.is_headed()));
-    let blanks = blanks.filter(|sample| sample.width > 1 && 2 * sample.support > best);
+    let blanks = blanks
+        .filter(|sample| sample.width > 1 && 2 * sample.support + usize::from(sample.is_headed()) > best);
     let chosen = samples.iter().position(Sample::is_headed).unwrap_or(0);
     let Some(chosen) = samples.into_iter().nth(chosen) else { return Ok(blanks.unwrap_or(single)) };
-    if chosen.delimiter == Some(Tab) && blanks.as_ref().is_some_and(|blanks| pads(&chosen, blanks)) {
-        return Ok(blanks.unwrap_or(chosen));
-    }
-    if chosen.delimiter != Some(Comma) || (chosen.is_headed() && options.decimal != Some(Decimal::Comma)) {
-        return Ok(chosen);
-    }
-    // The commas may be decimal marks: between blanks, or in a single column.
-    if let Some(blanks) =
-        blanks.filter(|blanks| blanks.support >= chosen.support && blanks.commas_are_decimal())
-    {
+    let decimal_comma = chosen.delimiter == Some(Comma) && options.decimal == Some(Decimal::Comma);
+    let vouched = chosen.is_headed() && !decimal_comma;
+    let beats_chosen = |blanks: &Sample| match chosen.delimiter {
+        Some(Tab) => pads(&chosen, blanks),
+        rival => {
+            let better = match (blanks.is_headed(), vouched) {
+                (true, true) => blanks.support > chosen.support,
+                (false, false) => blanks.support >= chosen.support,
+                (headed, _) => headed,
+            };
+            better && rival.is_some_and(|rival| blanks.encloses(rival.byte()))
+        }
+    };
+    if let Some(blanks) = blanks.filter(beats_chosen) {
         return Ok(blanks);
     }
-    let one_column = match options.decimal {
-        Some(mark) => mark == Decimal::Comma,
-        None => single.is_headed(),
-    };
-    Ok(if one_column && chosen.could_be_one_column(text) { single } else { chosen })
+    // Rows like `1,5` under a header of one cell are one column with decimal commas.
+    let one_title = |pair: &[Line]| !pair[0].has_value && pair[0].classes.len() == 1 && pair[1].has_value;
+    let one_column = decimal_comma || (options.decimal.is_none() && chosen.lines.windows(2).any(one_title));
+    Ok(if one_column && !vouched && chosen.could_be_one_column(text) { single } else { chosen })
 }
 
 /// Whether tabs only pad the columns: they give ragged rows, where runs of blanks give even rows of numbers.

@@ -3,9 +3,11 @@
 use super::cell::{self, Class};
 use crate::Stored;
 use crate::error::{Result, quoted, refuse};
-use crate::memory::Trail;
 use isofold_types::{DType, Layout, Scalar, Shape};
 use std::io::{self, Write};
+
+/// About how many values are written between evictions.
+const BATCH: usize = 1 << 20;
 
 /// Checks that the arrays are columns of one length, or one matrix.
 pub(crate) fn check_shapes(arrays: &[(String, Layout)]) -> Result<()> {
@@ -38,16 +40,18 @@ pub(crate) fn write(out: &mut impl Write, arrays: &[(String, Stored)], delimiter
         writeln!(out, "{}", header.join(&char::from(delimiter).to_string()))?;
         arrays.len()
     };
-    let mut columns: Vec<_> = arrays
-        .iter()
-        .map(|(_, array)| (array.layout().dtype, array.bytes(), Trail::new(array.block())))
-        .collect();
+    let columns: Vec<_> = arrays.iter().map(|(_, array)| (array.layout().dtype, array.bytes())).collect();
+    let batch = BATCH.div_ceil(columns.len()).next_power_of_two();
     let mut left_in_row = width;
     for index in 0..first.size() {
-        for (dtype, bytes, trail) in &mut columns {
-            let place = index * dtype.size();
-            write_number(out, Scalar::read(*dtype, &bytes[place..]))?;
-            trail.reach(place);
+        if index & (batch - 1) == batch - 1 {
+            for (_, array) in arrays {
+                let size = array.layout().dtype.size();
+                array.block().evict(index.saturating_sub(2 * batch) * size..index * size);
+            }
+        }
+        for (dtype, bytes) in &columns {
+            write_number(out, Scalar::read(*dtype, &bytes[index * dtype.size()..]))?;
             left_in_row -= 1;
             out.write_all(&[if left_in_row == 0 { b'\n' } else { delimiter }])?;
             if left_in_row == 0 {

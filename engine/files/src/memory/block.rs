@@ -44,7 +44,8 @@ impl Block {
         })
     }
 
-    fn evict(&self, range: Range<usize>) {
+    /// Drops the resident pages of `range`, if the block is mapped.
+    pub(crate) fn evict(&self, range: Range<usize>) {
         if let Memory::Mapped(mapping) = &*self.memory {
             mapping.evict(self.range.start + range.start..self.range.start + range.end);
         }
