@@ -35,16 +35,26 @@ impl Table {
     }
 
     /// The polynomial with these coefficients, at `x`.
-    ///
-    /// In a long one the odd and even powers form two chains, which run side by side. The constant
-    /// term comes last, so that it is rounded only once.
     #[inline(always)]
     pub fn polynomial<T: Lanes>(&self, x: T) -> T {
-        if self.count::<T>() < 6 {
+        self.careful_polynomial(x, 1)
+    }
+
+    /// The polynomial, with its `leading` lowest terms added last and one by one.
+    ///
+    /// If five or more terms remain, their odd and even powers form two chains that run side by side.
+    /// That is faster, but loses accuracy where the chains are large and cancel.
+    #[inline(always)]
+    pub fn careful_polynomial<T: Lanes>(&self, x: T, leading: usize) -> T {
+        if self.count::<T>() < leading + 5 {
             return self.horner(x, 0, 1);
         }
         let square = x * x;
-        self.horner(square, 2, 2).fma(x, self.horner(square, 1, 2)).fma(x, self.at(x, 0))
+        let mut sum = self.horner(square, leading + 1, 2).fma(x, self.horner(square, leading, 2));
+        for power in (0..leading).rev() {
+            sum = sum.fma(x, self.at(x, power));
+        }
+        sum
     }
 
     /// Horner's rule on every `step`-th coefficient from `first`.

@@ -114,7 +114,11 @@ Table = tuple[str, str, Row]
 def constants(f: Format) -> Iterator[Table]:
     exponent_bits = f.pick(8, 11)
     yield "LN_2", "ln 2.", split(f, mp.ln2, 2)
-    yield "LN_2_SHORT", "ln 2; any exponent times the first part is exact.", split(f, mp.ln2, 2, exponent_bits)
+    yield (
+        "LN_2_SHORT",
+        "ln 2; any exponent times the first part is exact.",
+        split(f, mp.ln2, 2, exponent_bits),
+    )
     yield (
         "LOG10_2_SHORT",
         "log10 2; any exponent times the first part is exact.",
@@ -223,13 +227,15 @@ def error_functions(f: Format) -> Iterator[Table]:
     last = mp.mpf(f.pick("10.5", "27.5"))
     yield (
         "ERF_NEAR",
-        "erf x = x + x P(x²), for |x| ≤ 1.",
-        fit(f, f.pick(7, 13), 0, 1, lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1, lambda _: 1),
+        "erf x = x + x P(x²), for |x| ≤ 7/8.",
+        fit(f, f.pick(7, 12), 0, 49 / 64, lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1, lambda _: 1),
     )
     yield (
         "ERF_FAR",
-        "erf x = 1 - exp(-x² - P(x - 1)), from 1 to where it rounds to 1.",
-        fit(f, f.pick(7, 19), 0, f.pick(3, 5), lambda u: -mp.log(scaled(1 + u)), lambda u: mp.erfc(1 + u)),
+        "erf x = 1 - exp(-x² - P(x - 1)), from 7/8 to where it rounds to 1.",
+        fit(
+            f, f.pick(7, 19), -1 / 8, f.pick(3, 5), lambda u: -mp.log(scaled(1 + u)), lambda u: mp.erfc(1 + u)
+        ),
     )
     yield (
         "ERFC",
