@@ -1,1 +1,24 @@
-//! Runs isofold plans on CUDA and OpenCL devices.
+//! Runs isofold plans on CUDA and OpenCL devices, with the bits of `isofold_graph::plan::reference`.
+//!
+//! A plan goes in and its results come out. On the way, `place` says where each buffer lies, `slices` cuts each
+//! pass into boxes, `geometry` shares a box among threads and `emit` writes the kernels; together these make a
+//! `schedule`, with no device. `run` carries it out.
+
+mod copy;
+mod emit;
+mod engine;
+mod error;
+mod geometry;
+mod launch;
+mod place;
+mod prepared;
+mod run;
+mod schedule;
+mod slices;
+mod transfer;
+mod tuning;
+
+pub use engine::Engine;
+pub use error::Error;
+pub use prepared::{Prepared, Source, Target};
+pub use schedule::sources;

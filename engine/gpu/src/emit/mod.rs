@@ -1,0 +1,16 @@
+//! A pass and a geometry go in; a kernel's source, in a C that CUDA and OpenCL both build, comes out.
+//!
+//! The kernels' frames are written by hand, in `src/c`. What depends on the pass is generated here as small
+//! functions that those frames call. Nothing in this module needs a device.
+
+mod access;
+mod folds;
+mod kernels;
+mod tape;
+mod unit;
+
+pub(crate) use access::{Route, Routes, Walk};
+pub(crate) use folds::Accumulator;
+pub(crate) use kernels::{fold_kernel, map_kernel, merge_kernel};
+pub(crate) use tape::{inlined_size, tapes};
+pub(crate) use unit::{Argument, Kernel, Memory};

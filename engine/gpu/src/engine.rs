@@ -1,0 +1,81 @@
+//! An open device and the host's threads go in; an engine comes out, which moves arrays and prepares plans.
+
+use crate::transfer::Session;
+use crate::tuning::Tuning;
+use crate::{Error, Prepared};
+use isofold_cpu::Cpu;
+use isofold_drivers::{Buffer, Gpu};
+use isofold_graph::plan::Plan;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// A device that runs plans. Clones share it, and any number of threads may use it at once.
+#[derive(Clone)]
+pub struct Engine {
+    gpu: Gpu,
+    cpu: Cpu,
+    pub(crate) tuning: Arc<Tuning>,
+    idle: Arc<Mutex<Vec<Session>>>,
+}
+
+impl Engine {
+    /// An engine on `gpu`, whose pinned buffers the threads of `cpu` fill and empty.
+    pub fn new(gpu: Gpu, cpu: Cpu) -> Result<Engine, Error> {
+        let idle = Arc::new(Mutex::new(vec![Session::new(&gpu, &cpu)?]));
+        Ok(Engine { tuning: Arc::new(Tuning::new(gpu.info(), 0)), gpu, cpu, idle })
+    }
+
+    /// Its device.
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// The same engine with other sizes of groups, batches and slices, which change no result.
+    ///
+    /// Seed 0 is the default. The others are awkward and small, so that tests take every path on small inputs.
+    pub fn with_tuning(self, seed: u64) -> Engine {
+        Engine { tuning: Arc::new(Tuning::new(self.gpu.info(), seed)), ..self }
+    }
+
+    /// A new device buffer with these bytes.
+    pub fn upload(&self, bytes: &[u8]) -> Result<Buffer, Error> {
+        let buffer = self.gpu.buffer(bytes.len())?;
+        self.with_session(|session| session.send(bytes, &buffer, self.tuning.slice_bytes))?;
+        Ok(buffer)
+    }
+
+    /// Fills `bytes` from the start of a buffer.
+    pub fn download(&self, buffer: &Buffer, bytes: &mut [u8]) -> Result<(), Error> {
+        self.with_session(|session| session.fetch(buffer, bytes, self.tuning.slice_bytes))
+    }
+
+    /// Checks that this device can run a plan with the promised bits. Its kernels are compiled when it first runs.
+    pub fn prepare(&self, plan: Arc<Plan>) -> Result<Prepared, Error> {
+        Prepared::new(self.clone(), plan)
+    }
+
+    /// Lends queues that nothing else is using, and waits for what was put in them. After a failure they are
+    /// dropped, which waits too.
+    pub(crate) fn with_session(
+        &self,
+        work: impl FnOnce(&mut Session) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let idle = lock(&self.idle).pop();
+        let mut session = idle.map_or_else(|| Session::new(&self.gpu, &self.cpu), Ok)?;
+        work(&mut session)?;
+        session.settle()?;
+        lock(&self.idle).push(session);
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Engine").field(&self.gpu).finish()
+    }
+}
+
+/// Locks data that stays sound if a holder of the lock panics.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

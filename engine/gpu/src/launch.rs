@@ -1,0 +1,109 @@
+//! A geometry and a box of lines and elements go in; the size and the words of one launch come out.
+
+use crate::geometry::{FoldGeometry, MapGeometry};
+use std::ops::Range;
+
+/// The names that `map.c` gives a launch's words.
+pub(crate) const MAP_WORDS: [&str; 2] = ["first_line", "end_line"];
+
+/// The names that `fold.c` gives a launch's words.
+pub(crate) const FOLD_WORDS: [&str; 13] = [
+    "first_line",
+    "end_line",
+    "first_element",
+    "end_element",
+    "row_bits",
+    "batches",
+    "near_bits",
+    "near_groups",
+    "near_multiplier",
+    "near_shift",
+    "parts",
+    "pitch",
+    "first_part",
+];
+
+/// Where a fold writes its parts: line `i` of the box has them from `i * pitch + first`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Parts {
+    pub pitch: usize,
+    pub first: usize,
+}
+
+pub(crate) struct Launch {
+    pub groups: usize,
+    pub threads: usize,
+    pub words: [usize; FOLD_WORDS.len()],
+}
+
+impl Launch {
+    pub fn map(geometry: &MapGeometry, lines: &Range<usize>) -> Launch {
+        let runs = lines.len().div_ceil(geometry.group * geometry.lines * geometry.unroll);
+        let mut words = [0; FOLD_WORDS.len()];
+        words[..MAP_WORDS.len()].copy_from_slice(&[lines.start, lines.end]);
+        Launch { groups: runs.min(geometry.max_groups), threads: geometry.group, words }
+    }
+
+    /// With nowhere to write parts, the launch finishes its lines.
+    pub fn fold(
+        geometry: &FoldGeometry,
+        lines: &Range<usize>,
+        elements: &Range<usize>,
+        out: Option<Parts>,
+    ) -> Launch {
+        let (blocks, parts) = (lines.len().div_ceil(geometry.group_lines()), geometry.parts(elements.len()));
+        let (near_threads, near_groups) = match geometry.across {
+            true => (geometry.group / geometry.chunks, blocks),
+            false => (geometry.chunks, parts),
+        };
+        let (multiplier, shift) = reciprocal(near_groups.max(2) as u64, 32);
+        let Parts { pitch, first } = out.unwrap_or(Parts { pitch: 0, first: 0 });
+        let words = [
+            lines.start,
+            lines.end,
+            elements.start,
+            elements.end,
+            geometry.rows.ilog2() as usize,
+            geometry.chunk / geometry.unroll,
+            near_threads.ilog2() as usize,
+            near_groups,
+            multiplier as usize,
+            shift as usize,
+            parts,
+            pitch,
+            first,
+        ];
+        Launch { groups: blocks * parts, threads: geometry.group, words }
+    }
+}
+
+/// A multiplier and a shift such that, for `n` below `2^(bits - 1)`, `n / divisor` is
+/// `n * multiplier >> bits >> shift`. The divisor is from 2 to `2^(bits - 1)`.
+pub(crate) fn reciprocal(divisor: u64, bits: u32) -> (u64, u32) {
+    let shift = (divisor - 1).ilog2();
+    ((1u128 << (bits + shift)).div_ceil(divisor.into()) as u64, shift)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reciprocals_divide_exactly_up_to_their_limit() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for bits in [32, 64] {
+            let limit = 1u64 << (bits - 1);
+            for _ in 0..20_000 {
+                let divisor =
+                    ((1 << rng.u32(1..bits)) + rng.u64(0..3) * rng.u64(..limit >> 2) % 1000).min(limit);
+                let (multiplier, shift) = reciprocal(divisor, bits);
+                assert_eq!(u128::from(multiplier) >> bits, 0);
+                let last = (limit - 1) / divisor * divisor;
+                for n in [0, divisor - 1, last.max(1) - 1, last, limit - 1, rng.u64(..limit)] {
+                    let quotient = (u128::from(n) * u128::from(multiplier)) >> bits >> shift;
+                    assert_eq!(quotient as u64, n / divisor, "{n} / {divisor}");
+                }
+            }
+        }
+    }
+}

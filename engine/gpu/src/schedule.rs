@@ -1,0 +1,155 @@
+//! A plan, which of its buffers are resident, and a tuning go in; every decision and every kernel's source
+//! come out. Nothing here needs a device.
+
+use crate::emit::{Accumulator, Kernel, fold_kernel, map_kernel, merge_kernel};
+use crate::geometry::{FoldGeometry, MapGeometry, goes_across};
+use crate::place::{Place, places};
+use crate::slices::Slicing;
+use crate::tuning::Tuning;
+use isofold_drivers::Info;
+use isofold_graph::plan::{Pass, Plan, Role};
+use std::fmt;
+
+/// The source of each kernel that a large GPU would run for a plan, with its arrays `resident` or on the host.
+///
+/// It builds as CUDA C++ and as OpenCL C. `seed` is as for [`Engine::with_tuning`](crate::Engine::with_tuning).
+pub fn sources(plan: &Plan, resident: bool, seed: u64) -> Vec<String> {
+    let resident: Vec<bool> =
+        plan.buffers.iter().map(|buffer| resident && buffer.role != Role::Temporary).collect();
+    let steps = Schedule::new(plan, &resident, &Tuning::default().seeded(seed)).steps;
+    steps.into_iter().flat_map(|step| step.kernels).map(|kernel| kernel.source).collect()
+}
+
+pub(crate) struct Schedule {
+    pub places: Vec<Place>,
+    /// One for each pass.
+    pub steps: Vec<Step>,
+}
+
+/// How one pass runs.
+pub(crate) struct Step {
+    pub slicing: Slicing,
+    pub strategy: Strategy,
+    /// The map or the fold, and then the merge if there is one.
+    pub kernels: Vec<Kernel>,
+    /// The most that a slice needs for each level of parts: the body's, a merge's, and those of whole slices.
+    pub part_bytes: [usize; 3],
+    pub digit_bytes: usize,
+}
+
+pub(crate) enum Strategy {
+    Map(MapGeometry),
+    /// With no merge, each group finishes its own lines.
+    Fold {
+        body: FoldGeometry,
+        merge: Option<FoldGeometry>,
+    },
+}
+
+impl Schedule {
+    pub fn new(plan: &Plan, resident: &[bool], tuning: &Tuning) -> Schedule {
+        let places = places(plan, resident, tuning);
+        let steps = plan.passes.iter().map(|pass| Step::new(plan, pass, &places, tuning)).collect();
+        Schedule { places, steps }
+    }
+
+    /// Why the device cannot carry this out, if it cannot.
+    pub fn fault(&self, plan: &Plan, info: &Info) -> Option<String> {
+        plan.passes.iter().zip(&self.steps).find_map(|(pass, step)| {
+            let (arguments, limit) = (
+                step.kernels.iter().map(|kernel| kernel.arguments.len()).max()?,
+                info.max_argument_bytes / 8,
+            );
+            if arguments > limit {
+                return Some(format!(
+                    "a pass has too many arrays: it needs {arguments} arguments, and the limit is {limit}"
+                ));
+            }
+            let Strategy::Fold { body, .. } = &step.strategy else { return None };
+            let (bytes, len) = (Accumulator::new(pass).bytes(), pass.line_len());
+            if bytes * body.lines * body.group > info.local_memory {
+                return Some(format!(
+                    "the reductions of a pass need {bytes} bytes, and the limit is {}",
+                    info.local_memory
+                ));
+            }
+            (step.digit_bytes > 0 && !body.holds_exact_sums(len))
+                .then(|| format!("{len} elements are too many for these exact sums; one alone may have 2^42"))
+        })
+    }
+}
+
+impl Step {
+    fn new(plan: &Plan, pass: &Pass, places: &[Place], tuning: &Tuning) -> Step {
+        let across = !pass.folds.is_empty() && goes_across(pass);
+        let slicing = Slicing::new(plan, pass, places, across, tuning);
+        let routes = &slicing.routes;
+        if pass.folds.is_empty() {
+            let geometry = MapGeometry::new(plan, pass, tuning);
+            let kernels = vec![map_kernel(pass, routes, &geometry, tuning.arguments)];
+            return Step {
+                slicing,
+                strategy: Strategy::Map(geometry),
+                kernels,
+                part_bytes: [0; 3],
+                digit_bytes: 0,
+            };
+        }
+        let body = FoldGeometry::body(pass, across, slicing.lines, slicing.span, tuning);
+        let (parts, spans) = (body.parts(slicing.span), slicing.spans());
+        let merge = (parts > 1 || spans > 1).then(|| FoldGeometry::merge(pass, tuning));
+        let mut kernels = vec![fold_kernel(pass, routes, &body, merge.is_none(), tuning.arguments)];
+        let (accumulator, mut counts) = (Accumulator::new(pass), [0; 3]);
+        if let Some(merge) = &merge {
+            kernels.push(merge_kernel(pass, routes, merge, tuning.arguments));
+            // Merges write to the first two levels in turn, and each at least halves the parts.
+            let merged = parts.max(spans).div_ceil(merge.merging(usize::MAX / 4).chunk * merge.group);
+            counts = [parts.max(merged), merged, if spans > 1 { spans } else { 0 }];
+        }
+        Step {
+            part_bytes: counts.map(|count| count * slicing.lines * accumulator.bytes()),
+            digit_bytes: slicing.lines * accumulator.line_digits * 8,
+            slicing,
+            strategy: Strategy::Fold { body, merge },
+            kernels,
+        }
+    }
+}
+
+/// The strategy in words, and then the sources.
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slicing = &self.slicing;
+        match &self.strategy {
+            Strategy::Map(map) => {
+                write!(
+                    f,
+                    "map: groups of {} threads, each with {} x {} elements",
+                    map.group, map.unroll, map.lines
+                )?;
+                if !map.tables.is_empty() {
+                    write!(f, "; bins in local memory")?;
+                }
+            }
+            Strategy::Fold { body, .. } => write!(
+                f,
+                "fold {} lines: groups of {} threads, each with {} lines x {} lanes x {} leaves, {} at a time; \
+                 parts in a line: {}",
+                if body.across { "across" } else { "along" },
+                body.group,
+                body.lines,
+                body.lanes,
+                body.chunk,
+                body.unroll,
+                body.parts(slicing.span),
+            )?,
+        }
+        if slicing.count() > 1 {
+            write!(f, "\n{} slices of {} lines x {} elements", slicing.count(), slicing.lines, slicing.span)?;
+        }
+        if slicing.in_bytes + slicing.out_bytes > 0 {
+            write!(f, "\neach slice stages {} bytes in and {} out", slicing.in_bytes, slicing.out_bytes)?;
+        }
+        self.kernels.iter().try_for_each(|kernel| write!(f, "\n\n{}", kernel.source.trim_end()))
+    }
+}

@@ -1,0 +1,149 @@
+//! Host bytes go in and device bytes come out, and the other way, through pinned memory that is filled or
+//! emptied while the link is busy.
+#![allow(unsafe_code)]
+
+use crate::Error;
+use crate::copy::copy;
+use isofold_cpu::Cpu;
+use isofold_drivers::{Buffer, Gpu, Pinned, Queue};
+use std::ops::Range;
+
+/// Slices under way at once: one on the host, one on the link and one at work.
+pub(crate) const SLOTS: usize = 3;
+/// A read of up to this many bytes gains nothing from threads.
+const SMALL_READ_BYTES: usize = 64 << 10;
+/// Pinned memory that uploads may hold before they are waited for.
+const HELD_BYTES: usize = 8 << 20;
+
+/// What one run at a time uses.
+pub(crate) struct Session {
+    pub gpu: Gpu,
+    pub cpu: Cpu,
+    /// One for each slot. Work that is not sliced goes in the first.
+    pub queues: Vec<Queue>,
+    /// Long accumulators, all zero between two runs.
+    pub digits: Option<Buffer>,
+    /// The sources of uploads that may still be in the first queue.
+    held: Vec<Pinned>,
+}
+
+impl Session {
+    pub fn new(gpu: &Gpu, cpu: &Cpu) -> Result<Session, Error> {
+        let queues = (0..SLOTS).map(|_| gpu.queue()).collect::<Result<_, _>>()?;
+        Ok(Session { gpu: gpu.clone(), cpu: cpu.clone(), queues, digits: None, held: Vec::new() })
+    }
+
+    /// Waits for the first queue.
+    pub fn settle(&mut self) -> Result<(), Error> {
+        self.queues[0].finish()?;
+        self.held.clear();
+        Ok(())
+    }
+
+    /// Makes sure that there are this many bytes of cleared digits.
+    pub fn reserve_digits(&mut self, bytes: usize) -> Result<(), Error> {
+        if self.digits.as_ref().map_or(0, Buffer::len) < bytes {
+            let digits = self.gpu.buffer(bytes)?;
+            self.queues[0].fill(&digits, 0..bytes, 0)?;
+            self.digits = Some(digits);
+        }
+        Ok(())
+    }
+
+    /// Copies `from` to the start of `to`, before whatever is put in the first queue next.
+    pub fn send(&mut self, from: &[u8], to: &Buffer, slice_bytes: usize) -> Result<(), Error> {
+        if from.len() <= slice_bytes.min(HELD_BYTES) {
+            if self.held.iter().map(Pinned::len).sum::<usize>() > HELD_BYTES {
+                self.settle()?;
+            }
+            let mut pinned = self.gpu.pinned(from.len())?;
+            copy(&self.cpu, from, &mut pinned);
+            // SAFETY: the pinned memory is not written again.
+            unsafe { self.queues[0].upload(&pinned, 0..from.len(), to, 0)? };
+            self.held.push(pinned);
+            return Ok(());
+        }
+        let mut slots = self.slots(from.len(), slice_bytes)?;
+        for (number, slice) in from.chunks(slice_bytes).enumerate() {
+            let queue = &self.queues[number % SLOTS];
+            let pinned = slots[number % SLOTS].idle(queue)?;
+            copy(&self.cpu, slice, &mut pinned[..slice.len()]);
+            slots[number % SLOTS].upload(queue, 0..slice.len(), to, number * slice_bytes)?;
+        }
+        self.queues.iter().try_for_each(|queue| Ok(queue.finish()?))
+    }
+
+    /// Fills `to` from the start of `from`, after all that is in the first queue.
+    pub fn fetch(&mut self, from: &Buffer, to: &mut [u8], slice_bytes: usize) -> Result<(), Error> {
+        if to.len() <= SMALL_READ_BYTES.min(slice_bytes) {
+            return Ok(self.queues[0].read(from, 0, to)?);
+        }
+        self.settle()?;
+        let (mut slots, len) = (self.slots(to.len(), slice_bytes)?, to.len());
+        let range = |number: usize| number * slice_bytes..((number + 1) * slice_bytes).min(len);
+        let count = len.div_ceil(slice_bytes);
+        for number in 0..count + SLOTS {
+            let queue = &self.queues[number % SLOTS];
+            if let Some(done) = number.checked_sub(SLOTS) {
+                copy(&self.cpu, slots[number % SLOTS].idle(queue)?, &mut to[range(done)]);
+            }
+            if number < count {
+                slots[number % SLOTS].download(queue, from, range(number), 0)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn slots(&self, bytes: usize, slice_bytes: usize) -> Result<Vec<Stage>, Error> {
+        (0..bytes.div_ceil(slice_bytes).min(SLOTS))
+            .map(|_| Stage::new(&self.gpu, slice_bytes.min(bytes)))
+            .collect()
+    }
+}
+
+/// Pinned memory that the host can reach only while no copy uses it. Each is used with one queue.
+pub(crate) struct Stage {
+    pinned: Pinned,
+    busy: bool,
+}
+
+impl Stage {
+    pub fn new(gpu: &Gpu, bytes: usize) -> Result<Stage, Error> {
+        Ok(Stage { pinned: gpu.pinned(bytes)?, busy: false })
+    }
+
+    /// Its bytes, once the queue has done with them.
+    pub fn idle(&mut self, queue: &Queue) -> Result<&mut [u8], Error> {
+        if self.busy {
+            queue.finish()?;
+            self.busy = false;
+        }
+        Ok(&mut self.pinned)
+    }
+
+    pub fn upload(
+        &mut self,
+        queue: &Queue,
+        range: Range<usize>,
+        to: &Buffer,
+        offset: usize,
+    ) -> Result<(), Error> {
+        self.busy = true;
+        // SAFETY: only `idle` lends the bytes, and it waits for this copy.
+        unsafe { queue.upload(&self.pinned, range, to, offset)? };
+        Ok(queue.flush()?)
+    }
+
+    pub fn download(
+        &mut self,
+        queue: &Queue,
+        from: &Buffer,
+        range: Range<usize>,
+        offset: usize,
+    ) -> Result<(), Error> {
+        self.busy = true;
+        // SAFETY: only `idle` lends the bytes, and it waits for this copy.
+        unsafe { queue.download(from, range, &self.pinned, offset)? };
+        Ok(queue.flush()?)
+    }
+}

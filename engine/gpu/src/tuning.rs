@@ -1,0 +1,114 @@
+//! A device's limits and a seed go in; the sizes that decide speed come out. None of them changes a result.
+
+use isofold_drivers::Info;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Tuning {
+    /// Threads in a group; a power of two.
+    pub group: usize,
+    /// Bytes that a thread moves with one instruction.
+    pub pack_bytes: usize,
+    /// Bytes that a thread asks for before it uses the first.
+    pub batch_bytes: usize,
+    /// Instructions that an unrolled batch may have.
+    pub batch_code: usize,
+    /// Elements that a thread of a map takes, in packs.
+    pub map_unroll: usize,
+    /// Leaves that a thread folds in a wide matrix's column, or in a merge; a power of two.
+    pub chunk: usize,
+    /// Threads that keep the device busy.
+    pub threads: usize,
+    /// Bytes of local memory that a group may have.
+    pub local_bytes: usize,
+    /// Bytes of local memory that leave room for as many groups as can run.
+    pub table_bytes: usize,
+    /// Arguments that a kernel may take.
+    pub arguments: usize,
+    /// Bytes of host data in a slice.
+    pub slice_bytes: usize,
+    /// Elements times their cost in a launch, which bounds the time between two reports of progress.
+    pub launch_work: usize,
+    /// Bytes for the parts of a launch, and again for its long accumulators.
+    pub scratch_bytes: usize,
+    /// Bytes for whole copies of host data, and temporaries.
+    pub memory: usize,
+    /// Bytes in the largest buffer.
+    pub max_buffer: usize,
+    /// Bytes in the largest result that kernels write straight to the host.
+    pub result_bytes: usize,
+}
+
+/// As measured on an H100.
+impl Default for Tuning {
+    fn default() -> Tuning {
+        Tuning {
+            group: 256,
+            pack_bytes: 16,
+            batch_bytes: 192,
+            batch_code: 1024,
+            map_unroll: 2,
+            chunk: 64,
+            threads: 132 * 1024,
+            local_bytes: 48 << 10,
+            table_bytes: 16 << 10,
+            arguments: 512,
+            slice_bytes: 16 << 20,
+            launch_work: 1 << 36,
+            scratch_bytes: 64 << 20,
+            memory: 1 << 35,
+            max_buffer: usize::MAX,
+            result_bytes: 4 << 10,
+        }
+    }
+}
+
+impl Tuning {
+    pub fn new(info: &Info, seed: u64) -> Tuning {
+        let mut tuning = Tuning {
+            threads: info.compute_units * 1024,
+            memory: usize::try_from(info.memory / 2).unwrap_or(usize::MAX),
+            max_buffer: usize::try_from(info.max_buffer).unwrap_or(usize::MAX),
+            ..Tuning::default()
+        };
+        if !info.is_gpu {
+            // Its memory is the host's, and its compiler takes seconds over long kernels.
+            (tuning.memory, tuning.slice_bytes, tuning.scratch_bytes) = (32 << 20, 4 << 20, 16 << 20);
+            (tuning.group, tuning.batch_code, tuning.launch_work) = (64, 128, 1 << 30);
+        }
+        tuning = tuning.seeded(seed);
+        tuning.group = tuning.group.min(1 << info.max_threads.ilog2());
+        tuning.local_bytes = tuning.local_bytes.min(info.local_memory.saturating_sub(64));
+        tuning.table_bytes = tuning.table_bytes.min(tuning.local_bytes / 2);
+        tuning.arguments = tuning.arguments.min(info.max_argument_bytes / 8);
+        tuning
+    }
+
+    /// Seed 0 changes nothing. The others are awkward, so that small inputs take every path.
+    pub fn seeded(self, seed: u64) -> Tuning {
+        if seed == 0 {
+            return self;
+        }
+        let mut draws = 0;
+        let mut pick = |choices: &[usize]| {
+            draws += 1;
+            choices[isofold_graph::tape::philox(draws, seed) as usize % choices.len()]
+        };
+        Tuning {
+            group: pick(&[2, 8, 32, 64, 128, 256]),
+            pack_bytes: pick(&[4, 8, 16, 16, 32]),
+            batch_bytes: pick(&[16, 64, 256]),
+            batch_code: pick(&[1, 32, 128, 256]),
+            map_unroll: pick(&[1, 2, 4]),
+            chunk: pick(&[2, 8, 32, 128]),
+            threads: pick(&[1, 1, 64, 1 << 20]),
+            table_bytes: pick(&[0, 2 << 10, 16 << 10]),
+            arguments: pick(&[16, 512, 512]),
+            slice_bytes: pick(&[1 << 10, 20_000, 100_000, 1 << 20]),
+            launch_work: pick(&[1 << 14, 1 << 18, 1 << 30]),
+            scratch_bytes: pick(&[16 << 10, 1 << 20]),
+            memory: pick(&[0, 0, 50_000, self.memory]),
+            result_bytes: pick(&[0, 4 << 10]),
+            ..self
+        }
+    }
+}

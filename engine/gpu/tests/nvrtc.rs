@@ -1,0 +1,74 @@
+//! Compiles every kind of kernel for CUDA, with no device, and reads its PTX for arithmetic that breaks the promise.
+
+use isofold_drivers::compile_cuda;
+use isofold_graph::{Argument, Program};
+use isofold_types::{DType, Layout};
+
+/// The PTX of each kernel of an expression whose arrays all have one layout.
+fn ptx(text: &str, layout: &Layout, resident: bool, seed: u64) -> Vec<String> {
+    let program = Program::parse(text).unwrap();
+    let planned = program.plan(&vec![Argument::Array(layout.clone()); program.names().len()]).unwrap();
+    let compile =
+        |source: &String| compile_cuda(source, 90).unwrap_or_else(|error| panic!("{text}: {error}")).ptx;
+    let kernels: Vec<String> =
+        isofold_gpu::sources(&planned.plan, resident, seed).iter().map(compile).collect();
+    assert!(!kernels.is_empty(), "{text}");
+    for kernel in &kernels {
+        assert!(
+            !kernel.contains(".approx") && !kernel.contains(".ftz") && !kernel.contains("div.full"),
+            "{text}"
+        );
+    }
+    kernels
+}
+
+fn fuses(ptx: &str) -> bool {
+    // An addition or a product with no rounding of its own may still be fused by the assembler.
+    ["fma.", "mad.f", "mad.rn", "add.f", "sub.f", "mul.f"].iter().any(|instruction| ptx.contains(instruction))
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_fuses_and_approximates_nothing_in_any_kind_of_kernel() {
+    let cases: [(&str, &[usize]); 10] = [
+        ("a * b + sqrt(a) / (b % 3)", &[1 << 24]),
+        ("sum((a - b)**2 / c), max(a), argmin(b)", &[1 << 24]),
+        ("sum(a * b, axis=0)", &[64, 1 << 20]),
+        ("var(a, axis=0)", &[1 << 22, 3]),
+        ("sum(a * a, axis=1)", &[1 << 22, 3]),
+        ("prod(a.T + 1)", &[3001, 3001]),
+        ("fsum(a * b)", &[1 << 24]),
+        ("fsum(a, axis=1)", &[1 << 20, 5]),
+        ("histogram(a, 100, range=(0, 1))", &[1 << 24]),
+        ("sum(take(a, int32(a * 9)) * a)", &[1 << 24]),
+    ];
+    for (number, (text, shape)) in cases.into_iter().enumerate() {
+        for (dtype, resident, seed) in [(DType::F32, true, 0), (DType::F64, false, number as u64)] {
+            let kernels = ptx(text, &Layout::dense(dtype, shape), resident, seed);
+            assert!(!kernels.iter().any(|kernel| fuses(kernel)), "{text} in {dtype}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_keeps_an_fma_that_is_asked_for_and_calls_no_maths_library() {
+    for dtype in [DType::F32, DType::F64] {
+        let layout = Layout::dense(dtype, &[1000]);
+        assert!(fuses(&ptx("fma(a, b, c)", &layout, true, 0)[0]));
+        let text = isofold_maths::Function::ALL
+            .map(|function| format!("{}({})", function.name(), ["a", "a, b"][function.arity() - 1]));
+        assert!(!ptx(&text.join(" + "), &layout, true, 0)[0].contains("__nv_"));
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_loads_16_bytes_at_once_and_keeps_a_sum_in_registers() {
+    for (text, shape) in
+        [("sum(a)", [1, 1 << 28]), ("sum(a, axis=0)", [64, 1 << 22]), ("a + b", [1, 1 << 28])]
+    {
+        let kernel = &ptx(text, &Layout::dense(DType::F32, &shape), true, 0)[0];
+        assert!(kernel.contains("ld.global.nc.v4") && !kernel.contains(".local"), "{text}");
+    }
+}
