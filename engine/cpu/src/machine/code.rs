@@ -1,0 +1,161 @@
+//! A tape compiled to steps over blocks, and its text.
+
+use super::words::Words;
+use crate::load::Access;
+use isofold_graph::tape::Routine;
+use isofold_simd::{Chain, Kernel};
+use isofold_types::DType;
+use std::fmt;
+
+/// Where a block is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Source {
+    Slot(usize),
+    Access(usize),
+    Input(usize),
+}
+
+/// A block, with the size of its elements.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Operand {
+    pub source: Source,
+    pub size: usize,
+}
+
+pub(super) enum Action {
+    /// A loop, with its name.
+    Kernel(Kernel, String),
+    Chain(Chain),
+    Call(Routine),
+    /// Reads this buffer.
+    Gather(usize),
+}
+
+/// Fills a slot that none of its operands is in.
+pub(super) struct Compute {
+    pub action: Action,
+    pub operands: Vec<Operand>,
+    pub slot: usize,
+    pub size: usize,
+    /// The output that is the block's only use. If that has a room, the block goes there instead.
+    pub output: Option<usize>,
+}
+
+/// Loops are named by their numbers in [`Code::loops`].
+pub(super) enum Step {
+    Compute(Compute),
+    Swap(usize, usize),
+    Repeat(usize),
+    /// Fills a slot with the number of the round.
+    Round {
+        number: usize,
+        slot: usize,
+    },
+    /// Leaves the loop if no element of a slot of bools is still in it.
+    While {
+        number: usize,
+        active: usize,
+    },
+    End(usize),
+}
+
+pub(super) struct Loop {
+    /// The word that limits the rounds.
+    pub rounds: usize,
+    /// The numbers of its `Repeat` and `End` steps.
+    pub start: usize,
+    pub end: usize,
+}
+
+/// A slot that holds one word throughout a run.
+pub(super) struct Splat {
+    pub word: usize,
+    pub slot: usize,
+    pub dtype: DType,
+}
+
+pub(super) struct Output {
+    pub operand: Operand,
+    /// Whether a step writes it straight to its room.
+    pub in_place: bool,
+}
+
+/// What a [`Machine`](super::Machine) runs.
+#[derive(Default)]
+pub(crate) struct Code {
+    pub(super) words: Words,
+    pub(super) splats: Vec<Splat>,
+    pub accesses: Vec<Access>,
+    pub(super) steps: Vec<Step>,
+    pub(super) loops: Vec<Loop>,
+    pub(super) outputs: Vec<Output>,
+    /// The size of the elements in each slot.
+    pub(super) slot_sizes: Vec<usize>,
+}
+
+impl Code {
+    /// The bytes of cache that each element of a block takes.
+    pub fn footprint(&self) -> usize {
+        let copied = self.accesses.iter().filter(|access| !access.is_adjacent());
+        self.slot_sizes.iter().sum::<usize>() + copied.map(|access| access.size).sum::<usize>()
+    }
+
+    /// Whether elements may need different numbers of rounds. A block then takes as long as its slowest.
+    pub fn diverges(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::While { .. }))
+    }
+}
+
+impl fmt::Display for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.source {
+            Source::Slot(slot) => write!(f, "s{slot}"),
+            Source::Access(access) => write!(f, "a{access}"),
+            Source::Input(input) => write!(f, "in{input}"),
+        }
+    }
+}
+
+fn list<T>(items: impl IntoIterator<Item = T>, separator: &str, text: impl Fn(T) -> String) -> String {
+    items.into_iter().map(text).collect::<Vec<_>>().join(separator)
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Step::Compute(Compute { action, operands, slot, .. }) => {
+                let operands = list(operands, ", ", Operand::to_string);
+                match action {
+                    Action::Kernel(_, name) => write!(f, "s{slot} = {name} {operands}"),
+                    Action::Call(routine) => write!(f, "s{slot} = {routine:?} on {operands}"),
+                    Action::Gather(buffer) => write!(f, "s{slot} = gather b{buffer} at {operands}"),
+                    Action::Chain(chain) => {
+                        let links = list(&chain.links, "; ", |link| format!("{link:?}").to_lowercase());
+                        write!(f, "s{slot} = {} chain on {operands}: {links}", chain.dtype)
+                    }
+                }
+            }
+            Step::Swap(a, b) => write!(f, "swap s{a}, s{b}"),
+            Step::Repeat(number) => write!(f, "loop {number}:"),
+            Step::Round { number, slot } => write!(f, "s{slot} = round of loop {number}"),
+            Step::While { number, active } => write!(f, "leave loop {number} unless any s{active}"),
+            Step::End(number) => write!(f, "end of loop {number}"),
+        }
+    }
+}
+
+/// One indented line for each step.
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (number, access) in self.accesses.iter().enumerate() {
+            writeln!(f, "  a{number} = {access}")?;
+        }
+        for splat in &self.splats {
+            writeln!(f, "  s{} = {} word({})", splat.slot, splat.dtype, splat.word)?;
+        }
+        for step in &self.steps {
+            writeln!(f, "  {step}")?;
+        }
+        writeln!(f, "  return {}", list(&self.outputs, ", ", |output| output.operand.to_string()))
+    }
+}

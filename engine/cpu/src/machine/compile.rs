@@ -1,0 +1,224 @@
+//! A tape goes in, and [`Code`] comes out.
+
+use super::chains::{self, Group, Role};
+use super::code::{Action, Code, Compute, Loop, Operand, Output, Source, Splat, Step};
+use super::slots;
+use super::words::Words;
+use crate::load::Access;
+use crate::walk::Walk;
+use isofold_graph::plan::Affine;
+use isofold_graph::tape::{Binary, Op, Tape, Value};
+use isofold_simd::Kernel;
+use isofold_types::DType;
+
+/// The axes of a stage, and the affine functions over them.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Grid<'a> {
+    pub affines: &'a [Affine],
+    /// The first axes: a region's inner range counts over these.
+    pub inner: &'a [usize],
+    /// The others, for its outer range.
+    pub outer: &'a [usize],
+}
+
+impl Code {
+    pub fn compile(tape: &Tape, grid: Grid<'_>) -> Code {
+        let (words, word_numbers) = Words::new(tape, grid.affines);
+        let roles = chains::roles(tape, &word_numbers);
+        let mut compiler = Compiler {
+            tape,
+            grid,
+            code: Code { words, ..Code::default() },
+            word_numbers,
+            sources: vec![None; tape.insts.len()],
+            open: Vec::new(),
+        };
+        for (at, role) in roles.into_iter().enumerate() {
+            compiler.sources[at] = match role {
+                Role::Root(group) => Some(compiler.chain(Value(at), group)),
+                Role::Other if compiler.word_numbers[at].is_none() => compiler.instruction(Value(at)),
+                Role::Other | Role::Member => None,
+            };
+        }
+        let outputs =
+            tape.outputs.iter().map(|&value| Output { operand: compiler.operand(value), in_place: false });
+        compiler.code.outputs = outputs.collect();
+        slots::assign(&mut compiler.code);
+        compiler.code
+    }
+}
+
+/// A loop whose `End` is still to come.
+struct Open {
+    number: usize,
+    /// The slot that says which elements are still in this loop, if any can leave it.
+    active: Option<usize>,
+}
+
+/// Gives every value a slot of its own, for [`slots::assign`] to share out.
+struct Compiler<'a> {
+    tape: &'a Tape,
+    grid: Grid<'a>,
+    code: Code,
+    word_numbers: Vec<Option<usize>>,
+    sources: Vec<Option<Source>>,
+    open: Vec<Open>,
+}
+
+fn bools(slot: usize) -> Operand {
+    Operand { source: Source::Slot(slot), size: 1 }
+}
+
+fn copy() -> Action {
+    Action::Kernel(Kernel::copy(), "copy".into())
+}
+
+fn select(dtype: DType) -> Action {
+    Action::Kernel(Kernel::select(dtype), format!("{dtype} select"))
+}
+
+impl Compiler<'_> {
+    fn slot(&mut self, size: usize) -> usize {
+        self.code.slot_sizes.push(size);
+        self.code.slot_sizes.len() - 1
+    }
+
+    fn splat(&mut self, word: usize, dtype: DType) -> Source {
+        let slot = self.slot(dtype.size());
+        self.code.splats.push(Splat { word, slot, dtype });
+        Source::Slot(slot)
+    }
+
+    fn operand(&mut self, value: Value) -> Operand {
+        let dtype = self.tape.dtype(value);
+        let source = match self.sources[value.0] {
+            Some(source) => source,
+            None => self.splat(self.word_numbers[value.0].expect("a block or a word"), dtype),
+        };
+        self.sources[value.0] = Some(source);
+        Operand { source, size: dtype.size() }
+    }
+
+    fn compute(&mut self, action: Action, operands: Vec<Operand>, size: usize) -> usize {
+        let slot = self.slot(size);
+        self.code.steps.push(Step::Compute(Compute { action, operands, slot, size, output: None }));
+        slot
+    }
+
+    fn access(&mut self, buffer: Option<usize>, affine: usize, dtype: DType) -> Source {
+        let Affine { offset, ref strides } = self.grid.affines[affine];
+        let (inner, outer) = strides.split_at(self.grid.inner.len());
+        let (inner, outer) = (Walk::new(self.grid.inner, inner), Walk::new(self.grid.outer, outer));
+        self.code.accesses.push(Access { buffer, size: dtype.size(), offset, inner, outer, panel: None });
+        Source::Access(self.code.accesses.len() - 1)
+    }
+
+    fn chain(&mut self, root: Value, mut group: Group) -> Source {
+        let streams = |value: &Value| match self.sources[value.0] {
+            Some(Source::Access(access)) => {
+                self.grid.outer.is_empty() && self.code.accesses[access].is_adjacent()
+            }
+            _ => false,
+        };
+        group.inputs.sort_by_key(|input| !streams(input));
+        let chain = group.link(self.tape, &self.word_numbers, group.inputs.partition_point(streams));
+        let operands = group.inputs.iter().map(|&input| self.operand(input)).collect();
+        Source::Slot(self.compute(Action::Chain(chain), operands, self.tape.dtype(root).size()))
+    }
+
+    fn instruction(&mut self, value: Value) -> Option<Source> {
+        let (tape, dtype) = (self.tape, self.tape.dtype(value));
+        let op = &tape.insts[value.0].op;
+        let named = |kernel, dtype: DType, name: String| {
+            Action::Kernel(kernel, format!("{dtype} {}", name.to_lowercase()))
+        };
+        let action = match *op {
+            Op::Const(_) | Op::Param(_) => unreachable!("{op:?} is a word"),
+            Op::Input(number) => return Some(Source::Input(number)),
+            Op::Index(affine) => return Some(self.access(None, affine, dtype)),
+            Op::Load { buffer, at } => return Some(self.access(Some(buffer), at, dtype)),
+            Op::Bitcast(a) => return Some(self.operand(a).source),
+            Op::Cast(a)
+                if tape.dtype(a).size() == dtype.size() && !tape.dtype(a).is_float() && !dtype.is_float() =>
+            {
+                return Some(self.operand(a).source);
+            }
+            Op::Repeat(rounds) => return self.open_loop(value, rounds),
+            Op::While(holds) => {
+                self.leave_loop(holds);
+                return None;
+            }
+            Op::End(ref updates) => {
+                self.close_loop(updates);
+                return None;
+            }
+            Op::Var(_) => copy(),
+            Op::Gather { buffer, .. } => Action::Gather(buffer),
+            Op::Call(ref routine, _) => Action::Call(routine.clone()),
+            Op::Select(..) => select(dtype),
+            Op::Unary(op, _) => named(Kernel::unary(op, dtype), dtype, format!("{op:?}")),
+            Op::Binary(op, a, _) => {
+                named(Kernel::binary(op, tape.dtype(a)), tape.dtype(a), format!("{op:?}"))
+            }
+            Op::Cast(a) => {
+                named(Kernel::cast(tape.dtype(a), dtype), dtype, format!("from {}", tape.dtype(a)))
+            }
+            Op::Maths(function, ..) => named(Kernel::maths(function, dtype), dtype, function.name().into()),
+            Op::Fma(..) => unreachable!("a chain runs fma"),
+        };
+        let operands = op.operands().into_iter().map(|operand| self.operand(operand)).collect();
+        Some(Source::Slot(self.compute(action, operands, dtype.size())))
+    }
+
+    fn open_loop(&mut self, repeat: Value, rounds: Value) -> Option<Source> {
+        let body = &self.tape.insts[repeat.0 + 1..=self.tape.end_of_loop(repeat.0)];
+        let mut depth = 0;
+        let leaves = body.iter().any(|inst| {
+            depth += i32::from(matches!(inst.op, Op::Repeat(_))) - i32::from(matches!(inst.op, Op::End(_)));
+            depth == 0 && matches!(inst.op, Op::While(_))
+        });
+        // An element that has left an outer loop must not keep an inner one going.
+        let active = leaves.then(|| {
+            let outer = self.open.iter().rev().find_map(|open| open.active);
+            let source = outer.map_or_else(|| self.splat(Words::TRUE, DType::Bool), Source::Slot);
+            self.compute(copy(), vec![Operand { source, size: 1 }], 1)
+        });
+        let (number, start) = (self.code.loops.len(), self.code.steps.len());
+        let rounds = self.word_numbers[rounds.0].expect("a constant or a parameter");
+        self.code.loops.push(Loop { rounds, start, end: start });
+        self.code.steps.push(Step::Repeat(number));
+        self.open.push(Open { number, active });
+        body.iter().any(|inst| inst.op.operands().contains(&repeat)).then(|| {
+            let slot = self.slot(8);
+            self.code.steps.push(Step::Round { number, slot });
+            Source::Slot(slot)
+        })
+    }
+
+    fn leave_loop(&mut self, holds: Value) {
+        let Some(&Open { number, active: Some(active) }) = self.open.last() else {
+            unreachable!("no loop to leave")
+        };
+        let and = Action::Kernel(Kernel::binary(Binary::And, DType::Bool), "bool and".into());
+        let operands = vec![bools(active), self.operand(holds)];
+        let still = self.compute(and, operands, 1);
+        self.code.steps.extend([Step::Swap(active, still), Step::While { number, active }]);
+    }
+
+    fn close_loop(&mut self, updates: &[(Value, Value)]) {
+        let Open { number, active } = self.open.pop().expect("an open loop");
+        let mut swaps = Vec::new();
+        for &(variable, next) in updates {
+            let (dtype, old, new) = (self.tape.dtype(variable), self.operand(variable), self.operand(next));
+            let Source::Slot(slot) = old.source else { unreachable!("a variable has a slot") };
+            let updated = match active {
+                Some(active) => self.compute(select(dtype), vec![bools(active), new, old], old.size),
+                None => self.compute(copy(), vec![new], old.size),
+            };
+            swaps.push(Step::Swap(slot, updated));
+        }
+        self.code.steps.extend(swaps);
+        self.code.loops[number].end = self.code.steps.len();
+        self.code.steps.push(Step::End(number));
+    }
+}

@@ -1,0 +1,189 @@
+//! Runs a tape on blocks. A region of the grid and blocks of inputs go in, and blocks of outputs come out.
+
+mod chains;
+mod code;
+mod compile;
+mod slots;
+mod words;
+
+pub(crate) use code::Code;
+pub(crate) use compile::Grid;
+
+use crate::load::{Loaded, Loan, Region};
+use code::{Action, Compute, Operand, Source, Step};
+use isofold_simd::{Block, Target, fill};
+use isofold_types::Scalar;
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+/// What every tape of a run may read. A buffer that is not yet written is empty.
+#[derive(Clone, Copy)]
+pub(crate) struct Memory<'a> {
+    pub parameters: &'a [u64],
+    pub buffers: &'a [&'a [u8]],
+}
+
+/// A short list that needs no allocation.
+pub(crate) type Few<T> = SmallVec<[T; 8]>;
+
+/// One thread's state for running a [`Code`].
+pub(crate) struct Machine {
+    target: Target,
+    code: Arc<Code>,
+    /// The most elements in a block.
+    capacity: usize,
+    words: Vec<u64>,
+    /// The word that each splat's slot is filled with.
+    splatted: Vec<Option<u64>>,
+    slots: Vec<Block>,
+    loaded: Vec<Loaded>,
+    /// The round that each loop is in.
+    rounds: Vec<u64>,
+    scratch: Block,
+    /// The elements in the last block.
+    len: usize,
+    /// The end of the elements that this thread is about to visit.
+    end: usize,
+}
+
+impl Machine {
+    pub fn new(target: Target, code: &Arc<Code>, capacity: usize) -> Machine {
+        Machine {
+            target,
+            code: code.clone(),
+            capacity,
+            words: Vec::new(),
+            splatted: vec![None; code.splats.len()],
+            slots: code.slot_sizes.iter().map(|size| Block::new(capacity * size)).collect(),
+            loaded: code.accesses.iter().map(|_| Loaded::default()).collect(),
+            rounds: vec![0; code.loops.len()],
+            scratch: Block::default(),
+            len: 0,
+            end: 0,
+        }
+    }
+
+    /// Starts a run, by computing what is the same for all its elements.
+    pub fn start(&mut self, memory: Memory<'_>) {
+        self.code.words.evaluate(memory, &mut self.words);
+        for (splat, splatted) in self.code.splats.iter().zip(&mut self.splatted) {
+            let word = self.words[splat.word];
+            if splatted.replace(word) != Some(word) {
+                let slot = &mut self.slots[splat.slot][..self.capacity * splat.dtype.size()];
+                fill(self.target, Scalar::from_word(splat.dtype, word), slot);
+            }
+        }
+    }
+
+    /// Ends a run.
+    pub fn stop(&mut self) {
+        self.loaded.iter_mut().for_each(Loaded::clear);
+    }
+
+    /// Says that the next regions are consecutive, and end at this element. Loads may read ahead that far.
+    pub fn expect(&mut self, end: usize) {
+        self.end = end;
+    }
+
+    /// Runs the code on a region. An output that has a room is written there, and the others are left for
+    /// [`output`](Self::output).
+    pub fn run(
+        &mut self,
+        memory: Memory<'_>,
+        region: &Region,
+        inputs: &[&[u8]],
+        rooms: &mut [Option<&mut [u8]>],
+    ) {
+        let Machine { target, code, words, slots, loaded, rounds, scratch, .. } = self;
+        let len = region.len();
+        self.len = len;
+        for (loaded, access) in loaded.iter_mut().zip(&code.accesses) {
+            loaded.load(*target, access, memory, region, self.end);
+        }
+        let mut next = 0;
+        while let Some(step) = code.steps.get(next) {
+            next += 1;
+            match *step {
+                Step::Compute(Compute { ref action, ref operands, slot, size, output }) => {
+                    let mut own = std::mem::take(&mut slots[slot]);
+                    let room = output.and_then(|output| rooms.get_mut(output)?.as_deref_mut());
+                    let out = &mut room.unwrap_or(&mut own)[..len * size];
+                    let blocks = Blocks { memory, slots, loaded, inputs, len };
+                    let operands: Few<&[u8]> = operands.iter().map(|&operand| blocks.get(operand)).collect();
+                    match action {
+                        Action::Kernel(kernel, _) => kernel.run(*target, &operands, out),
+                        Action::Chain(chain) => chain.run(*target, &operands, words, scratch, out),
+                        Action::Call(routine) => routine.run(target.level(), &operands, out),
+                        Action::Gather(buffer) => {
+                            isofold_simd::gather(*target, size, memory.buffers[*buffer], operands[0], out);
+                        }
+                    }
+                    drop(operands);
+                    slots[slot] = own;
+                }
+                Step::Swap(a, b) => slots.swap(a, b),
+                Step::Repeat(number) => {
+                    rounds[number] = 0;
+                    if words[code.loops[number].rounds] == 0 {
+                        next = code.loops[number].end + 1;
+                    }
+                }
+                Step::Round { number, slot } => {
+                    fill(*target, Scalar::new(rounds[number]), &mut slots[slot][..len * 8])
+                }
+                Step::While { number, active } => {
+                    if !slots[active][..len].contains(&1) {
+                        next = code.loops[number].end + 1;
+                    }
+                }
+                Step::End(number) => {
+                    rounds[number] += 1;
+                    if rounds[number] < words[code.loops[number].rounds] {
+                        next = code.loops[number].start + 1;
+                    }
+                }
+            }
+        }
+        let blocks = Blocks { memory, slots, loaded, inputs, len };
+        for (room, output) in rooms.iter_mut().zip(&code.outputs) {
+            if let Some(room) = room.as_deref_mut().filter(|_| !output.in_place) {
+                room[..len * output.operand.size].copy_from_slice(blocks.get(output.operand));
+            }
+        }
+    }
+
+    /// An output of the last run, given the same memory and inputs.
+    pub fn output<'a>(&'a self, memory: Memory<'a>, inputs: &'a [&'a [u8]], number: usize) -> &'a [u8] {
+        let blocks = Blocks { memory, slots: &self.slots, loaded: &self.loaded, inputs, len: self.len };
+        blocks.get(self.code.outputs[number].operand)
+    }
+
+    /// Where an output of the last run lies in a buffer, if it does.
+    pub fn loan(&self, number: usize) -> Option<Loan> {
+        match self.code.outputs[number].operand.source {
+            Source::Access(access) => self.loaded[access].loan(),
+            Source::Slot(_) | Source::Input(_) => None,
+        }
+    }
+}
+
+/// Everything that an operand may name.
+struct Blocks<'a> {
+    memory: Memory<'a>,
+    slots: &'a [Block],
+    loaded: &'a [Loaded],
+    inputs: &'a [&'a [u8]],
+    len: usize,
+}
+
+impl<'a> Blocks<'a> {
+    #[inline]
+    fn get(&self, operand: Operand) -> &'a [u8] {
+        let bytes = match operand.source {
+            Source::Slot(slot) => &self.slots[slot],
+            Source::Access(access) => self.loaded[access].bytes(self.memory),
+            Source::Input(input) => self.inputs[input],
+        };
+        &bytes[..self.len * operand.size]
+    }
+}

@@ -1,0 +1,138 @@
+//! Runs one pass: shares its groups, or runs of their leaves, among threads.
+
+use crate::Cpu;
+use crate::fold::Partial;
+use crate::machine::{Few, Memory};
+use crate::pool::{self, lock};
+use crate::progress::{Progress, Stopped};
+use crate::scatter::{Bins, Tally};
+use crate::schedule::{Schedule, Strategy};
+use crate::worker::{Frame, Store, Worker};
+use isofold_graph::plan::{Host, Pass};
+use isofold_simd::FloatMode;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+/// Enough tasks for each thread that a late or slow one costs little.
+const TASKS_PER_THREAD: usize = 8;
+
+/// A pass's schedule, and the frames that earlier runs have left.
+pub(crate) struct PreparedPass {
+    pub schedule: Schedule,
+    /// These locks are only ever tried, so a child of `fork` cannot hang on one.
+    frames: Vec<Mutex<Option<Box<Frame>>>>,
+}
+
+impl PreparedPass {
+    pub fn new(cpu: &Cpu, pass: &Pass) -> PreparedPass {
+        let schedule = Schedule::new(cpu, pass);
+        PreparedPass { frames: (0..schedule.threads).map(|_| Mutex::new(None)).collect(), schedule }
+    }
+}
+
+/// One run of a pass.
+pub(crate) struct Run<'a, 'b> {
+    pub cpu: &'a Cpu,
+    pub pass: &'a Pass,
+    pub prepared: &'a PreparedPass,
+    pub memory: Memory<'a>,
+    pub host: &'a dyn Host,
+    pub bins: &'a [Bins<'b>],
+    /// For each `Sink::Scatter`, the number of its first operand and of its bins.
+    pub scatters: &'a [(usize, usize)],
+    pub stop: AtomicBool,
+}
+
+impl Run<'_, '_> {
+    /// `stores` has the room of all the lines.
+    pub fn run(&self, stores: &mut [Store<'_>]) -> Result<(), Stopped> {
+        let schedule = &self.prepared.schedule;
+        if schedule.threads == 1 {
+            self.work(|worker| worker.groups(0..schedule.groups.count, stores));
+        } else if let Some(leaves) = self.leaves_per_task() {
+            self.share_leaves(leaves, stores);
+        } else {
+            self.share_groups(stores);
+        }
+        if self.stop.load(Ordering::Relaxed) { Err(Stopped) } else { Ok(()) }
+    }
+
+    /// Calls `work` with a worker for this thread. If that stops, `stop` is set.
+    fn work(&self, work: impl FnOnce(&mut Worker<'_, '_>) -> Result<(), Stopped>) {
+        let (_mode, schedule) = (FloatMode::standard(), &self.prepared.schedule);
+        let mut shelf = self.prepared.frames.iter().find_map(|shelf| shelf.try_lock().ok());
+        let frame = shelf.as_mut().and_then(|shelf| shelf.take());
+        let mut frame = frame.unwrap_or_else(|| Box::new(Frame::new(self.cpu.target, self.pass, schedule)));
+        let progress = Progress::new(self.host, &self.stop, schedule.report_elements);
+        let tallies =
+            self.scatters.iter().map(|&(first, bins)| (first, Tally::new(&self.bins[bins]))).collect();
+        let mut worker = Worker::start(&mut frame, schedule, self.memory, progress, tallies);
+        // A frame that stopped halfway is in no state to be used again.
+        if work(&mut worker).and_then(|()| worker.stop()).is_ok()
+            && let Some(shelf) = &mut shelf
+        {
+            **shelf = Some(frame);
+        }
+    }
+
+    /// The length of the runs of leaves that tasks should take, if groups are too few to go round.
+    fn leaves_per_task(&self) -> Option<usize> {
+        let schedule = &self.prepared.schedule;
+        let parts = TASKS_PER_THREAD * schedule.threads / schedule.groups.count;
+        if parts < 2 || matches!(schedule.strategy, Strategy::Map | Strategy::Lines) {
+            return None;
+        }
+        // One thread joins the parts, so each must stand for many elements of a line.
+        let elements = (schedule.task_elements / schedule.groups.size).max(schedule.len / parts).max(32);
+        let leaves = elements.div_ceil(schedule.len / schedule.leaves()).next_power_of_two();
+        (leaves < schedule.leaves()).then_some(leaves)
+    }
+
+    fn share_leaves(&self, leaves: usize, stores: &mut [Store<'_>]) {
+        let schedule = &self.prepared.schedule;
+        let parts = schedule.leaves().div_ceil(leaves);
+        let partials: Vec<Mutex<Vec<Partial>>> =
+            (0..schedule.groups.count * parts).map(|_| Mutex::default()).collect();
+        let next = AtomicUsize::new(0);
+        pool::share(schedule.threads.min(partials.len()), &|| {
+            self.work(|worker| {
+                loop {
+                    let task = next.fetch_add(1, Ordering::Relaxed);
+                    let Some(partial) = partials.get(task) else { return Ok(()) };
+                    let first = task % parts * leaves;
+                    *lock(partial) =
+                        worker.part(task / parts, first..schedule.leaves().min(first + leaves))?;
+                }
+            });
+        });
+        if !self.stop.load(Ordering::Relaxed) {
+            self.work(|worker| {
+                worker.join(
+                    partials.iter().map(|partial| std::mem::take(&mut *lock(partial))),
+                    parts,
+                    stores,
+                );
+                Ok(())
+            });
+        }
+    }
+
+    /// Each task takes a share of the groups that are left, so tasks shrink and threads end together.
+    fn share_groups(&self, stores: &mut [Store<'_>]) {
+        let Schedule { groups, threads, task_elements, len, .. } = self.prepared.schedule;
+        let least = task_elements.div_ceil(groups.size * len);
+        let left = Mutex::new((0, stores));
+        let claim = || {
+            let (next, stores) = &mut *lock(&left);
+            let task = *next..groups.count.min(*next + least.max((groups.count - *next) / (4 * threads)));
+            let lines = groups.lines(task.clone()).len();
+            *next = task.end;
+            (lines > 0).then(|| (task, stores.iter_mut().map(|store| store.take(lines)).collect::<Few<_>>()))
+        };
+        pool::share(threads.min(groups.count.div_ceil(least)), &|| {
+            self.work(|worker| {
+                std::iter::from_fn(claim).try_for_each(|(task, mut stores)| worker.groups(task, &mut stores))
+            });
+        });
+    }
+}

@@ -1,0 +1,142 @@
+//! A compiled plan. Arguments go in; it provides the temporaries, runs the passes in turn, and fills the results.
+
+use crate::machine::{Few, Memory};
+use crate::pass::{PreparedPass, Run};
+use crate::scatter::Bins;
+use crate::worker::Store;
+use crate::{Cpu, Error};
+use isofold_graph::plan::{Host, Pass, Plan, Role, Sink};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+/// The host is asked for the room of a temporary with more bytes than this.
+const HEAP_LIMIT: usize = 16 << 20;
+
+/// A plan, compiled for one [`Cpu`]. Any number of threads may run it at once.
+pub struct Prepared {
+    cpu: Cpu,
+    plan: Arc<Plan>,
+    passes: Vec<PreparedPass>,
+}
+
+/// The room of a temporary.
+enum Room {
+    Heap(Box<[u64]>),
+    Host(Box<dyn AsMut<[u8]> + Send>),
+}
+
+impl Room {
+    fn new(bytes: usize, host: &dyn Host) -> Result<Room, Error> {
+        if bytes > HEAP_LIMIT
+            && let Some(room) = host.scratch(bytes).map_err(Error::Scratch)?
+        {
+            return Ok(Room::Host(room));
+        }
+        bytemuck::try_zeroed_slice_box(bytes.div_ceil(8))
+            .map(Room::Heap)
+            .map_err(|()| Error::Memory { bytes })
+    }
+
+    fn bytes(&mut self) -> &mut [u8] {
+        match self {
+            Room::Heap(words) => bytemuck::cast_slice_mut(words),
+            Room::Host(room) => (**room).as_mut(),
+        }
+    }
+}
+
+impl Prepared {
+    pub(crate) fn new(cpu: &Cpu, plan: Arc<Plan>) -> Prepared {
+        let passes = plan.passes.iter().map(|pass| PreparedPass::new(cpu, pass)).collect();
+        Prepared { cpu: cpu.clone(), plan, passes }
+    }
+
+    /// Fills `outputs`. Both lists are numbered as [`Role`] says, and each entry is aligned to its elements.
+    ///
+    /// # Errors
+    /// If the host stops the run, or there is no room for a temporary.
+    ///
+    /// # Panics
+    /// If an argument is missing, too short or misaligned, or if a user's formula panics.
+    pub fn run(
+        &self,
+        parameters: &[u64],
+        inputs: &[&[u8]],
+        outputs: &mut [&mut [u8]],
+        host: &dyn Host,
+    ) -> Result<(), Error> {
+        let temporaries = self.plan.buffers.iter().filter(|buffer| buffer.role == Role::Temporary);
+        let mut rooms =
+            temporaries.map(|buffer| Room::new(buffer.bytes(), host)).collect::<Result<Vec<_>, _>>()?;
+        let mut rooms = rooms.iter_mut();
+        let mut outputs: Few<&mut [u8]> = outputs.iter_mut().map(|output| &mut **output).collect();
+        // A buffer moves from the second list to the first when its pass is over.
+        let (mut readable, mut writable) = (Few::<&[u8]>::new(), Few::<&mut [u8]>::new());
+        for buffer in &self.plan.buffers {
+            let (read, write): (&[u8], &mut [u8]) = match buffer.role {
+                Role::Input(argument) => (&inputs[argument][..buffer.bytes()], &mut []),
+                Role::Output(result) => (&[], &mut std::mem::take(&mut outputs[result])[..buffer.bytes()]),
+                Role::Temporary => {
+                    (&[], &mut rooms.next().expect("a room for each").bytes()[..buffer.bytes()])
+                }
+            };
+            readable.push(read);
+            writable.push(write);
+        }
+        for (pass, prepared) in self.plan.passes.iter().zip(&self.passes) {
+            self.run_pass(pass, prepared, Memory { parameters, buffers: &readable }, &mut writable, host)?;
+            for &(Sink::Store(buffer) | Sink::Scatter(buffer)) in &pass.sinks {
+                if !writable[buffer].is_empty() {
+                    readable[buffer] = std::mem::take::<&mut [u8]>(&mut writable[buffer]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn run_pass(
+        &self,
+        pass: &Pass,
+        prepared: &PreparedPass,
+        memory: Memory<'_>,
+        writable: &mut [&mut [u8]],
+        host: &dyn Host,
+    ) -> Result<(), Error> {
+        let mut writable: Few<&mut [u8]> = writable.iter_mut().map(|bytes| &mut **bytes).collect();
+        let (mut stores, mut scatters, mut scattered, mut bins) =
+            (Few::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut output = 0;
+        for &sink in &pass.sinks {
+            match sink {
+                Sink::Store(buffer) => {
+                    let (size, bytes) =
+                        (self.plan.buffers[buffer].dtype.size(), std::mem::take(&mut writable[buffer]));
+                    stores.push(Store { output, size, bytes });
+                }
+                Sink::Scatter(buffer) => {
+                    let number = scattered.iter().position(|&other| other == buffer).unwrap_or(bins.len());
+                    if number == bins.len() {
+                        let words = bytemuck::cast_slice_mut(std::mem::take(&mut writable[buffer]));
+                        bins.push(Bins::new(
+                            words,
+                            prepared.schedule.threads,
+                            pass.lines(),
+                            &self.cpu.tuning,
+                        ));
+                        scattered.push(buffer);
+                    }
+                    scatters.push((output, number));
+                }
+            }
+            output += sink.width();
+        }
+        let (cpu, stop) = (&self.cpu, AtomicBool::new(false));
+        Ok(Run { cpu, pass, prepared, memory, host, bins: &bins, scatters: &scatters, stop }
+            .run(&mut stores)?)
+    }
+
+    /// How a pass is cut up, and the steps that run on each block.
+    pub fn explain(&self, pass: usize) -> String {
+        format!("{}: {}", self.cpu.isa().name(), self.passes[pass].schedule)
+    }
+}

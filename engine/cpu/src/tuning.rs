@@ -1,0 +1,82 @@
+//! Every size and threshold that the schedule depends on. None of them changes a result.
+
+/// Sizes count elements unless their names say otherwise.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tuning {
+    /// What the slots of one block may take: most of a first-level cache.
+    pub cache_bytes: usize,
+    /// The least block, however many slots there are.
+    pub least_block: usize,
+    /// The greatest block, at most a tile.
+    pub most_block: usize,
+    /// The least width of a group of neighbouring lines. Narrower reads waste the hardware's prefetching.
+    pub least_width: usize,
+    /// Lines are reduced side by side only if those along the last kept axis have this many elements in all.
+    pub least_across: usize,
+    /// Blocks of a map stop at the end of a row that is at least this long, so that they need no copy.
+    pub long_row: usize,
+    /// What all the panels of one thread may take.
+    pub panel_bytes: usize,
+    /// How much a panel reads from one place.
+    pub panel_run_bytes: usize,
+    /// The least work that is worth another thread.
+    pub thread_nanos: u64,
+    /// The least work that is worth a task.
+    pub task_nanos: u64,
+    /// What the threads' own copies of a scatter's bins may take in all.
+    pub private_bytes: usize,
+    /// How many additions a thread saves up for one shard of shared bins.
+    pub queue_len: usize,
+    /// How much memory a thread reads between reports to the host.
+    pub report_bytes: usize,
+    /// Whether threads may outnumber cores.
+    pub oversubscribe: bool,
+}
+
+impl Tuning {
+    pub const DEFAULT: Tuning = Tuning {
+        cache_bytes: 24 << 10,
+        least_block: 256,
+        most_block: 4096,
+        least_width: 1024,
+        least_across: 512,
+        long_row: 256,
+        panel_bytes: 4 << 20,
+        panel_run_bytes: 256,
+        thread_nanos: 40_000,
+        task_nanos: 10_000,
+        private_bytes: 32 << 20,
+        queue_len: 512,
+        report_bytes: 4 << 20,
+        oversubscribe: false,
+    };
+
+    /// The default for seed 0, and otherwise one under which small inputs take the paths of large ones.
+    pub fn from_seed(seed: u64) -> Tuning {
+        if seed == 0 {
+            return Tuning::DEFAULT;
+        }
+        let mut state = seed;
+        let mut pick = |choices: &[usize]| {
+            state = isofold_graph::tape::philox(state, seed);
+            choices[state as usize % choices.len()]
+        };
+        let most_block = pick(&[5, 37, 128, 300, 1024, 4096]);
+        Tuning {
+            cache_bytes: pick(&[1 << 10, 1 << 20]),
+            least_block: pick(&[3, 128]).min(most_block),
+            most_block,
+            least_width: pick(&[1, 7, 100]).min(most_block),
+            least_across: pick(&[0, 0, 200, usize::MAX]),
+            long_row: pick(&[2, 20, usize::MAX]),
+            panel_bytes: pick(&[0, 4 << 10, 1 << 20, 1 << 20]),
+            panel_run_bytes: pick(&[24, 72, 256]),
+            thread_nanos: 1,
+            task_nanos: pick(&[1, 1, 500]) as u64,
+            private_bytes: pick(&[0, 1 << 20]),
+            queue_len: pick(&[1, 5, 512]),
+            report_bytes: pick(&[1, 10_000]),
+            oversubscribe: true,
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Fills blocks: with one value, with a strided box of a buffer, or with that box's positions.
+
+use crate::block::LINE;
+use crate::isa::{Target, dispatch};
+use crate::operator::{load, store};
+use crate::processor::prefetch;
+use crate::with_word;
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use fearless_simd::{prelude::*, u8x16, u16x8, u32x4, u64x2};
+use isofold_types::{Element, Scalar};
+
+/// A run shorter than this is not worth a loop of its own.
+const SHORT: usize = 12;
+
+/// One axis of a box. Strides count elements.
+#[derive(Clone, Copy, Debug)]
+pub struct Dim {
+    /// Its length.
+    pub len: usize,
+    /// Its stride in the source.
+    pub from: i64,
+    /// Its stride in the block.
+    pub to: usize,
+}
+
+const POINT: Dim = Dim { len: 1, from: 0, to: 1 };
+
+/// Sets every element of `out` to `value`.
+pub fn fill(target: Target, value: Scalar, out: &mut [u8]) {
+    with_word!(value.dtype().size(), T => dispatch!(target, _ => cast_slice_mut(out).fill(T::from_word(value.word()))));
+}
+
+/// Copies the box whose first element is at `start` in `source`. Elements have `size` bytes.
+pub fn copy(target: Target, size: usize, source: &[u8], start: i64, dims: &[Dim], out: &mut [u8]) {
+    let last = dims.iter().rposition(|dim| dim.len > 1).map(|axis| (axis, dims[axis]));
+    let adjacent = dims.iter().position(|dim| dim.from == 1 && dim.len * size >= 16);
+    let turn = match (last, adjacent) {
+        (Some((inner, dim)), Some(outer)) if inner != outer && dim.to == 1 && dim.len * size >= 16 => {
+            (dim.from.abs() > 1).then_some([outer, inner])
+        }
+        _ => None,
+    };
+    if let Some(axes) = turn {
+        return with_word!(size, T => {
+            let (source, out) = (cast_slice(source), cast_slice_mut(out));
+            planes(dims, axes, start, 0, &mut |[rows, columns], from, to| {
+                dispatch!(target, simd => transpose::<_, T>(simd, source, from, rows, columns, &mut out[to..]));
+            })
+        });
+    }
+    with_word!(size, T => {
+        let (source, out) = (cast_slice(source), cast_slice_mut(out));
+        planes(dims, inner_axes(dims), start, 0, &mut |[rows, run], from, to| {
+            dispatch!(target, _ => for row in 0..rows.len {
+                copy_run::<T>(source, from + row as i64 * rows.from, run, &mut out[to + row * rows.to..]);
+            });
+        })
+    });
+}
+
+/// Writes the source position of each element of a box.
+pub fn positions(target: Target, start: i64, dims: &[Dim], out: &mut [i64]) {
+    planes(dims, inner_axes(dims), start, 0, &mut |[rows, run], from, to| {
+        dispatch!(target, _ => for row in 0..rows.len {
+            let mut position = from.wrapping_add(rows.from.wrapping_mul(row as i64));
+            let mut next = |out: &mut i64| (*out, position) = (position, position.wrapping_add(run.from));
+            let out = &mut out[to + row * rows.to..][..(run.len - 1) * run.to + 1];
+            if run.to == 1 { out.iter_mut().for_each(&mut next) } else { out.iter_mut().step_by(run.to).for_each(&mut next) }
+        });
+    });
+}
+
+/// The axes for the two innermost loops. Inmost is the last one, or the longest if that one is short.
+fn inner_axes(dims: &[Dim]) -> [usize; 2] {
+    let longest = |but: usize| (0..dims.len()).filter(|&axis| axis != but).max_by_key(|&axis| dims[axis].len);
+    let last = dims.iter().rposition(|dim| dim.len > 1).filter(|&axis| dims[axis].len >= SHORT);
+    let inner = last.or_else(|| longest(usize::MAX)).unwrap_or(usize::MAX);
+    [longest(inner).unwrap_or(usize::MAX), inner]
+}
+
+/// Visits every plane that two axes span, with its start in the source and in the block. An axis that `dims`
+/// lacks has length 1.
+fn planes(dims: &[Dim], axes: [usize; 2], from: i64, to: usize, visit: &mut dyn FnMut([Dim; 2], i64, usize)) {
+    fn walk(
+        dims: &[Dim],
+        next: usize,
+        axes: [usize; 2],
+        at: (i64, usize),
+        visit: &mut dyn FnMut([Dim; 2], i64, usize),
+    ) {
+        match (next..dims.len()).find(|axis| !axes.contains(axis) && dims[*axis].len > 1) {
+            None => visit(axes.map(|axis| dims.get(axis).copied().unwrap_or(POINT)), at.0, at.1),
+            Some(axis) => {
+                let Dim { len, from, to } = dims[axis];
+                for i in 0..len {
+                    walk(
+                        dims,
+                        axis + 1,
+                        axes,
+                        (at.0.wrapping_add(from.wrapping_mul(i as i64)), at.1 + i * to),
+                        visit,
+                    );
+                }
+            }
+        }
+    }
+    walk(dims, 0, axes, (from, to), visit);
+}
+
+#[inline(always)]
+fn copy_run<T: Pod>(source: &[T], start: i64, Dim { len, from, to }: Dim, out: &mut [T]) {
+    let first = start as usize;
+    match (from, to) {
+        (0, 1) => out[..len].fill(source[first]),
+        (1, 1) => out[..len].copy_from_slice(&source[first..][..len]),
+        (-1, 1) => out
+            .iter_mut()
+            .zip(source[first + 1 - len..=first].iter().rev())
+            .for_each(|(out, value)| *out = *value),
+        _ => strided::copy(source, start, Dim { len, from, to }, out),
+    }
+}
+
+/// An element type, with its vector of 16 bytes. Shuffles that narrow are quick on every instruction set.
+trait Narrow: Pod {
+    type Vector<S: Simd>: SimdBase<S, Element = Self>;
+}
+
+macro_rules! narrow {
+    ($($ty:ty, $vector:ident;)*) => {$(
+        impl Narrow for $ty {
+            type Vector<S: Simd> = $vector<S>;
+        }
+    )*};
+}
+
+narrow!(u8, u8x16; u16, u16x8; u32, u32x4; u64, u64x2;);
+
+/// Copies a plane whose `rows` are adjacent in the source, and whose `columns` are adjacent in the block.
+/// Both are a vector long or more.
+///
+/// Each trip fills one cache line of every row, so neither side relies on the cache to hold a line for long.
+#[inline(always)]
+fn transpose<S: Simd, T: Narrow>(simd: S, source: &[T], start: i64, rows: Dim, columns: Dim, out: &mut [T]) {
+    let (lanes, band) = (T::Vector::<S>::LEN, LINE / size_of::<T>());
+    let column = |number: usize| start + number as i64 * columns.from;
+    for first in (0..columns.len).step_by(band) {
+        let end = columns.len.min(first + band);
+        for ahead in end..columns.len.min(end + band) {
+            for row in (0..rows.len + band - 1).step_by(band) {
+                prefetch(source.as_ptr().wrapping_offset(column(ahead) as isize + row as isize).cast());
+            }
+        }
+        for top in (0..rows.len).step_by(lanes) {
+            let top = top.min(rows.len - lanes);
+            for left in (first..end).step_by(lanes) {
+                let left = left.min(columns.len - lanes);
+                let mut square = [T::Vector::<S>::splat(simd, T::zeroed()); 16];
+                for (i, vector) in square[..lanes].iter_mut().enumerate() {
+                    *vector = load(simd, source, column(left + i) as usize + top);
+                }
+                for _ in 0..lanes.ilog2() {
+                    let before = square;
+                    for i in 0..lanes / 2 {
+                        (square[2 * i], square[2 * i + 1]) = before[i].interleave(before[i + lanes / 2]);
+                    }
+                }
+                for (i, vector) in square[..lanes].iter().enumerate() {
+                    store(*vector, out, (top + i) * rows.to + left);
+                }
+            }
+        }
+    }
+}
+
+/// A copy with its bounds checked once, at the ends. Checking each element takes twice as long.
+#[allow(unsafe_code)]
+mod strided {
+    use super::Dim;
+
+    #[inline(always)]
+    pub fn copy<T: Copy>(source: &[T], start: i64, Dim { len, from, to }: Dim, out: &mut [T]) {
+        let Some(steps) = len.checked_sub(1) else { return };
+        let inside = |at: i128| (0..source.len() as i128).contains(&at);
+        assert!(inside(start.into()) && inside(i128::from(start) + steps as i128 * i128::from(from)));
+        assert!(steps.checked_mul(to).is_some_and(|last| last < out.len()));
+        for i in 0..len {
+            // SAFETY: both positions are linear in `i`, and the first and last of each are inside their slices.
+            unsafe {
+                *out.get_unchecked_mut(i * to) = *source.get_unchecked((start + i as i64 * from) as usize)
+            };
+        }
+    }
+}
