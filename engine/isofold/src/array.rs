@@ -1,0 +1,229 @@
+//! An array that owns its elements, in host memory or on a GPU.
+
+use crate::backend::{Backend, Unit};
+use crate::error::{Error, Result};
+use isofold_drivers::Buffer;
+use isofold_gpu::{Engine, Source, Target};
+use isofold_types::{DType, Element, Layout, Scalar, Shape, checked_size};
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+/// Elements in C order, in host memory or resident on a GPU. They never change, so clones share them.
+///
+/// ```
+/// use isofold::{Array, Device, Kernel};
+///
+/// let device = Device::open("cpu")?;
+/// let matrix = Array::new(vec![1, 2, 3, 4, 5, 6], &[2, 3])?;
+/// let sums: Array = Kernel::trace(|[m]| m.along(0).sum()).run(&device, &matrix)?;
+/// assert_eq!(sums.shape(), [3]);
+/// assert_eq!(sums.to_vec::<i64>()?, [5, 7, 9]);
+/// # Ok::<(), isofold::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Array {
+    pub(crate) layout: Layout,
+    storage: Storage,
+}
+
+#[derive(Clone)]
+enum Storage {
+    /// A `Vec` of the element's type; for bools, perhaps of `u8`.
+    Host(Arc<dyn Elements>),
+    Resident(Unit, Engine, Arc<Buffer>),
+}
+
+pub(crate) trait Elements: Any + Send + Sync {
+    fn bytes(&self) -> &[u8];
+}
+
+impl<T: Element> Elements for Vec<T> {
+    fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(self)
+    }
+}
+
+impl Array {
+    /// Takes over a vector of elements in C order.
+    pub fn new<T: Element>(elements: Vec<T>, shape: &[usize]) -> Result<Array> {
+        Ok(Array {
+            layout: dense_layout(T::DTYPE, shape, elements.len())?,
+            storage: Storage::Host(Arc::new(elements)),
+        })
+    }
+
+    /// The elements' type.
+    pub fn dtype(&self) -> DType {
+        self.layout.dtype
+    }
+
+    /// The length of each axis; none for a scalar.
+    pub fn shape(&self) -> &[usize] {
+        &self.layout.shape
+    }
+
+    /// The elements' little-endian bytes, unless they lie on a GPU.
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        if let Storage::Host(elements) = &self.storage { Some(elements.bytes()) } else { None }
+    }
+
+    /// The same array in host memory.
+    pub fn to_host(&self) -> Result<Array> {
+        let Storage::Resident(_, engine, buffer) = &self.storage else { return Ok(self.clone()) };
+        let mut elements = zeroed(&self.layout)?;
+        engine.download(buffer, elements.bytes_mut()).map_err(Error::from_gpu)?;
+        Ok(Blank::Host(elements).filled(self.layout.clone()))
+    }
+
+    /// A copy of the elements, which must be of type `T`.
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        self.clone().into_vec()
+    }
+
+    /// The elements, which must be of type `T`. They are not copied if nothing else holds them.
+    pub fn into_vec<T: Element>(self) -> Result<Vec<T>> {
+        let elements = match self.storage {
+            _ if self.dtype() != T::DTYPE => {
+                return Err(Error::input(format!("the array holds {}, not {}", self.dtype(), T::DTYPE)));
+            }
+            Storage::Resident(..) => return self.to_host()?.into_vec(),
+            Storage::Host(elements) => elements,
+        };
+        if !(&*elements as &dyn Any).is::<Vec<T>>() {
+            return Ok(elements.bytes().iter().map(|&byte| T::from_word(byte.into())).collect());
+        }
+        let elements: Arc<dyn Any + Send + Sync> = elements;
+        Ok(Arc::unwrap_or_clone(elements.downcast().expect("the type just checked")))
+    }
+
+    /// The only element.
+    pub fn item(&self) -> Result<Scalar> {
+        match self.as_bytes() {
+            _ if self.layout.size() != 1 => {
+                Err(Error::input(format!("an array of shape {} is not one value", Shape(self.shape()))))
+            }
+            Some(bytes) => Ok(Scalar::read(self.dtype(), bytes)),
+            None => self.to_host()?.item(),
+        }
+    }
+
+    /// The GPU that it lies on.
+    pub(crate) fn unit(&self) -> Option<Unit> {
+        if let Storage::Resident(unit, ..) = self.storage { Some(unit) } else { None }
+    }
+
+    pub(crate) fn source(&self) -> Source<'_> {
+        match &self.storage {
+            Storage::Host(elements) => Source::Host(elements.bytes()),
+            Storage::Resident(.., buffer) => Source::Resident(buffer),
+        }
+    }
+
+    pub(crate) fn copy_to(backend: Backend, layout: Layout, bytes: &[u8]) -> Result<Array> {
+        let blank = match backend.engine()?.filter(|_| !bytes.is_empty()) {
+            Some(engine) => {
+                Blank::Resident(backend.unit, engine.upload(bytes).map_err(Error::from_gpu)?, engine)
+            }
+            None => {
+                let mut elements = zeroed(&layout)?;
+                elements.bytes_mut().copy_from_slice(bytes);
+                Blank::Host(elements)
+            }
+        };
+        Ok(blank.filled(layout))
+    }
+}
+
+impl<T: Element> From<Vec<T>> for Array {
+    fn from(elements: Vec<T>) -> Array {
+        Array {
+            layout: Layout::dense(T::DTYPE, &[elements.len()]),
+            storage: Storage::Host(Arc::new(elements)),
+        }
+    }
+}
+
+impl fmt::Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Array of {} {} on {}",
+            self.dtype(),
+            Shape(self.shape()),
+            self.unit().map_or("the host".into(), Unit::id)
+        )
+    }
+}
+
+pub(crate) fn dense_layout(dtype: DType, shape: &[usize], len: usize) -> Result<Layout> {
+    if checked_size(shape) != Some(len) {
+        return Err(Error::input(format!("{len} elements do not have the shape {}", Shape(shape))));
+    }
+    Ok(Layout::dense(dtype, shape))
+}
+
+pub(crate) trait Writable: Elements {
+    fn bytes_mut(&mut self) -> &mut [u8];
+}
+
+impl<T: Element + bytemuck::Pod> Writable for Vec<T> {
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        bytemuck::cast_slice_mut(self)
+    }
+}
+
+fn zeroed(layout: &Layout) -> Result<Box<dyn Writable>> {
+    fn of<T: Element + bytemuck::Pod>(len: usize) -> Option<Box<dyn Writable>> {
+        Some(Box::new(bytemuck::try_zeroed_vec::<T>(len).ok()?))
+    }
+    let make = match layout.dtype {
+        DType::Bool | DType::U8 => of::<u8>,
+        DType::U16 => of::<u16>,
+        DType::U32 => of::<u32>,
+        DType::U64 => of::<u64>,
+        DType::I8 => of::<i8>,
+        DType::I16 => of::<i16>,
+        DType::I32 => of::<i32>,
+        DType::I64 => of::<i64>,
+        DType::F32 => of::<f32>,
+        DType::F64 => of::<f64>,
+    };
+    make(layout.size()).ok_or_else(|| {
+        Error::device(format!("no memory for an array of {} {}", layout.dtype, Shape(&layout.shape)))
+    })
+}
+
+/// Room for an array that a run is about to fill.
+pub(crate) enum Blank {
+    Host(Box<dyn Writable>),
+    Resident(Unit, Buffer, Engine),
+}
+
+impl Blank {
+    /// On the back end's GPU if one is given and the array is neither a scalar nor empty; otherwise on the host.
+    pub fn new(layout: &Layout, resident: Option<Backend>) -> Result<Blank> {
+        if let Some(backend) = resident.filter(|_| !layout.shape.is_empty() && layout.size() > 0)
+            && let Some(engine) = backend.engine()?
+        {
+            let buffer = engine.gpu().buffer(layout.size() * layout.dtype.size()).map_err(Error::device)?;
+            return Ok(Blank::Resident(backend.unit, buffer, engine));
+        }
+        zeroed(layout).map(Blank::Host)
+    }
+
+    pub fn target(&mut self) -> Target<'_> {
+        match self {
+            Blank::Host(elements) => Target::Host(elements.bytes_mut()),
+            Blank::Resident(_, buffer, _) => Target::Resident(buffer),
+        }
+    }
+
+    pub fn filled(self, layout: Layout) -> Array {
+        let storage = match self {
+            Blank::Host(elements) => Storage::Host(Arc::from(elements as Box<dyn Elements>)),
+            Blank::Resident(unit, buffer, engine) => Storage::Resident(unit, engine, Arc::new(buffer)),
+        };
+        Array { layout, storage }
+    }
+}

@@ -1,0 +1,164 @@
+//! A kernel, and the plans that it has compiled so far.
+
+use crate::backend::Unit;
+use crate::error::Result;
+use crate::job::{Job, Ready};
+use crate::{Args, Device, Expr, Outputs, Results};
+use isofold_cpu::FloatMode;
+use isofold_graph::{Argument, Planned, Program};
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// How many combinations of shapes and device a kernel remembers.
+const REMEMBERED: usize = 64;
+
+/// A computation on arrays, written once for every device.
+///
+/// It is planned and compiled when it first meets arguments of given types and shapes. Threads may share it.
+pub struct Kernel {
+    program: Program,
+    /// The latest first.
+    recent: Mutex<VecDeque<Entry>>,
+}
+
+struct Entry {
+    arguments: Vec<Argument>,
+    /// The unit that was asked for, if any; the back end says which was chosen.
+    required: Option<Unit>,
+    ready: Arc<Ready>,
+}
+
+impl Kernel {
+    /// Records what a closure does to its arguments. It runs once, now.
+    ///
+    /// ```
+    /// # use isofold::{Device, Kernel};
+    /// let spread = Kernel::trace(|[x, scale]| {
+    ///     let y = x * scale;
+    ///     (y.mean(), y.std(1), y.argmax())
+    /// });
+    /// let results: (f32, f32, i64) = spread.run(&Device::open("cpu")?, (&[1f32, 3.0, 2.0], 10))?;
+    /// assert_eq!(results, (20.0, 10.0, 1));
+    /// # Ok::<(), isofold::Error>(())
+    /// ```
+    pub fn trace<const N: usize, R: Results>(kernel: impl FnOnce([Expr; N]) -> R) -> Kernel {
+        Kernel { program: Program::trace(kernel), recent: Mutex::default() }
+    }
+
+    /// Reads a kernel in the expression language. `names` are its arguments, in order.
+    ///
+    /// ```
+    /// # use isofold::{Device, Kernel};
+    /// let kernel = Kernel::parse("d = a - b; sum(d**2), max(abs(d))", &["a", "b"])?;
+    /// let results: [f64; 2] = kernel.run(&Device::open("cpu")?, (&[1.0, 5.0], &[4.0, 1.0]))?;
+    /// assert_eq!(results, [25.0, 4.0]);
+    /// # Ok::<(), isofold::Error>(())
+    /// ```
+    pub fn parse(text: &str, names: &[&str]) -> Result<Kernel> {
+        let _mode = FloatMode::standard();
+        Ok(Kernel { program: Program::parse_with(text, names)?, recent: Mutex::default() })
+    }
+
+    /// Whether a parsed kernel mentions the argument with this number. Any value will do for one that it does not.
+    pub fn uses(&self, argument: usize) -> bool {
+        self.program.uses(argument)
+    }
+
+    /// Computes the results, as whichever [`Outputs`] the caller asks for.
+    pub fn run<'a, R: Outputs>(&self, device: &Device, arguments: impl Args<'a>) -> Result<R> {
+        self.prepare(device, arguments)?.run()
+    }
+
+    /// Checks, plans and compiles the kernel for these arguments, without running it.
+    pub fn prepare<'k, 'a: 'k>(&'k self, device: &Device, arguments: impl Args<'a>) -> Result<Job<'k>> {
+        self.prepare_with(device, arguments, &())
+    }
+
+    /// Like [`prepare`](Self::prepare), with a [`Host`](crate::Host) that follows the job's runs. If a result's
+    /// length depends on the data, as that of `bincount` does, preparing reads the data once too.
+    pub fn prepare_with<'k, 'a: 'k>(
+        &'k self,
+        device: &Device,
+        arguments: impl Args<'a>,
+        host: &'k dyn crate::Host,
+    ) -> Result<Job<'k>> {
+        // The host works out constants and parameters, and a host program may flush subnormals.
+        let _mode = FloatMode::standard();
+        let args = arguments.into_args();
+        let required = device.required(&args, self.program.names())?;
+        let sources = args.iter().map(|arg| arg.source()).collect::<Vec<_>>();
+        let arguments: Vec<Argument> = args.into_iter().map(|arg| arg.argument).collect();
+        let (ready, parameters) = match self.recall(device, required, &arguments) {
+            Some(found) => found,
+            None => {
+                let compile = |planned: &Planned| compile(device, required, planned);
+                let measure = |planned: &Planned| compile(planned)?.scalars(&arguments, &sources, host);
+                let ready = Arc::new(compile(&self.program.plan_with(&arguments, &measure)?)?);
+                if !ready.planned.measured {
+                    let mut recent = self.recent();
+                    recent.truncate(REMEMBERED - 1);
+                    recent.push_front(Entry { arguments: arguments.clone(), required, ready: ready.clone() });
+                }
+                let parameters =
+                    ready.planned.parameters(&arguments).expect("a plan holds for its own arguments");
+                (ready, parameters)
+            }
+        };
+        Ok(Job {
+            program: &self.program,
+            device: device.clone(),
+            ready,
+            parameters,
+            arguments,
+            sources,
+            host,
+        })
+    }
+
+    fn recent(&self) -> MutexGuard<'_, VecDeque<Entry>> {
+        self.recent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn recall(
+        &self,
+        device: &Device,
+        required: Option<Unit>,
+        arguments: &[Argument],
+    ) -> Option<(Arc<Ready>, Vec<u64>)> {
+        let mut recent = self.recent();
+        let (at, parameters) = recent.iter().enumerate().find_map(|(at, entry)| {
+            let alike = entry.arguments.len() == arguments.len()
+                && entry.arguments.iter().zip(arguments).all(|(a, b)| a.is_like(b));
+            let placed =
+                entry.required == required && entry.ready.backend == device.on(entry.ready.backend.unit);
+            Some((at, (alike && placed).then(|| entry.ready.planned.parameters(arguments))??))
+        })?;
+        let entry = recent.remove(at)?;
+        let ready = entry.ready.clone();
+        recent.push_front(entry);
+        Some((ready, parameters))
+    }
+}
+
+/// Only a GPU that `auto` chose by itself gives way to the CPU.
+fn compile(device: &Device, required: Option<Unit>, planned: &Planned) -> Result<Ready> {
+    let on = |unit: Unit| {
+        let backend = device.on(unit);
+        let compiled = backend.compile(planned.plan.clone())?;
+        Ok(Ready { planned: planned.clone(), backend, compiled })
+    };
+    match required {
+        Some(unit) => on(unit),
+        None => device
+            .worthwhile_gpu(&planned.plan)
+            .and_then(|gpu| on(gpu).ok())
+            .map_or_else(|| on(Unit::cpu()), Ok),
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kernel").field("arguments", &self.program.names()).finish_non_exhaustive()
+    }
+}
