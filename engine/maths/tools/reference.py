@@ -41,6 +41,19 @@ def near_quarter_turn() -> float:
     return float(rng.getrandbits(rng.randint(1, 50)) * mp.pi / 2)
 
 
+def closest_to_quarter_turn(exponent: int) -> float:
+    """The n 2^exponent, with n below 2^53, that is closest to a multiple of π/2, by continued fractions."""
+    with mp.workprec(1400):
+        rest = mp.frac(mp.ldexp(2 / mp.pi, exponent))
+        previous, current = 0, 1
+        while True:
+            rest = 1 / rest
+            following = int(rest) * current + previous
+            if following >= 2**53:
+                return math.ldexp(current, exponent)
+            previous, current, rest = current, following, mp.frac(rest)
+
+
 def power_reaching(base: Draw, logarithm: Draw) -> DrawPair:
     def draw() -> tuple[float, float]:
         x = base()
@@ -129,10 +142,12 @@ def main() -> None:
             a, b = pair_draws[index % len(pair_draws)]()
             if a != 0:  # mpmath has no -0.
                 report(name, a, b, binary(mp.mpf(a), mp.mpf(b)))
-    # No f64 lies closer to a multiple of π/2.
-    hardest = math.ldexp(6381956970095103, 797)
-    for name in ("sin", "cos", "tan"):
-        report(name, hardest, 0, UNARY[name][0](mp.mpf(hardest)))
+    # At 2^797 is the closest of all; 2^-13 is the last scale before the reduction changes method.
+    spread = range(-52, 972, max(1, 4000 // count))
+    for exponent in sorted({*spread, -13, -12, 797}):
+        a = closest_to_quarter_turn(exponent)
+        for name in ("sin", "cos", "tan"):
+            report(name, a, 0, UNARY[name][0](mp.mpf(a)))
 
 
 if __name__ == "__main__":
