@@ -1,0 +1,190 @@
+//! `isofold eval`: an expression and its sources go in; its results are shown, and perhaps written to files.
+
+use crate::common::{Choice, Common, every_device};
+use crate::compare::{Trial, add_trials, best_time, difference};
+use crate::failure::{Failure, Result, refuse};
+use crate::monitor::Monitor;
+use crate::outputs::{Room, assign};
+use crate::report::{Report, table};
+use crate::sources::{SourceArgs, Value};
+use crate::values::Dense;
+use isofold::{Arg, Device, Job, Kernel};
+use serde_json::json;
+use std::io::Read;
+use std::time::{Duration, Instant};
+
+const AFTER_HELP: &str = "\
+Expressions have NumPy's spelling, broadcasting and types. `;` separates statements and `,` results.
+Reductions are sum, fsum (exact), prod, min, max, argmin, argmax, any, all, count_nonzero, mean, var, std,
+dot, norm, their nan forms, histogram and bincount.
+
+Examples:
+  isofold eval 'sum(((y - model) / sigma)**2)' measurements.csv
+  isofold eval 'd = a - b; sum(d**2), max(abs(d)), argmax(d)' a=old.npy b=new.npy
+  isofold eval 'gain * mean(x, axis=0)' x=run.npz:frames gain=1.5 --out flat.npy
+  isofold eval 'counts, edges = histogram(x, 50)' 'x=table.csv:Mass (kg)' --out histogram.npz
+  seq 100 | isofold eval 'mean(x), std(x)' x=- --json
+  isofold eval 'mean(float32(random(1e8, seed=1)))' --device all";
+
+/// Under `--device all`, a short run is repeated, so that its time is not that of touching new pages.
+const REPEAT_FOR: Duration = Duration::from_millis(200);
+const MOST_RUNS: usize = 5;
+/// The most characters of a label that the table shows.
+const LABEL_WIDTH: usize = 48;
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// The expression, or @FILE to read it from a file
+    #[arg(value_name = "EXPR", allow_hyphen_values = true)]
+    expression: String,
+    /// Write results to npy, npz, CSV or TSV: a file for each result or each array, or one npz or CSV for all
+    #[arg(long, value_name = "[NAME=]FILE")]
+    out: Vec<String>,
+    /// Also show the passes over memory, the bytes that they move and their code
+    #[arg(long)]
+    explain: bool,
+    #[command(flatten)]
+    sources: SourceArgs,
+}
+
+pub fn run(args: &Args, common: &Common) -> Result<Report> {
+    let text = expression(&args.expression)?;
+    let choice = common.choice()?;
+    let sources = args.sources.open()?;
+    let kernel = Kernel::parse(&text, &sources.names())?;
+    let monitor = Monitor::new(common.json);
+    let values = sources.load(|name| kernel.uses(name), &monitor)?;
+    let arguments = values.iter().map(Value::arg).collect::<Result<_>>()?;
+
+    let work = Work { args, kernel: &kernel, arguments, monitor: &monitor };
+    let (report, room) = match choice {
+        Choice::One(device) => work.on(&device)?,
+        Choice::All => work.on_all(common)?,
+    };
+    if report.failure.is_none() {
+        monitor.begin("writing", None);
+        room.commit()?;
+    }
+    Ok(report)
+}
+
+/// The text that the EXPR argument stands for.
+fn expression(argument: &str) -> Result<String> {
+    /// More than the parser takes, so that it is the one to state the limit.
+    const MOST_BYTES: u64 = 16 << 20;
+    // EXPR may start with a sign, so an unknown option in front of it arrives here.
+    let option = argument.split('=').next().and_then(|head| head.strip_prefix("--"));
+    if option.is_some_and(|word| word.len() > 2 && word.chars().all(|c| c.is_ascii_alphabetic() || c == '-'))
+    {
+        refuse!("unknown option {argument}; see `isofold eval --help`");
+    }
+    let Some(path) = argument.strip_prefix('@') else { return Ok(argument.to_owned()) };
+    let mut text = String::new();
+    match std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_string(&mut text)) {
+        Ok(_) => Ok(text),
+        Err(error) => refuse!("{path}: {error}"),
+    }
+}
+
+/// All that is the same on every device.
+struct Work<'a> {
+    args: &'a Args,
+    kernel: &'a Kernel,
+    arguments: Vec<Arg<'a>>,
+    monitor: &'a Monitor,
+}
+
+impl<'a> Work<'a> {
+    fn prepare(&self, device: &Device) -> Result<Job<'a>> {
+        self.monitor.begin("preparing", None);
+        Ok(self.kernel.prepare_with(device, self.arguments.clone(), self.monitor)?)
+    }
+
+    fn fill(&self, job: &Job, room: &mut Room) -> Result<()> {
+        self.monitor.begin(&job.device(), Some(job.elements()));
+        Ok(job.run_into(&mut room.buffers())?)
+    }
+
+    fn on(&self, device: &Device) -> Result<(Report, Room)> {
+        let job = self.prepare(device)?;
+        let mut room = room_for(&job, &self.args.out)?;
+        self.fill(&job, &mut room)?;
+        let mut report = describe(&job.device(), &job, &mut room);
+        self.explain(&mut report, &[job]);
+        Ok((report, room))
+    }
+
+    /// The first device's results are kept, and those of the others are compared with them.
+    fn on_all(&self, common: &Common) -> Result<(Report, Room)> {
+        let (mut trials, mut jobs, mut kept) = (Vec::new(), Vec::new(), None);
+        for id in every_device() {
+            let prepared = common.open(&id).and_then(|device| {
+                let start = Instant::now();
+                Ok((self.prepare(&device)?, start.elapsed().as_secs_f64()))
+            });
+            let (job, compile) = match prepared {
+                Err(Failure::System(reason)) if kept.is_some() => {
+                    trials.push((id, Trial::Refused(reason)));
+                    continue;
+                }
+                other => other?,
+            };
+            let mut room = room_for(&job, if kept.is_none() { &self.args.out } else { &[] })?;
+            let run = best_time(REPEAT_FOR, MOST_RUNS, || self.fill(&job, &mut room))
+                .map_err(|failure| failure.about(&id))?;
+            let difference = kept.as_mut().and_then(|kept| first_difference(&job, kept, &mut room));
+            kept.get_or_insert(room);
+            trials.push((id, Trial::Ran { compile, run, difference }));
+            jobs.push(job);
+        }
+        let mut room = kept.expect("every machine has `cpu:scalar`");
+        let mut report = describe("all", &jobs[0], &mut room);
+        add_trials(&mut report, &trials);
+        self.explain(&mut report, &jobs);
+        Ok((report, room))
+    }
+
+    fn explain(&self, report: &mut Report, jobs: &[Job]) {
+        if self.args.explain {
+            let text = jobs.iter().map(Job::explain).collect::<Vec<_>>().join("\n");
+            report.text = format!("{text}\n{}", report.text);
+            let pass = |(read, written)| json!({"bytes_read": read, "bytes_written": written});
+            report.json["passes"] = jobs[0].traffic().into_iter().map(pass).collect();
+            report.json["explain"] = text.into();
+        }
+    }
+}
+
+fn room_for(job: &Job, out: &[String]) -> Result<Room> {
+    Room::new(assign(out, job.labels(), job.results())?, job.labels(), job.results())
+}
+
+fn first_difference(job: &Job, want: &mut Room, got: &mut Room) -> Option<String> {
+    let mut results =
+        job.labels().iter().zip(job.results()).zip(want.buffers().into_iter().zip(got.buffers()));
+    results.find_map(|((label, layout), (want, got))| {
+        let found =
+            if want.len() == got.len() { difference(layout, want, got)? } else { "the size differs".into() };
+        Some(format!("in `{label}`, {found}"))
+    })
+}
+
+fn describe(device: &str, job: &Job, room: &mut Room) -> Report {
+    let files: Vec<_> =
+        (0..job.results().len()).map(|at| Some(room.path(at)?.display().to_string())).collect();
+    let (mut rows, mut results) = (Vec::new(), Vec::new());
+    for (at, bytes) in room.buffers().into_iter().enumerate() {
+        let (label, array) = (&job.labels()[at], Dense::new(&job.results()[at], bytes));
+        let (mut preview, mut result) = (array.preview(), array.json());
+        result["label"] = json!(label);
+        if let Some(file) = &files[at] {
+            preview += &format!("\n-> {file}");
+            result["file"] = json!(file);
+        }
+        let cut = label.char_indices().nth(LABEL_WIDTH).map(|(end, _)| format!("{}...", &label[..end]));
+        rows.push([cut.unwrap_or_else(|| label.clone()), array.describe(), preview]);
+        results.push(result);
+    }
+    Report::new(table(["result", "type", "value"], rows), json!({"device": device, "results": results}))
+}

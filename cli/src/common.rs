@@ -1,0 +1,50 @@
+//! The flags that every command takes go in; open devices come out.
+
+use crate::failure::Result;
+use isofold::Device;
+use std::num::NonZero;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Common {
+    /// auto, cpu, cpu:scalar, cpu:avx2, cpu:avx512, cpu:neon, cuda[:N], opencl[:N], or all to compare them
+    #[arg(long, global = true, default_value = "auto", verbatim_doc_comment)]
+    #[allow(rustdoc::broken_intra_doc_links, reason = "this is the text of `--help`")]
+    device: String,
+    /// The most CPU threads to use; by default, one for each core
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZero<usize>>,
+    /// Print one JSON object instead of a table
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+/// What `--device` asks for.
+pub enum Choice {
+    One(Device),
+    All,
+}
+
+impl Common {
+    /// Opens the device that was named. A missing one is a failure: no other takes its place.
+    pub fn choice(&self) -> Result<Choice> {
+        if self.device.trim().eq_ignore_ascii_case("all") {
+            return Ok(Choice::All);
+        }
+        self.open(&self.device).map(Choice::One)
+    }
+
+    /// Opens any device, with the number of threads that was asked for.
+    pub fn open(&self, id: &str) -> Result<Device> {
+        let device = Device::open(id)?;
+        Ok(match self.threads {
+            Some(threads) => device.with_threads(threads.get()),
+            None => device,
+        })
+    }
+}
+
+/// What `all` stands for: each instruction set of the CPU once, then every other device.
+pub fn every_device() -> Vec<String> {
+    isofold::devices().devices.into_iter().map(|device| device.id).filter(|id| id != "cpu").collect()
+}

@@ -1,0 +1,65 @@
+//! The libraries' errors go in; a message and an exit status come out.
+
+use std::fmt;
+use std::process::ExitCode;
+
+/// Why a command did not finish.
+#[derive(Debug)]
+pub enum Failure {
+    /// The usage or the input is wrong.
+    Input(String),
+    /// A device or the system failed.
+    System(String),
+}
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+/// Returns a [`Failure::Input`] with a formatted message.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err($crate::failure::Failure::Input(format!($($message)*)))
+    };
+}
+pub(crate) use refuse;
+
+impl Failure {
+    pub fn status(&self) -> ExitCode {
+        ExitCode::from(match self {
+            Failure::System(_) => 1,
+            Failure::Input(_) => 2,
+        })
+    }
+
+    /// The same failure, said to concern `subject`.
+    pub fn about(self, subject: impl fmt::Display) -> Failure {
+        match self {
+            Failure::Input(cause) => Failure::Input(format!("{subject}: {cause}")),
+            Failure::System(cause) => Failure::System(format!("{subject}: {cause}")),
+        }
+    }
+}
+
+impl From<isofold::Error> for Failure {
+    fn from(error: isofold::Error) -> Failure {
+        match error.kind() {
+            isofold::ErrorKind::Input => Failure::Input(error.to_string()),
+            _ => Failure::System(error.to_string()),
+        }
+    }
+}
+
+impl From<isofold_files::Error> for Failure {
+    fn from(error: isofold_files::Error) -> Failure {
+        match error {
+            isofold_files::Error::Input(cause) => Failure::Input(cause),
+            isofold_files::Error::System(cause) => Failure::System(cause),
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Failure::Input(cause) | Failure::System(cause)) = self;
+        f.write_str(cause)
+    }
+}

@@ -1,0 +1,82 @@
+//! What a command has to say goes in; text for a person or JSON for a program comes out.
+
+use crate::failure::{Failure, Result};
+use serde_json::Value;
+use std::fmt::Display;
+use std::io::{self, Write};
+
+/// A command's answer, in both forms.
+pub struct Report {
+    pub text: String,
+    pub json: Value,
+    /// What went wrong, if there is still something to show.
+    pub failure: Option<Failure>,
+}
+
+impl Report {
+    pub fn new(text: String, json: Value) -> Report {
+        Report { text, json, failure: None }
+    }
+
+    /// Writes one form to standard output. A reader that has left, as `head` does, is no failure.
+    pub fn print(self, json: bool) -> Result<()> {
+        let text = if json { self.json.to_string() } else { self.text };
+        let mut stdout = io::stdout().lock();
+        match writeln!(stdout, "{}", text.trim_end()).and_then(|()| stdout.flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Failure::System(format!("standard output: {error}")))
+            }
+            _ => self.failure.map_or(Ok(()), Err),
+        }
+    }
+}
+
+/// Writes to standard error. If that is closed, there is nobody left to tell.
+pub fn tell(kind: &str, message: &dyn Display) {
+    let _ = writeln!(io::stderr(), "{kind}: {message}");
+}
+
+/// Lines up rows under their headings. A heading that starts with `>` has its column aligned to the right, and a
+/// cell of the last column may have several lines.
+pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let first = headings.map(|heading| heading.trim_start_matches('>').to_owned());
+    let rows: Vec<[String; N]> = std::iter::once(first).chain(rows).collect();
+    let width = |column: usize| {
+        rows.iter().flat_map(|row| row[column].lines()).map(|line| line.chars().count()).max().unwrap_or(0)
+    };
+    let widths: [usize; N] = std::array::from_fn(width);
+    let mut text = String::new();
+    for row in &rows {
+        let mut line = String::new();
+        for ((cell, heading), width) in row.iter().zip(headings).zip(widths) {
+            let cell = cell.replace('\n', &format!("\n{}", " ".repeat(line.chars().count())));
+            let padding = " ".repeat(width.saturating_sub(cell.chars().count()));
+            line += &if heading.starts_with('>') { padding + &cell } else { cell + &padding };
+            line += "  ";
+        }
+        text += line.trim_end();
+        text.push('\n');
+    }
+    text
+}
+
+/// A duration in the unit that suits it.
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..1e-3 => format!("{:.1} µs", seconds * 1e6),
+        ..1.0 => format!("{:.2} ms", seconds * 1e3),
+        _ => format!("{seconds:.2} s"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_line_up() {
+        let rows = [["µ", "1", "one\nline"], ["long", "1000", ""]].map(|row| row.map(String::from));
+        let want = "a        b  c\nµ        1  one\n            line\nlong  1000\n";
+        assert_eq!(table(["a", ">b", "c"], rows), want);
+    }
+}

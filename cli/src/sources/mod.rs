@@ -1,0 +1,187 @@
+//! SOURCE arguments go in; the names that they bind come out, and then the values of those that are used.
+
+mod spec;
+
+pub use spec::is_identifier;
+
+use crate::failure::{Result, refuse};
+use crate::monitor::Monitor;
+use crate::resident;
+use isofold::{Arg, Scalar, View};
+use isofold_files::{Decimal, Delimiter, Options, Source, Stored};
+use spec::Spec;
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+/// The arguments of any command that binds names to data.
+#[derive(clap::Args)]
+pub struct SourceArgs {
+    /// x=a.npy, x=a.npz:key, x=a.csv:column, x=1.5, or a bare file, which binds every name in it; - is standard
+    /// input
+    #[arg(value_name = "SOURCE")]
+    sources: Vec<String>,
+    /// What separates cells: comma, semicolon, tab, pipe or blanks
+    #[arg(long, help_heading = TABLES)]
+    delimiter: Option<Delimiter>,
+    /// The decimal mark: point or comma
+    #[arg(long, value_name = "MARK", help_heading = TABLES)]
+    decimal: Option<Decimal>,
+    /// The line of the column names, counted from 1, or 0 for none
+    #[arg(long, value_name = "ROW", help_heading = TABLES)]
+    header: Option<usize>,
+}
+
+const TABLES: &str = "Reading CSV (each is detected unless it is given)";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Number(Scalar),
+    /// The array at a position in a file, or else the one that the whole file stands for.
+    File {
+        file: usize,
+        position: Option<usize>,
+    },
+}
+
+struct Binding<'a> {
+    name: String,
+    origin: Origin,
+    /// The argument that it comes from.
+    text: &'a str,
+    /// Whether the user chose the name, which then hides one that a bare file brings.
+    explicit: bool,
+    /// Another argument with as good a claim to the name.
+    rival: Option<&'a str>,
+}
+
+/// Open files, and the names that the arguments bind. No table has been parsed yet.
+#[derive(Default)]
+pub struct Sources<'a> {
+    files: Vec<(PathBuf, Source)>,
+    bindings: Vec<Binding<'a>>,
+    by_name: HashMap<String, usize>,
+}
+
+/// What a name stands for.
+pub enum Value {
+    Number(Scalar),
+    Array(Stored),
+}
+
+impl SourceArgs {
+    /// Opens each file once, however many arguments name it.
+    pub fn open(&self) -> Result<Sources<'_>> {
+        let options = Options { delimiter: self.delimiter, decimal: self.decimal, header: self.header };
+        // A slip in the last argument is reported before a long pipe is read for the first.
+        let specs: Vec<Spec> = self.sources.iter().map(|text| spec::parse(text)).collect::<Result<_>>()?;
+        let mut sources = Sources::default();
+        for (text, spec) in self.sources.iter().zip(specs) {
+            match spec {
+                Spec::Number { name, value } => sources.bind(name, Origin::Number(value), text, true),
+                Spec::File { name, path, key } => {
+                    let file = sources.file(path, &options)?;
+                    let source = &sources.files[file].1;
+                    let position = key.map(|key| source.find(key)).transpose()?;
+                    let own = |at: usize| (source.names()[at].clone(), Some(at));
+                    let arrays = match (name, position) {
+                        (Some(name), _) => vec![(name.to_owned(), position)],
+                        (None, Some(position)) => vec![own(position)],
+                        (None, None) => (0..source.names().len()).map(own).collect(),
+                    };
+                    for (bound, position) in arrays {
+                        sources.bind(&bound, Origin::File { file, position }, text, name.or(key).is_some());
+                    }
+                }
+            }
+        }
+        Ok(sources)
+    }
+}
+
+impl<'a> Sources<'a> {
+    fn file(&mut self, path: &str, options: &Options) -> Result<usize> {
+        let absolute = std::path::absolute(path).ok().filter(|_| path != "-").unwrap_or_else(|| path.into());
+        if let Some(file) = self.files.iter().position(|(other, _)| *other == absolute) {
+            return Ok(file);
+        }
+        self.files.push((absolute, Source::open(path, options)?));
+        Ok(self.files.len() - 1)
+    }
+
+    fn bind(&mut self, name: &str, origin: Origin, text: &'a str, explicit: bool) {
+        let binding = Binding { name: name.to_owned(), origin, text, explicit, rival: None };
+        match self.by_name.get(name).map(|&number| &mut self.bindings[number]) {
+            Some(earlier) if explicit && !earlier.explicit => *earlier = binding,
+            Some(earlier) if explicit == earlier.explicit && origin != earlier.origin => {
+                earlier.rival = Some(text)
+            }
+            Some(_) => {}
+            None => {
+                self.by_name.insert(name.to_owned(), self.bindings.len());
+                self.bindings.push(binding);
+            }
+        }
+    }
+
+    /// Every name, once.
+    pub fn names(&self) -> Vec<&str> {
+        self.bindings.iter().map(|binding| binding.name.as_str()).collect()
+    }
+
+    /// A value for each of [`names`](Self::names). Only the arrays that are `used` are read, all those of a file
+    /// together; a number stands in for each of the others.
+    pub fn load(&self, used: impl Fn(usize) -> bool, monitor: &Monitor) -> Result<Vec<Value>> {
+        let used: Vec<bool> = (0..self.bindings.len()).map(used).collect();
+        let mut wanted = vec![BTreeSet::new(); self.files.len()];
+        for (Binding { name, origin, text, rival, .. }, _) in
+            self.bindings.iter().zip(&used).filter(|(_, used)| **used)
+        {
+            if let Some(rival) = rival {
+                refuse!(
+                    "`{name}` is bound twice, by {text} and by {rival}; give it one source, as in {name}=FILE:{name}"
+                );
+            }
+            if let Origin::File { file, position } = *origin {
+                wanted[file].insert(position);
+            }
+        }
+        monitor.begin("reading", None);
+        let arrays =
+            self.files.iter().zip(wanted).map(|((_, source), wanted)| read(source, &wanted, monitor));
+        let arrays: Vec<_> = arrays.collect::<Result<_>>()?;
+        let value = |(binding, used): (&Binding, bool)| match binding.origin {
+            Origin::Number(number) => Value::Number(number),
+            Origin::File { file, position } if used => Value::Array(arrays[file][&position].clone()),
+            Origin::File { .. } => Value::Number(Scalar::new(false)),
+        };
+        Ok(self.bindings.iter().zip(used).map(value).collect())
+    }
+}
+
+fn read(
+    source: &Source,
+    wanted: &BTreeSet<Option<usize>>,
+    monitor: &Monitor,
+) -> Result<HashMap<Option<usize>, Stored>> {
+    let whole = wanted.contains(&None).then(|| source.read_only()).transpose()?;
+    let names: Vec<&String> = wanted.iter().flatten().map(|&position| &source.names()[position]).collect();
+    let arrays: Vec<Stored> = whole.into_iter().chain(source.read(&names)?).collect();
+    for array in &arrays {
+        resident::declare(array.bytes().len());
+        array.warning().into_iter().for_each(|warning| monitor.warn(warning));
+    }
+    Ok(wanted.iter().copied().zip(arrays).collect())
+}
+
+impl Value {
+    /// A number takes the type of the array that it meets, as a literal does.
+    pub fn arg(&self) -> Result<Arg<'_>> {
+        Ok(match self {
+            Value::Array(array) => View::from_bytes(array.bytes(), array.layout().clone())?.into(),
+            Value::Number(number) => (number.get::<bool>().map(Arg::from))
+                .or(number.get::<i64>().map(Arg::from))
+                .or(number.get::<u64>().map(Arg::from))
+                .unwrap_or(number.to_f64().into()),
+        })
+    }
+}
