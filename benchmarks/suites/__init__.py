@@ -1,0 +1,5 @@
+"""The rows, as data: one module for each suite."""
+
+from benchmarks.suites import cpu, gpu, growth, threads
+
+SUITES = (cpu.SUITE, threads.SUITE, gpu.SUITE, growth.SUITE)
