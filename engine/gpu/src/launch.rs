@@ -4,7 +4,7 @@ use crate::geometry::{FoldGeometry, MapGeometry};
 use std::ops::Range;
 
 /// The names that `map.c` gives a launch's words.
-pub(crate) const MAP_WORDS: [&str; 2] = ["first_line", "end_line"];
+pub(crate) const MAP_WORDS: [&str; 5] = ["first_line", "end_line", "width", "band_tiles", "row_tiles"];
 
 /// The names that `fold.c` gives a launch's words.
 pub(crate) const FOLD_WORDS: [&str; 13] = [
@@ -23,6 +23,9 @@ pub(crate) const FOLD_WORDS: [&str; 13] = [
     "first_part",
 ];
 
+/// The rows of a tiled map that are under way together, so that its transposed reads come in long runs too.
+const BAND_ROWS: usize = 256;
+
 /// Where a fold writes its parts: line `i` of the box has them from `i * pitch + first`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Parts {
@@ -38,10 +41,22 @@ pub(crate) struct Launch {
 
 impl Launch {
     pub fn map(geometry: &MapGeometry, lines: &Range<usize>) -> Launch {
-        let runs = lines.len().div_ceil(geometry.group * geometry.lines * geometry.unroll);
+        let thread_lines = geometry.lines * geometry.unroll;
+        let (mut groups, mut tiling) =
+            (lines.len().div_ceil(geometry.group * thread_lines).min(geometry.max_groups), [0; 3]);
+        if let Some(width) = geometry.width {
+            let tile_rows = geometry.group / geometry.row_threads();
+            let (column_tiles, row_tiles) = (
+                (lines.len() / width).div_ceil(tile_rows),
+                width.div_ceil(geometry.row_threads() * thread_lines),
+            );
+            let band_tiles = column_tiles.min(BAND_ROWS.div_ceil(tile_rows));
+            (groups, tiling) =
+                (column_tiles.next_multiple_of(band_tiles) * row_tiles, [width, band_tiles, row_tiles]);
+        }
         let mut words = [0; FOLD_WORDS.len()];
-        words[..MAP_WORDS.len()].copy_from_slice(&[lines.start, lines.end]);
-        Launch { groups: runs.min(geometry.max_groups), threads: geometry.group, words }
+        words[..MAP_WORDS.len()].copy_from_slice(&[lines.start, lines.end, tiling[0], tiling[1], tiling[2]]);
+        Launch { groups, threads: geometry.group, words }
     }
 
     /// With nowhere to write parts, the launch finishes its lines.

@@ -1,9 +1,11 @@
 //! Runs isofold plans on CUDA and OpenCL devices, with the bits of `isofold_graph::plan::reference`.
 //!
-//! A plan goes in and its results come out. On the way, `place` says where each buffer lies, `slices` cuts each
-//! pass into boxes, `geometry` shares a box among threads and `emit` writes the kernels; together these make a
-//! `schedule`, with no device. `run` carries it out.
+//! A plan goes in and its results come out. On the way, `arrange` mends its order of reading, `place` says where
+//! each buffer lies, `slices` cuts each pass into boxes, `geometry` shares a box among threads and `emit` writes
+//! the kernels. Together these make a `schedule`, with no device, which `run` carries out.
+//! `docs/internals/gpu.md` explains the design.
 
+mod arrange;
 mod copy;
 mod emit;
 mod engine;

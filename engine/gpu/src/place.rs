@@ -80,7 +80,7 @@ pub(crate) fn places(plan: &Plan, resident: &[bool], tuning: &Tuning) -> Vec<Pla
         };
         let fits = buffer.bytes() <= room.min(tuning.max_buffer);
         places[number] = match buffer.role {
-            _ if resident[number] => Place::Resident,
+            _ if resident.get(number) == Some(&true) => Place::Resident,
             Role::Output(_) if !usage.at_random && buffer.bytes() <= tuning.result_bytes => Place::Result,
             _ if usage.at_random || !is_large || (fits && !streams_well) => Place::Device,
             _ => Place::Streamed,

@@ -74,7 +74,7 @@ impl Prepared {
         self.engine.with_session(|session| {
             loop {
                 let compiled = self.compiled(&situation)?;
-                match Run::new(&self.plan, &compiled, session, parameters, inputs, outputs, host) {
+                match Run::new(&compiled, session, parameters, inputs, outputs, host) {
                     Err(Error::Device(error)) if error.is_out_of_memory() && !situation.frugal => {
                         situation.frugal = true
                     }
@@ -87,10 +87,9 @@ impl Prepared {
     /// How a pass runs, and its kernels' source. Before the first run, this is for arrays on the host.
     pub fn explain(&self, pass: usize) -> String {
         if let Some((_, compiled)) = lock(&self.compiled).last() {
-            return compiled.schedule.steps[pass].to_string();
+            return compiled.schedule.explain(pass);
         }
-        Schedule::new(&self.plan, &vec![false; self.plan.buffers.len()], &self.engine.tuning).steps[pass]
-            .to_string()
+        Schedule::new(&self.plan, &[], &self.engine.tuning).explain(pass)
     }
 
     /// Checks that all is long enough, and says which of the plan's buffers are resident.
@@ -134,7 +133,7 @@ impl Prepared {
         let usual = &*self.engine.tuning;
         let tuning = Tuning { memory: if situation.frugal { 0 } else { usual.memory }, ..usual.clone() };
         let schedule = Schedule::new(&self.plan, &situation.resident, &tuning);
-        if let Some(reason) = schedule.fault(&self.plan, self.engine.gpu().info()) {
+        if let Some(reason) = schedule.fault(self.engine.gpu().info()) {
             return Err(Error::Refused { device: self.engine.gpu().info().id(), reason });
         }
         let compiled = Arc::new(Compiled::new(self.engine.gpu(), schedule)?);

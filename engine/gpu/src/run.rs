@@ -78,7 +78,6 @@ pub(crate) struct Run<'a, 'i, 'o> {
 impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
     /// Takes all the memory that the run needs, so that a lack of it shows before any work is done.
     pub fn new(
-        plan: &'a Plan,
         compiled: &'a Compiled,
         session: &'a mut Session,
         parameters: &'a [u64],
@@ -86,7 +85,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
         outputs: &'a mut [Target<'o>],
         host: &'a dyn Host,
     ) -> Result<Self, Error> {
-        let Schedule { places, steps } = &compiled.schedule;
+        let Schedule { plan, places, steps, .. } = &compiled.schedule;
         let most = |size: &dyn Fn(&Step) -> usize| steps.iter().map(size).max().unwrap_or(0);
         session.reserve_digits(most(&|step| step.digit_bytes))?;
         let gpu = &session.gpu;
@@ -159,7 +158,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
         let (count, mut previous) = (step.slicing.count(), None);
         for number in 0..count {
             let (slot, slice) = (number % SLOTS, step.slicing.slice(number));
-            self.retire(step, slot)?;
+            self.retire(pass, slot)?;
             self.stage(step, slot, &slice)?;
             let queue = &self.session.queues[slot];
             if let Some(event) = previous.take() {
@@ -177,7 +176,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             }
             self.slots[slot].pending = Some(slice);
         }
-        (count..count + SLOTS).try_for_each(|number| self.retire(step, number % SLOTS))
+        (count..count + SLOTS).try_for_each(|number| self.retire(pass, number % SLOTS))
     }
 
     fn bind(&self, kernel: &'a Kernel, function: &'a Function) -> Result<Bound<'a>, Error> {
@@ -215,9 +214,10 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
     }
 
     /// Completes the slice in a slot, if it has one, and reports it.
-    fn retire(&mut self, step: &Step, slot: usize) -> Result<(), Error> {
+    fn retire(&mut self, pass: usize, slot: usize) -> Result<(), Error> {
         let Some(slice) = self.slots[slot].pending.take() else { return Ok(()) };
-        let queue = &self.session.queues[slot];
+        let (queue, schedule) = (&self.session.queues[slot], &self.compiled.schedule);
+        let step = &schedule.steps[pass];
         // A pass of one slice stays in the first queue, where the next pass can follow it at once.
         if step.slicing.count() > 1 {
             queue.finish()?;
@@ -240,11 +240,8 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
                 &mut to[slice.lines.start * size..slice.lines.end * size],
             );
         }
-        if self.host.advance((slice.lines.len() * slice.elements.len()) as u64) {
-            Ok(())
-        } else {
-            Err(Error::Stopped)
-        }
+        let done = if schedule.counts(pass) { slice.lines.len() * slice.elements.len() } else { 0 };
+        if self.host.advance(done as u64) { Ok(()) } else { Err(Error::Stopped) }
     }
 
     /// Queues a slice's kernels.

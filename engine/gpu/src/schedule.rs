@@ -1,6 +1,7 @@
 //! A plan, which of its buffers are resident, and a tuning go in; every decision and every kernel's source
 //! come out. Nothing here needs a device.
 
+use crate::arrange::arrange;
 use crate::emit::{Accumulator, Kernel, fold_kernel, map_kernel, merge_kernel};
 use crate::geometry::{FoldGeometry, MapGeometry, goes_across};
 use crate::place::{Place, places};
@@ -21,6 +22,10 @@ pub fn sources(plan: &Plan, resident: bool, seed: u64) -> Vec<String> {
 }
 
 pub(crate) struct Schedule {
+    /// The plan as it runs, perhaps with more passes and temporaries than it came with.
+    pub plan: Plan,
+    /// For each of its passes, the caller's pass that it serves.
+    origins: Vec<usize>,
     pub places: Vec<Place>,
     /// One for each pass.
     pub steps: Vec<Step>,
@@ -48,14 +53,30 @@ pub(crate) enum Strategy {
 
 impl Schedule {
     pub fn new(plan: &Plan, resident: &[bool], tuning: &Tuning) -> Schedule {
-        let places = places(plan, resident, tuning);
-        let steps = plan.passes.iter().map(|pass| Step::new(plan, pass, &places, tuning)).collect();
-        Schedule { places, steps }
+        let (plan, origins) = arrange(plan, tuning);
+        let places = places(&plan, resident, tuning);
+        let steps = plan.passes.iter().map(|pass| Step::new(&plan, pass, &places, tuning)).collect();
+        Schedule { plan, origins, places, steps }
+    }
+
+    /// Whether a step does the work of one of the caller's passes, and so counts as progress.
+    pub fn counts(&self, step: usize) -> bool {
+        self.origins.get(step + 1) != Some(&self.origins[step])
+    }
+
+    /// The steps that serve one of the caller's passes.
+    pub fn explain(&self, pass: usize) -> String {
+        let steps = self.steps.iter().enumerate().filter(|&(step, _)| self.origins[step] == pass);
+        let text = |(number, step): (usize, &Step)| match self.counts(number) {
+            true => step.to_string(),
+            false => format!("first, a copy of a transposed array; {step}\n\n"),
+        };
+        steps.map(text).collect()
     }
 
     /// Why the device cannot carry this out, if it cannot.
-    pub fn fault(&self, plan: &Plan, info: &Info) -> Option<String> {
-        plan.passes.iter().zip(&self.steps).find_map(|(pass, step)| {
+    pub fn fault(&self, info: &Info) -> Option<String> {
+        self.plan.passes.iter().zip(&self.steps).find_map(|(pass, step)| {
             let (arguments, limit) = (
                 step.kernels.iter().map(|kernel| kernel.arguments.len()).max()?,
                 info.max_argument_bytes / 8,
@@ -85,7 +106,7 @@ impl Step {
         let slicing = Slicing::new(plan, pass, places, across, tuning);
         let routes = &slicing.routes;
         if pass.folds.is_empty() {
-            let geometry = MapGeometry::new(plan, pass, tuning);
+            let geometry = MapGeometry::new(plan, pass, slicing.width, tuning);
             let kernels = vec![map_kernel(pass, routes, &geometry, tuning.arguments)];
             return Step {
                 slicing,
@@ -127,6 +148,9 @@ impl fmt::Display for Step {
                     "map: groups of {} threads, each with {} x {} elements",
                     map.group, map.unroll, map.lines
                 )?;
+                if map.width.is_some() {
+                    write!(f, "; in tiles")?;
+                }
                 if !map.tables.is_empty() {
                     write!(f, "; bins in local memory")?;
                 }

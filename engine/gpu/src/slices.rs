@@ -5,7 +5,7 @@
 //! order lets us fold apart. Streamed data is staged as one dense matrix for each load or store.
 
 use crate::emit::{Accumulator, Memory, Route, Routes, Walk};
-use crate::geometry::{loads, power_below};
+use crate::geometry::{loads, map_width, power_below};
 use crate::place::Place;
 use crate::tuning::Tuning;
 use isofold_graph::plan::{Pass, Plan, Sink, Stage, TILE};
@@ -58,6 +58,8 @@ pub(crate) struct Slicing {
     /// The elements of a line, and of each line in a full slice.
     line_len: usize,
     pub span: usize,
+    /// The lines in a row of a map that is walked in tiles. Its slices hold whole rows.
+    pub width: Option<usize>,
     pub loads: Vec<StagedLoad>,
     pub stores: Vec<StagedStore>,
     /// The sizes of the staging buffers.
@@ -69,8 +71,16 @@ pub(crate) struct Slicing {
 impl Slicing {
     pub fn new(plan: &Plan, pass: &Pass, places: &[Place], across: bool, tuning: &Tuning) -> Slicing {
         let (lines, span) = slice_size(plan, pass, places, across, tuning);
-        let mut slicing =
-            Slicing { all_lines: pass.lines(), lines, line_len: pass.line_len(), span, ..Slicing::default() };
+        let width = map_width(pass, tuning).filter(|&width| 4 * width <= lines);
+        let lines = width.map_or(lines, |width| lines / width * width);
+        let mut slicing = Slicing {
+            all_lines: pass.lines(),
+            lines,
+            line_len: pass.line_len(),
+            span,
+            width,
+            ..Slicing::default()
+        };
         slicing.routes.body = slicing.route_stage(pass, &pass.body, false, places);
         slicing.routes.finish = slicing.route_stage(pass, &pass.finish, true, places);
         for &(Sink::Store(buffer) | Sink::Scatter(buffer)) in &pass.sinks {

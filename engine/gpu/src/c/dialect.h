@@ -26,6 +26,16 @@ typedef unsigned long u64;
 #define GLOBAL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define ATOMIC_ADD_32(p, v) atomic_add(p, v)
 #define WARP 1
+#ifdef __NV_CL_C_VERSION
+INLINE bool any_in_warp(bool holds) {
+  uint any;
+  asm volatile("{ .reg .pred p; .reg .b32 m; setp.ne.u32 p, %1, 0; activemask.b32 m; "
+               "vote.sync.any.pred p, p, m; selp.u32 %0, 1, 0, p; }" : "=r"(any) : "r"((uint)holds));
+  return any;
+}
+#else
+#define any_in_warp(holds) (holds)
+#endif
 #define bits_of_f32(x) as_uint(x)
 #define bits_of_f64(x) as_ulong(x)
 #define f32_of_bits(x) as_float((u32)(x))
@@ -55,6 +65,7 @@ typedef unsigned long long u64;
 // Threads that can read each other's registers.
 #define WARP 32
 #define SHUFFLE_DOWN(x, distance) __shfl_down_sync(0xFFFFFFFFu, x, distance)
+#define any_in_warp(holds) __any_sync(__activemask(), holds)
 #define bits_of_f32(x) __float_as_uint(x)
 #define bits_of_f64(x) ((u64)__double_as_longlong(x))
 #define f32_of_bits(x) __uint_as_float(x)

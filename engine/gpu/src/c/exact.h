@@ -3,7 +3,8 @@
 // from `first` on.
 //
 // With TABLE_COPIES, a group spills into a table in local memory, [digit][half][copy], and flushes it at its
-// end. The copies keep the group's lines apart, and its threads out of each other's banks.
+// end. Halves of 16 bits in words of 32 need no carries. The copies keep the group's lines apart, and its
+// threads out of each other's banks.
 
 #define SPILLED 1u
 #define SAW_UP 2u
@@ -14,32 +15,36 @@ typedef struct {
   u32 flags;
 } Exact;
 
-// Adds a finite term, not zero, to the digits from `digits` on.
-#define SPILL(term, first, ADD)                                                      \
-  {                                                                                  \
-    const u64 bits = bits_of_f64(term);                                              \
+// Adds a finite term to three digits, each by `ADD(digit, part, negative)`.
+#define SPILL(term, first, ADD)                                                          \
+  {                                                                                      \
+    const u64 bits = bits_of_f64(term);                                                  \
     const u32 exponent = (u32)(bits >> 52) & 0x7FF, place = exponent ? exponent - 1 : 0; \
-    const u64 mantissa = (bits << 1 >> 1) - ((u64)place << 52);                      \
-    const u64 upper = mantissa >> (32 - place % 32);                                 \
-    const i64 parts[3] = {(i64)((u32)mantissa << place % 32), (i64)(u32)upper, (i64)(upper >> 32)}; \
-    EACH(i, 3) if (parts[i] != 0) ADD(place / 32 - first + i, bits >> 63 ? -parts[i] : parts[i]); \
+    const u64 mantissa = (bits << 1 >> 1) - ((u64)place << 52);                          \
+    const u64 upper = mantissa >> (32 - place % 32);                                     \
+    const u32 parts[3] = {(u32)mantissa << place % 32, (u32)upper, (u32)(upper >> 32)};  \
+    EACH(i, 3) ADD(place / 32 - first + i, parts[i], bits >> 63);                        \
   }
 
-#define ADD_GLOBAL(digit, value) add_global(digits + (digit), value)
-OUTLINE void spill_global(GLOBAL i64* digits, u32 first, f64 term) SPILL(term, first, ADD_GLOBAL)
+#define ADD_GLOBAL(digit, part, negative) \
+  if (part != 0) add_global(digits + (digit), negative ? -(i64)part : (i64)part)
+INLINE void spill_global(GLOBAL i64* digits, u32 first, f64 term) SPILL(term, first, ADD_GLOBAL)
 
 #if TABLE_COPIES
 // The word after the digits says whether any was touched.
 #define TABLE_WORDS (LINE_DIGITS * 2 * TABLE_COPIES + 1)
-#define ADD_LOCAL(digit, value) \
-  add_local(digits + (digit) * 2 * TABLE_COPIES, digits + ((digit) * 2 + 1) * TABLE_COPIES, value)
-OUTLINE void spill_local(LOCAL u32* digits, u32 first, f64 term) SPILL(term, first, ADD_LOCAL)
-typedef LOCAL u32* Digits;
 #define DIGIT_STEP (2 * TABLE_COPIES)
-#define spill spill_local
+#define ADD_LOCAL(digit, part, negative)                                                      \
+  EACH(upper_half, 2) {                                                                       \
+    const u32 amount = part >> 16 * upper_half & 0xFFFF;                                      \
+    LOCAL u32* word = digits + (digit) * DIGIT_STEP + upper_half * TABLE_COPIES;              \
+    ATOMIC_ADD_32(word, negative ? 0 - amount : amount);                                      \
+  }
+typedef LOCAL u32* Digits;
+INLINE void spill(Digits digits, u32 first, f64 term) SPILL(term, first, ADD_LOCAL)
 #else
-typedef GLOBAL i64* Digits;
 #define DIGIT_STEP 1
+typedef GLOBAL i64* Digits;
 #define spill spill_global
 #endif
 
@@ -49,31 +54,29 @@ INLINE f64 rounding_error(f64 sum, f64 x, f64 y) {
   return (x - (sum - share)) + (y - share);
 }
 
+// Spills what two doubles could not hold, and returns the flags for it. `rest` is NaN if that is all of `term`.
+OUTLINE u32 spill_rest(Digits digits, u32 first, f64 rest, f64 term) {
+  if (rest == 0) return 0;
+  if (term - term != 0) return (term < 0 ? 0 : SAW_UP) | (term > 0 ? 0 : SAW_DOWN);
+  spill(digits, first, rest == rest ? rest : term);
+  return SPILLED;
+}
+
 // Terms that were `f32` mostly fit the first double, so `narrow` tests for that first.
+// A warp takes each branch as one: threads that part at a call with atomics in it go on one by one.
 INLINE void absorb(Exact* sum, f64 term, bool narrow, Digits digits, u32 first) {
-  const f64 high = sum->high + term;
-  if (narrow && (high - sum->high == term) & (high - term == sum->high)) {
-    sum->high = high;
-    return;
-  }
-  const f64 error = rounding_error(high, sum->high, term), low = sum->low + error;
-  f64 rest = rounding_error(low, sum->low, error);
-  if (rest == 0) {
-    sum->high = high;
-    sum->low = low;
-    return;
-  }
-  if (rest == rest) {
-    sum->high = high;
-    sum->low = low;
-  } else if (term - term == 0) {
-    rest = term;
+  const f64 before = sum->high, high = before + term;
+  sum->high = high;
+  if (narrow && !any_in_warp((high - before != term) | (high - term != before))) return;
+  const f64 error = rounding_error(high, before, term), low = sum->low + error;
+  const f64 rest = rounding_error(low, sum->low, error);
+  if (any_in_warp(rest != 0)) {
+    sum->high = rest == rest ? high : before;
+    sum->low = rest == rest ? low : sum->low;
+    sum->flags |= spill_rest(digits, first, rest, term);
   } else {
-    sum->flags |= (term < 0 ? 0 : SAW_UP) | (term > 0 ? 0 : SAW_DOWN);
-    return;
+    sum->low = low;
   }
-  sum->flags |= SPILLED;
-  spill(digits, first, rest);
 }
 
 INLINE void absorb_sum(Exact* sum, Exact other, Digits digits, u32 first) {
@@ -137,7 +140,7 @@ INLINE void flush_table(LOCAL const u32* table, GLOBAL i64* digits, u32 lines) {
     u64 sum = 0;
     for (u32 turn = 0; turn < TABLE_COPIES; turn += lines) {
       LOCAL const u32* low = table + digit * DIGIT_STEP + (i + turn) % TABLE_COPIES;
-      sum += (u64)low[TABLE_COPIES] << 32 | low[0];
+      sum += (u64)((i64)(i32)low[TABLE_COPIES] * 0x10000 + (i32)low[0]);
     }
     if ((u32)sum != 0) add_global(digits + line * LINE_DIGITS + digit, (i64)(u32)sum);
     if (sum >> 32 != 0) add_global(digits + line * LINE_DIGITS + digit + 1, (i64)sum >> 32);

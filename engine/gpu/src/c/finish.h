@@ -1,8 +1,8 @@
-// Runs the finishing tape on FINISH_UNROLL packs of LINES adjacent lines, `step` lines apart, and feeds the
-// sinks. Every load is issued before the first is needed.
-INLINE void finish_packs(const Args* a, i64 line, int step, const Acc* folded) {
-  const i64 left = a->end_line - line;
-  const int room = left < 1 << 30 ? (int)left : 1 << 30;
+// Runs the finishing tape on FINISH_UNROLL packs of LINES adjacent lines, `step` lines apart and before
+// `end`, and feeds the sinks. Every load is issued before the first is needed.
+INLINE void finish_packs(const Args* a, i64 line, i64 end, int step, const Acc* folded) {
+  const i64 left = end - line;
+  const int room = clamped(left);
   LineItem items[FINISH_UNROLL][LINES];
   EACH(u, FINISH_UNROLL) {
     if (u * step + LINES <= room) {

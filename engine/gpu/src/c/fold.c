@@ -66,7 +66,7 @@ INLINE void fold_chunk(const Args* a, i64 line, i64 chunk, const Digits* digits,
     if (FAST_PATH && lines == LINES && left >= REACH(UNROLL - 1) + LANES) {
       fold_batch(a, line, element, LINES, 1 << 30, digits, totals, trees);
     } else {
-      fold_batch(a, line, element, lines, left < 0 ? 0 : left < 1 << 30 ? (int)left : 1 << 30, digits, totals, trees);
+      fold_batch(a, line, element, lines, clamped(left), digits, totals, trees);
     }
     EACH(k, DEPTH) {
       const u32 ones = (2u << k) - 1;
@@ -143,7 +143,7 @@ KERNEL(GROUP) run(PARAMETERS) {
 #endif
   if (y != 0) return;
 #if MAY_FINISH
-  if (!MAY_PASS_ON || a->pitch == 0) finish_packs(a, line, 0, totals);
+  if (!MAY_PASS_ON || a->pitch == 0) finish_packs(a, line, a->end_line, 0, totals);
 #endif
 #if MAY_PASS_ON
   EACH(w, LINES) if (a->pitch != 0 && line + w < a->end_line) {

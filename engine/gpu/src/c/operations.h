@@ -61,3 +61,6 @@ INLINE u32 quotient_32(i64 n, i64 multiplier, i64 shift) {
 INLINE i64 quotient_64(i64 n, i64 multiplier, i64 shift) {
   return (i64)(high_product((u64)n, (u64)multiplier) >> (u32)shift);
 }
+
+// A count of what is left, small enough to compare in 32 bits.
+INLINE int clamped(i64 left) { return left < 0 ? 0 : left < 1 << 30 ? (int)left : 1 << 30; }

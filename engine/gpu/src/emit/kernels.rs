@@ -21,6 +21,7 @@ pub(crate) fn map_kernel(
 ) -> Kernel {
     let mut unit = start(pass, &MAP_WORDS, geometry.group, geometry.lines);
     unit.define("FINISH_UNROLL", geometry.unroll);
+    unit.define("ROW_THREADS", geometry.width.map_or(0, |_| geometry.row_threads()));
     unit.define("TABLE_WORDS", geometry.table_capacity);
     Accumulator::new(pass).emit_type(&mut unit);
     emit_finish(&mut unit, pass, routes, geometry.lines, &geometry.tables);
