@@ -106,7 +106,7 @@ fn f64_is_within_bounds_in_a_long_sweep() {
 
 /// The oracle here is our own `f64` code, for speed; the tests above vouch for it.
 #[test]
-#[ignore = "needs a release build and several minutes"]
+#[ignore = "needs a release build and a quarter of an hour"]
 fn f32_is_within_bounds_for_every_argument() {
     const BLOCK: u32 = 1 << 10;
     let level = Level::new();
