@@ -84,6 +84,16 @@ impl Prepared {
         })
     }
 
+    /// Does now the compiling that the first run would, for these arguments and results on the host.
+    pub fn compile(&self, inputs: &[Source<'_>]) -> Result<(), Error> {
+        let is_resident = |buffer: &isofold_graph::plan::Buffer| match buffer.role {
+            Role::Input(number) => inputs.get(number).is_some_and(|input| input.resident().is_some()),
+            Role::Output(_) | Role::Temporary => false,
+        };
+        let resident = self.plan.buffers.iter().map(is_resident).collect();
+        self.compiled(&Situation { resident, frugal: false }).map(drop)
+    }
+
     /// How a pass runs, and its kernels' source. Before the first run, this is for arrays on the host.
     pub fn explain(&self, pass: usize) -> String {
         if let Some((_, compiled)) = lock(&self.compiled).last() {

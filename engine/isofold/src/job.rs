@@ -109,6 +109,14 @@ impl Job<'_> {
         text
     }
 
+    /// Builds a GPU's kernels now. Otherwise the first [`run_into`](Self::run_into) does, and takes longer.
+    pub fn compile(&self) -> Result<()> {
+        match &self.ready.compiled {
+            Compiled::Cpu(_) => Ok(()),
+            Compiled::Gpu(prepared) => prepared.compile(&self.sources).map_err(Error::from_gpu),
+        }
+    }
+
     /// Computes the results. Arrays stay on the GPU if an argument lies there.
     pub fn run<R: Outputs>(&self) -> Result<R> {
         let resident = self
