@@ -7,9 +7,8 @@ use std::num::NonZero;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Common {
-    /// auto, cpu, cpu:scalar, cpu:avx2, cpu:avx512, cpu:neon, cuda[:N], opencl[:N], or all to compare them
-    #[arg(long, global = true, default_value = "auto", verbatim_doc_comment)]
-    #[allow(rustdoc::broken_intra_doc_links, reason = "this is the text of `--help`")]
+    /// auto, cpu, cpu:scalar, cpu:avx2, cpu:avx512, cpu:neon, cuda, cuda:N, opencl, opencl:N, or all to compare them
+    #[arg(long, global = true, default_value = "auto")]
     device: String,
     /// The most CPU threads to use; by default, one for each core
     #[arg(long, global = true, value_name = "N")]

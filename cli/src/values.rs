@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 /// The most elements of an array that JSON lists, and that any preview shows.
 const LISTED: usize = 1000;
 /// A preview of more elements than this shows only the ends of each axis.
-const SHOWN_WHOLE: usize = 100;
+const SHOWN_WHOLE: usize = 50;
 /// How many it then shows at each end.
 const EDGE: usize = 3;
 /// About how long a line of a preview may be.

@@ -14,8 +14,8 @@ use std::io::Read;
 use std::time::{Duration, Instant};
 
 const AFTER_HELP: &str = "\
-Expressions have NumPy's spelling, broadcasting and types. `;` separates statements and `,` results.
-Reductions are sum, fsum (exact), prod, min, max, argmin, argmax, any, all, count_nonzero, mean, var, std,
+Expressions have NumPy's spelling, broadcasting and types. `;` separates statements and `,` results. \
+Reductions are sum, fsum (exact), prod, min, max, argmin, argmax, any, all, count_nonzero, mean, var, std, \
 dot, norm, their nan forms, histogram and bincount.
 
 Examples:
@@ -26,7 +26,9 @@ Examples:
   seq 100 | isofold eval 'mean(x), std(x)' x=- --json
   isofold eval 'mean(float32(random(1e8, seed=1)))' --device all";
 
-/// Under `--device all`, a short run is repeated, so that its time is not that of touching new pages.
+/// Under `--device all`, a run of fewer seconds than this is repeated, so that its time is not that of touching new
+/// pages, or of what a driver puts off until the first launch.
+const REPEAT_BELOW: f64 = 3.0;
 const REPEAT_FOR: Duration = Duration::from_millis(200);
 const MOST_RUNS: usize = 5;
 /// The most characters of a label that the table shows.
@@ -98,7 +100,9 @@ struct Work<'a> {
 impl<'a> Work<'a> {
     fn prepare(&self, device: &Device) -> Result<Job<'a>> {
         self.monitor.begin("preparing", None);
-        Ok(self.kernel.prepare_with(device, self.arguments.clone(), self.monitor)?)
+        let job = self.kernel.prepare_with(device, self.arguments.clone(), self.monitor)?;
+        job.compile()?;
+        Ok(job)
     }
 
     fn fill(&self, job: &Job, room: &mut Room) -> Result<()> {
@@ -131,8 +135,16 @@ impl<'a> Work<'a> {
                 other => other?,
             };
             let mut room = room_for(&job, if kept.is_none() { &self.args.out } else { &[] })?;
-            let run = best_time(REPEAT_FOR, MOST_RUNS, || self.fill(&job, &mut room))
-                .map_err(|failure| failure.about(&id))?;
+            let mut fill = || {
+                self.fill(&job, &mut room).map_err(|failure| match failure {
+                    Failure::System(_) => failure.about(&id),
+                    Failure::Input(_) => failure,
+                })
+            };
+            let mut run = best_time(Duration::ZERO, 1, &mut fill)?;
+            if run < REPEAT_BELOW {
+                run = run.min(best_time(REPEAT_FOR, MOST_RUNS, fill)?);
+            }
             let difference = kept.as_mut().and_then(|kept| first_difference(&job, kept, &mut room));
             kept.get_or_insert(room);
             trials.push((id, Trial::Ran { compile, run, difference }));

@@ -1,7 +1,9 @@
 //! The commands. Each takes its own arguments and the common ones, and gives a report.
 
+mod bench;
 mod devices;
 mod eval;
+mod example;
 
 use crate::common::Common;
 use crate::failure::Result;
@@ -13,6 +15,10 @@ pub enum Command {
     Eval(eval::Args),
     /// List the devices, and say how to get the back ends that are missing
     Devices,
+    /// Write generated inputs for a command, and show how to run it
+    Example(example::Args),
+    /// Time the main kernels, beside the speed of the device's memory
+    Bench(bench::Args),
 }
 
 impl Command {
@@ -20,6 +26,8 @@ impl Command {
         match self {
             Command::Eval(args) => eval::run(args, common),
             Command::Devices => devices::run(common),
+            Command::Example(args) => example::run(args, common),
+            Command::Bench(args) => bench::run(args, common),
         }
     }
 }

@@ -1,0 +1,81 @@
+//! `devices`, `example` and `bench`.
+
+use crate::Folder;
+use serde_json::{Value, json};
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap()
+}
+
+#[test]
+fn each_back_end_is_listed_or_explained() {
+    let report = Folder::new().run(&["devices", "--json"]).json();
+    assert_eq!([&report["devices"][0]["id"], &report["devices"][1]["id"]], ["cpu", "cpu:scalar"]);
+    for backend in ["cuda", "opencl"] {
+        let listed = items(&report["devices"]).iter().any(|device| device["id"] == format!("{backend}:0"));
+        let explained = items(&report["unavailable"]).iter().any(|missing| {
+            missing["backend"] == backend && missing["reason"] != "" && missing["remedy"] != ""
+        });
+        assert_ne!(listed, explained, "{report}");
+    }
+}
+
+#[test]
+fn the_example_is_the_file_in_the_repository() {
+    let folder = Folder::new();
+    folder.run(&["example", "eval"]).text();
+    let kept = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/measurements.csv"))
+        .unwrap();
+    assert!(folder.text("measurements.csv").lines().eq(kept.lines()));
+}
+
+#[test]
+fn an_example_replaces_a_file_only_when_forced() {
+    let folder = Folder::new();
+    folder.write("measurements.csv", "mine");
+    folder.run(&["example", "eval"]).fails(2, &["already exists", "--force"]);
+    folder.run(&["example", "evil"]).fails(2, &["eval, "]);
+    assert_eq!(folder.text("measurements.csv"), "mine");
+    folder.run(&["example", "eval", "--force"]).text();
+    assert!(folder.text("measurements.csv").starts_with("t,y,model,sigma\n"));
+}
+
+#[test]
+#[cfg(unix)]
+fn the_printed_commands_run_in_a_shell() {
+    let folder = Folder::new();
+    let mut answers = serde_json::Map::new();
+    for example in items(&folder.run(&["example", "--json"]).json()["examples"]) {
+        let name = example["name"].as_str().unwrap();
+        let report = folder.run(&["example", name, "it's here/new", "--json"]).json();
+        for command in items(&report["commands"]).iter().rev() {
+            // A slow OpenCL compiler would make this test long.
+            let command = command.as_str().unwrap().replace("--device all", "--device cpu");
+            let line = format!("\"$0\" {} --json", command.strip_prefix("isofold ").unwrap());
+            let mut shell = std::process::Command::new("sh");
+            shell.args(["-c", &line, env!("CARGO_BIN_EXE_isofold")]).current_dir(folder.path(""));
+            let output = shell.output().unwrap();
+            assert!(output.status.success(), "{line}");
+            answers.insert(
+                name.into(),
+                serde_json::from_slice::<Value>(&output.stdout).unwrap()["results"].take(),
+            );
+        }
+    }
+    assert!(
+        (150.0..250.0).contains(&answers["eval"][0]["value"].as_f64().unwrap()),
+        "200 degrees of freedom"
+    );
+    assert_eq!(answers["cancellation"][1]["value"], 1000.0);
+    assert_eq!([&answers["frames"][0]["value"], &answers["frames"][1]["value"]], [40, 90]);
+}
+
+#[test]
+fn bench_counts_the_bytes_of_each_kernel() {
+    let report = Folder::new().run(&["bench", "engine", "--size", "10", "--device", "cpu", "--json"]).json();
+    assert_eq!((&report["device"], &report["elements"]), (&json!("cpu"), &json!(1024)));
+    assert!(report["limits"]["read_gb_per_s"].is_f64() && report["limits"]["copy_gb_per_s"].is_f64());
+    let bytes =
+        |text: &str| &items(&report["kernels"]).iter().find(|row| row["kernel"] == text).unwrap()["bytes"];
+    assert_eq!([bytes("sum(a)"), bytes("a * b + c")], [4096 + 4, 4 * 4096]);
+}

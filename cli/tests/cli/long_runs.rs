@@ -1,0 +1,56 @@
+//! What only a long run shows: its resident memory, and what Ctrl-C leaves.
+
+use crate::Folder;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command};
+use std::time::Duration;
+
+/// Calls `done` with the text of one of the child's files in /proc, until it says so or the child ends.
+fn watch(child: &mut Child, file: &str, mut done: impl FnMut(&str) -> bool) {
+    let path = format!("/proc/{}/{file}", child.id());
+    while child.try_wait().unwrap().is_none() && !done(&std::fs::read_to_string(&path).unwrap_or_default()) {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+#[test]
+fn memory_stays_bounded_for_a_large_file() {
+    let folder = Folder::new();
+    let header = format!("{:<117}\n", "{'descr': '<f4', 'fortran_order': False, 'shape': (4096, 32768), }");
+    folder.write("a.npy", [b"\x93NUMPY\x01\x00\x76\x00", header.as_bytes()].concat());
+    // The zeros are a hole, so they take no room on disk.
+    std::fs::File::options()
+        .write(true)
+        .open(folder.path("a.npy"))
+        .unwrap()
+        .set_len(128 + (512 << 20))
+        .unwrap();
+
+    for expression in ["sum((a - mean(a))**2)", "sum(a, axis=0)"] {
+        let (mut child, mut peak) = (folder.command(&["eval", expression, "a.npy"]).spawn().unwrap(), 0u64);
+        watch(&mut child, "status", |status| {
+            let kib = status.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next());
+            peak = peak.max(kib.map_or(0, |kib| kib.parse().unwrap()));
+            false
+        });
+        assert!(child.wait().unwrap().success());
+        assert!((1..256_000_000).contains(&(peak << 10)), "{expression} held {peak} KiB");
+    }
+}
+
+#[test]
+fn an_interrupt_leaves_the_old_file_and_no_other() {
+    let folder = Folder::new();
+    folder.write("old.npy", "old");
+    let endless = "sum(random((2e6, 1e7)), axis=1)";
+    let mut child =
+        folder.command(&["eval", endless, "--device", "cpu", "--out", "old.npy"]).spawn().unwrap();
+    let own = folder.path("").canonicalize().unwrap();
+    watch(&mut child, "maps", |maps| maps.contains(own.to_str().unwrap()));
+    // A test that runs in the background has inherited a deafness to SIGINT; SIGTERM ends it in the same way.
+    let signals = format!("kill -INT {0} && kill -TERM {0}", child.id());
+    assert!(Command::new("sh").args(["-c", &signals]).status().unwrap().success());
+    assert!(child.wait().unwrap().signal().is_some());
+    assert_eq!(folder.text("old.npy"), "old");
+    assert_eq!(folder.listing(), ["old.npy", "table.csv"]);
+}
