@@ -50,14 +50,31 @@ def arrays():
         moderate = (abs(moderate) if dtype.kind == "u" else moderate).astype(dtype)
         if dtype.kind == "f":
             info = np.finfo(dtype)
-            edges = [0, -0.0, 0.5, -2.5, 0.1, 7, np.inf, -np.inf, np.nan, info.max, info.smallest_subnormal, 1e18]
+            edges = [
+                0,
+                -0.0,
+                0.5,
+                -2.5,
+                0.1,
+                7,
+                np.inf,
+                -np.inf,
+                np.nan,
+                info.max,
+                info.smallest_subnormal,
+                1e18,
+            ]
         else:
             edges = [0, 1] if dtype.kind == "b" else [0, 1, 7, 64, np.iinfo(dtype).min, np.iinfo(dtype).max]
         for side in "xy":
-            named[f"{side}_{name}"] = np.where(named["b"], moderate, rng.choice(np.array(edges, dtype), (20, 20)))
+            named[f"{side}_{name}"] = np.where(
+                named["b"], moderate, rng.choice(np.array(edges, dtype), (20, 20))
+            )
             moderate = moderate.T
         named[f"z_{name}"] = moderate
-        named[f"w_{name}"] = np.where(named["b"], moderate, np.nan).astype(dtype) if dtype.kind == "f" else moderate
+        named[f"w_{name}"] = (
+            np.where(named["b"], moderate, np.nan).astype(dtype) if dtype.kind == "f" else moderate
+        )
     return named
 
 
@@ -88,7 +105,11 @@ def difference(got, want, exact):
     else:
         slack = 40 * np.finfo(want.dtype).eps
         same = np.isclose(got, want, rtol=slack, atol=20 * slack, equal_nan=True)
-    return None if np.all(same) else f"{got[~same][:3]}, not {want[~same][:3]} at {np.argwhere(~same)[:3].tolist()}"
+    return (
+        None
+        if np.all(same)
+        else f"{got[~same][:3]}, not {want[~same][:3]} at {np.argwhere(~same)[:3].tolist()}"
+    )
 
 
 def main(isofold, folder):
@@ -104,7 +125,14 @@ def main(isofold, folder):
                 wanted[text] = np.asarray(eval(text, scope))
             except (TypeError, OverflowError, ValueError):
                 continue  # NumPy has no value for these types.
-        command = [isofold, "eval", f"{names}; {', '.join(wanted)}", folder / "in.npz", "--out", folder / "out.npz"]
+        command = [
+            isofold,
+            "eval",
+            f"{names}; {', '.join(wanted)}",
+            folder / "in.npz",
+            "--out",
+            folder / "out.npz",
+        ]
         run = subprocess.run(command, capture_output=True, text=True, check=False)
         if run.returncode:
             wrong.append(f"{names}: {run.stderr}")

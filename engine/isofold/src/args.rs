@@ -166,7 +166,8 @@ numbers!(Scalar => Argument::Scalar);
 numbers!(f32 => |value| Argument::Scalar(Scalar::new(value)));
 numbers!(bool, f64, i64 => |value| Argument::Number(Scalar::new(value)));
 numbers!(i8, i16, i32, isize, u8, u16, u32 => |value| Argument::Number(Scalar::new(value as i64)));
-numbers!(u64, usize => |value| Argument::Number(i64::try_from(value).map_or(Scalar::new(value as u64), Scalar::new)));
+numbers!(u64 => |value: u64| Argument::Number(i64::try_from(value).map_or(Scalar::new(value), Scalar::new)));
+numbers!(usize => |value| Arg::from(value as u64).argument);
 
 /// All the arguments of a kernel: `()`, one [`Arg`], a tuple of up to twelve, or a `Vec` of any number.
 pub trait Args<'a> {

@@ -123,7 +123,7 @@ impl Array {
     pub(crate) fn copy_to(backend: Backend, layout: Layout, bytes: &[u8]) -> Result<Array> {
         let blank = match backend.engine()?.filter(|_| !bytes.is_empty()) {
             Some(engine) => {
-                Blank::Resident(backend.unit, engine.upload(bytes).map_err(Error::from_gpu)?, engine)
+                Blank::Resident(backend.unit, engine.upload(bytes).map_err(Error::from_gpu)?.into(), engine)
             }
             None => {
                 let mut elements = zeroed(&layout)?;
@@ -197,7 +197,7 @@ fn zeroed(layout: &Layout) -> Result<Box<dyn Writable>> {
 /// Room for an array that a run is about to fill.
 pub(crate) enum Blank {
     Host(Box<dyn Writable>),
-    Resident(Unit, Buffer, Engine),
+    Resident(Unit, Arc<Buffer>, Engine),
 }
 
 impl Blank {
@@ -207,7 +207,7 @@ impl Blank {
             && let Some(engine) = backend.engine()?
         {
             let buffer = engine.gpu().buffer(layout.size() * layout.dtype.size()).map_err(Error::device)?;
-            return Ok(Blank::Resident(backend.unit, buffer, engine));
+            return Ok(Blank::Resident(backend.unit, buffer.into(), engine));
         }
         zeroed(layout).map(Blank::Host)
     }
@@ -222,7 +222,7 @@ impl Blank {
     pub fn filled(self, layout: Layout) -> Array {
         let storage = match self {
             Blank::Host(elements) => Storage::Host(Arc::from(elements as Box<dyn Elements>)),
-            Blank::Resident(unit, buffer, engine) => Storage::Resident(unit, engine, Arc::new(buffer)),
+            Blank::Resident(unit, buffer, engine) => Storage::Resident(unit, engine, buffer),
         };
         Array { layout, storage }
     }

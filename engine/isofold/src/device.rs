@@ -36,13 +36,13 @@ impl Device {
         };
         let lower = name.trim().to_ascii_lowercase();
         let index = |index: Option<&str>| index.map_or(Ok(0), str::parse).map_err(|_| unknown());
-        let isas = [Isa::Scalar, Isa::Avx2, Isa::Avx512, Isa::Neon];
+
         let unit =
             match lower.split_once(':').map_or((&*lower, None), |(family, member)| (family, Some(member))) {
                 ("auto", None) => None,
                 ("cpu", None) => Some(Unit::cpu()),
                 ("cpu", Some(name)) => {
-                    Some(Unit::Cpu(isas.into_iter().find(|isa| isa.name() == name).ok_or_else(unknown)?))
+                    Some(Unit::Cpu(Isa::ALL.into_iter().find(|isa| isa.name() == name).ok_or_else(unknown)?))
                 }
                 ("cuda", member) => Some(Unit::Gpu(Api::Cuda, index(member)?)),
                 ("opencl", member) => Some(Unit::Gpu(Api::OpenCl, index(member)?)),

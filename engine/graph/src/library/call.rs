@@ -1,6 +1,6 @@
 //! One call of a function: its arguments by name, read as arrays, numbers, axes or shapes.
 
-use super::value::{Val, check_size, common_dtype, shape_of};
+use super::value::{Val, check_size, common_dtype, common_float, shape_of};
 use super::{Builtin, Typer, dtype_named};
 use crate::error::{Outcome, Span, refuse};
 use crate::typed::{Cause, Graph, Site, Tensor};
@@ -58,6 +58,11 @@ impl<'g> Call<'_, 'g> {
         choose: impl Fn(DType) -> Outcome<DType>,
     ) -> Outcome<[Tensor<'g>; N]> {
         self.unify(std::array::from_fn(|i| &self.values[i]), choose)
+    }
+
+    /// The first `N` arguments as floats of one type.
+    pub fn floats<const N: usize>(&self) -> Outcome<[Tensor<'g>; N]> {
+        self.operands(|_| common_float(self.graph, &self.values[..N].iter().collect::<Vec<_>>()))
     }
 
     pub fn unify<const N: usize>(

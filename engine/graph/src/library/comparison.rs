@@ -57,7 +57,7 @@ pub(super) fn extreme<'g>(op: Binary, x: Tensor<'g>, y: Tensor<'g>) -> Tensor<'g
 }
 
 pub(super) fn is_nan(x: Tensor) -> Tensor {
-    if x.dtype() == DType::Bool { x ^ x } else { x.differs(x) }
+    if x.dtype() == DType::Bool { x & x.lit(0.0) } else { x.differs(x) }
 }
 
 /// Integers compare exactly, whatever their types and however large a literal is.

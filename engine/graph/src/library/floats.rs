@@ -1,7 +1,7 @@
 //! Maths functions, rounding, and the sign and class of a float.
 
 use super::comparison::is_nan;
-use super::value::float_for;
+use super::value::{common_float, shape_of};
 use super::{Call, Table, Val};
 use crate::error::{Outcome, refuse};
 use crate::tape::{Binary, Op, Unary};
@@ -9,10 +9,6 @@ use crate::typed::Tensor;
 use isofold_maths::{Function, Real};
 use isofold_types::{DType, Scalar};
 use std::f64::consts::PI;
-
-fn float(dtype: DType) -> Outcome<DType> {
-    Ok(float_for(dtype))
-}
 
 pub(super) fn define(table: &mut Table) {
     for function in Function::ALL {
@@ -28,12 +24,13 @@ pub(super) fn define(table: &mut Table) {
             _ => function.name(),
         };
         table.add(names, if function.arity() == 1 { "x" } else { "x1 x2" }, move |call| {
-            let [x, y] = call.unify([&call.values[0], &call.values[function.arity() - 1]], float)?;
+            let [x, y] =
+                if function.arity() == 1 { call.floats().map(|[x]| [x, x])? } else { call.floats()? };
             Ok(x.map(Op::Maths(function, x.id, y.id), x.dtype()).into())
         });
     }
     for (name, op) in [("sqrt", Unary::Sqrt), ("rint", Unary::Rint), ("fabs", Unary::Abs)] {
-        table.add(name, "x", move |call| call.operands(float).map(|[x]| x.unary(op).into()));
+        table.add(name, "x", move |call| call.floats().map(|[x]| x.unary(op).into()));
     }
     for (name, op) in [("floor", Unary::Floor), ("ceil", Unary::Ceil), ("trunc", Unary::Trunc)] {
         table.add(name, "x", move |call| {
@@ -41,23 +38,23 @@ pub(super) fn define(table: &mut Table) {
         });
     }
     for (names, factor) in [("deg2rad radians", PI / 180.0), ("rad2deg degrees", 180.0 / PI)] {
-        table.add(names, "x", move |call| call.operands(float).map(|[x]| (x * x.lit(factor)).into()));
+        table.add(names, "x", move |call| call.floats().map(|[x]| (x * x.lit(factor)).into()));
     }
     table.add("round around", "x decimals?", round);
     table.add("fma", "x y z", |call| {
-        call.operands(float).map(|[x, y, z]| x.map(Op::Fma(x.id, y.id, z.id), x.dtype()).into())
+        call.floats().map(|[x, y, z]| x.map(Op::Fma(x.id, y.id, z.id), x.dtype()).into())
     });
-    table.add("copysign", "x y", |call| call.operands(float).map(|[x, y]| copysign(x, y).into()));
-    table.add("signbit", "x", |call| call.operands(float).map(|[x]| sign_bit(x).into()));
+    table.add("copysign", "x y", |call| call.floats().map(|[x, y]| copysign(x, y).into()));
+    table.add("signbit", "x", |call| call.floats().map(|[x]| sign_bit(x).into()));
     table.add("isnan", "x", |call| Ok(is_nan(call.tensor("x")?).into()));
     table.add("isinf", "x", |call| {
-        call.operands(float).map(|[x]| x.unary(Unary::Abs).equal(x.lit(f64::INFINITY)).into())
+        call.floats().map(|[x]| x.unary(Unary::Abs).equal(x.lit(f64::INFINITY)).into())
     });
-    table.add("isfinite", "x", |call| call.operands(float).map(|[x]| is_finite(x).into()));
+    table.add("isfinite", "x", |call| call.floats().map(|[x]| is_finite(x).into()));
     table.add("nan_to_num", "x * nan? posinf? neginf?", nan_to_num);
     table.add("#constant_like", "x value", |call| {
         let plain = call.get("x").is_plain();
-        let value = call.get("value").to(call.graph, float_for(call.tensor("x")?.dtype()))?;
+        let value = call.get("value").to(call.graph, common_float(call.graph, &[call.get("x")])?)?;
         Ok(if plain { Val::Number(value) } else { Val::Array(value) })
     });
 }
@@ -109,7 +106,7 @@ fn nan_to_num<'g>(call: &Call<'_, 'g>) -> Outcome<Val<'g>> {
         let usual = Val::Number(call.graph.constant(Scalar::new(usual)));
         let [_, value] =
             call.unify([call.get("x"), call.given(name).unwrap_or(&usual)], |_| Ok(x.dtype()))?;
-        super::value::shape_of(&[result, value])?;
+        shape_of(&[result, value])?;
         result = found.select(value, result);
     }
     Ok(result.into())

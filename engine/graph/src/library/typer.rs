@@ -1,7 +1,7 @@
 //! Walks a program with its arguments' types and shapes, applying each function's rule.
 
 use super::call::Call;
-use super::value::{Val, common_dtype, float_for, shape_of};
+use super::value::{Val, common_float, shape_of};
 use super::{Builtin, integers};
 use crate::Argument;
 use crate::error::{Error, Outcome, Span, refuse};
@@ -159,7 +159,7 @@ impl<'a, 'g> Typer<'a, 'g> {
     }
 
     fn formula(&self, routines: &[Routine; 2], arguments: &[Val<'g>]) -> Outcome<Val<'g>> {
-        let dtype = float_for(common_dtype(self.graph, &arguments.iter().collect::<Vec<_>>())?);
+        let dtype = common_float(self.graph, &arguments.iter().collect::<Vec<_>>())?;
         let tensors: Vec<Tensor> =
             arguments.iter().map(|value| value.to(self.graph, dtype)).collect::<Outcome<_>>()?;
         let call = Op::Call(routines[usize::from(dtype == DType::F64)].clone(), ids(&tensors));

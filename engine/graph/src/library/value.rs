@@ -171,7 +171,11 @@ pub(super) fn common_dtype<'g>(graph: &'g Graph, values: &[&Val<'g>]) -> Outcome
     Ok(if typed == DType::Bool || (plain.is_float() && !typed.is_float()) { plain } else { typed })
 }
 
-/// The float that NumPy's maths functions give for this type, with `f32` in place of its `f16`.
-pub(super) fn float_for(dtype: DType) -> DType {
-    dtype.promote(DType::F32)
+/// The float that NumPy's maths functions give for these values, with `f32` in place of its `f16`.
+pub(super) fn common_float<'g>(graph: &'g Graph, values: &[&Val<'g>]) -> Outcome<DType> {
+    if values.iter().any(|value| value.is_plain()) {
+        return Ok(common_dtype(graph, values)?.promote(DType::F32));
+    }
+    // Two small integers may meet in a type too wide for `f32`, although it holds each.
+    values.iter().try_fold(DType::F32, |float, value| Ok(float.promote(value.tensor(graph)?.dtype())))
 }

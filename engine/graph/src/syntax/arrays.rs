@@ -2,7 +2,6 @@
 
 use super::trace::{call, lambda, literal, node, push, tuple, unpack};
 use super::{Expr, Literal, Operand, Syntax};
-use std::ops::{Bound, RangeBounds};
 
 impl Expr {
     /// The `i64`s from 0 up to `len`. Like all that follow from positions alone, they are never stored.
@@ -60,19 +59,10 @@ impl Expr {
         call("expand_dims", &[self, axis.expr()], &[])
     }
 
-    /// A view of a range along an axis. Negative axes and ends count from the last, as in Python.
-    pub fn slice(self, axis: isize, range: impl RangeBounds<isize>) -> Expr {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => Some(start),
-            Bound::Excluded(&start) => Some(if start == -1 { isize::MAX } else { start.saturating_add(1) }),
-            Bound::Unbounded => None,
-        };
-        let stop = match range.end_bound() {
-            Bound::Included(-1) | Bound::Unbounded => None,
-            Bound::Included(&last) => Some(last.saturating_add(1)),
-            Bound::Excluded(&stop) => Some(stop),
-        };
-        self.subscript(axis, [start, stop, None])
+    /// A view from `start` up to `stop` along an axis. As in Python, a negative number counts from the end, and
+    /// `None` leaves an end open.
+    pub fn slice(self, axis: isize, start: impl Into<Option<isize>>, stop: impl Into<Option<isize>>) -> Expr {
+        self.subscript(axis, [start.into(), stop.into(), None])
     }
 
     /// A view of every `step`-th element along an axis; from the last backwards if it is negative.

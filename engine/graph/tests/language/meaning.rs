@@ -30,6 +30,7 @@ fn promotion_is_numpy_2s() {
          u + 100, u[0] * 1.5, u[0] / 1000 => uint8 (3,) 44 200 107; float64 300.0; float64 0.2
          x[0] + i[0], x[0] + u[0], u[0] + int8(1) => float64 3.5; float32 201.5; int16 201
          sqrt(u[1]), sqrt(4), x[0] * (k + 1) / 2 => float32 10.0; float64 2.0; float32 2.25
+         hypot(int8(3), uint16(4)), hypot(u[2], 24) => float32 5.0; float32 25.0
          u > 300, u != -1 => bool (3,) false false false; bool (3,) true true true
          uint64(2**63) > int64(2**63 - 1), int64(-1) < uint64(0), uint64(2**64 - 1) == -1 => bool true; bool true; bool false
          (u > 9) + (u > 150), clip(u, -5, 300) => bool (3,) true true false; uint8 (3,) 200 100 7",

@@ -40,19 +40,28 @@ pub fn results_keep_their_hashes(device: &Device) {
     let table = [
         (
             "sum((x - y)**2 / (1 + y * y)), fsum(x * exp(y)), mean(x), var(x), std(x, 0, ddof=1), norm(x, axis=1)",
-            ["", ""],
+            ["b5aec46bac70530b", "aa4832e12120ce60"],
         ),
         (
             "x @ y.T, argmax(x, 0), nanmean(sqrt(x), 1), histogram(x, 50), x // y, x % y, x**5, x**-3, round(x, 2)",
-            ["", ""],
+            ["448ff8263d05b465", "724a72c6e9bdb67f"],
         ),
         (
             "exp(x), exp2(x), expm1(x), log(x), log2(x), log10(x), log1p(x), cbrt(x), abs(x)**y, hypot(x, y)",
-            ["", ""],
+            ["f7f9d8f7c7a4174d", "34cf4cd808d693ca"],
         ),
-        ("sin(x), cos(x), tan(x), sin(x**16), arcsin(x), arccos(x), arctan(x), arctan2(x, y)", ["", ""]),
-        ("sinh(x), cosh(x), tanh(x), arcsinh(x), arccosh(x), arctanh(x), erf(x), erfc(x)", ["", ""]),
-        ("random(x.shape, 7, x.dtype), linspace(x[0, 0], 3, 999), arange(0.1, 9, 0.01, x.dtype)", ["", ""]),
+        (
+            "sin(x), cos(x), tan(x), sin(x**16), arcsin(x), arccos(x), arctan(x), arctan2(x, y)",
+            ["2be028368aff0ccb", "eecc0b4dc0f002d2"],
+        ),
+        (
+            "sinh(x), cosh(x), tanh(x), arcsinh(x), arccosh(x), arctanh(x), erf(x), erfc(x)",
+            ["91779be60dc02d13", "0f67565874963387"],
+        ),
+        (
+            "random(x.shape, 7, x.dtype), linspace(x[0, 0], 3, 999), arange(0.1, 9, 0.01, x.dtype)",
+            ["5ba30790b2015c0f", "72c1edcee816959b"],
+        ),
     ];
     let of = |text: &str, dtype| {
         hash(
