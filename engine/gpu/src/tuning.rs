@@ -6,8 +6,7 @@ use isofold_drivers::Info;
 pub(crate) struct Tuning {
     /// Threads in a group; a power of two.
     pub group: usize,
-    /// The same for a merge.
-    pub merge_group: usize,
+
     /// Bytes that a thread moves with one instruction.
     pub pack_bytes: usize,
     /// Bytes that a thread asks for before it uses the first.
@@ -16,11 +15,11 @@ pub(crate) struct Tuning {
     pub batch_code: usize,
     /// Packs that a thread of a map takes.
     pub map_unroll: usize,
-    /// Elements that a thread of a tiled map takes.
+    /// Elements that a thread of a tiled map takes, where it cannot take packs.
     pub tile_unroll: usize,
     /// Elements in the shortest row of a transposed array that is worth tiling.
     pub tile_width: usize,
-    /// Leaves that a thread folds in a wide matrix's column, or in a merge; a power of two.
+    /// Leaves that a thread folds in a wide matrix's column; a power of two.
     pub chunk: usize,
     /// Threads that keep the device busy.
     pub threads: usize,
@@ -48,15 +47,15 @@ pub(crate) struct Tuning {
 impl Default for Tuning {
     fn default() -> Tuning {
         Tuning {
-            group: 128,
-            merge_group: 256,
+            group: 256,
+
             pack_bytes: 16,
             batch_bytes: 256,
             batch_code: 1024,
             map_unroll: 2,
-            tile_unroll: 8,
+            tile_unroll: 16,
             tile_width: 256,
-            chunk: 64,
+            chunk: 128,
             threads: 132 * 1024,
             local_bytes: 48 << 10,
             table_bytes: 16 << 10,
@@ -79,14 +78,15 @@ impl Tuning {
             max_buffer: usize::try_from(info.max_buffer).unwrap_or(usize::MAX),
             ..Tuning::default()
         };
+
         if !info.is_gpu {
             // Its memory is the host's, and its compiler takes seconds over long kernels.
             (tuning.memory, tuning.slice_bytes, tuning.scratch_bytes) = (32 << 20, 4 << 20, 16 << 20);
-            (tuning.group, tuning.merge_group, tuning.batch_code, tuning.launch_work) = (64, 64, 32, 1 << 30);
+            (tuning.group, tuning.batch_code, tuning.launch_work) = (64, 32, 1 << 30);
         }
         tuning = tuning.seeded(seed);
         tuning.group = tuning.group.min(1 << info.max_threads.ilog2());
-        tuning.merge_group = tuning.merge_group.min(1 << info.max_threads.ilog2());
+
         tuning.scratch_bytes =
             tuning.scratch_bytes.min(usize::try_from(info.memory / 256).unwrap_or(usize::MAX));
         tuning.local_bytes = tuning.local_bytes.min(info.local_memory.saturating_sub(64));
@@ -107,7 +107,7 @@ impl Tuning {
         };
         Tuning {
             group: pick(&[2, 8, 32, 64, 128, 256]),
-            merge_group: pick(&[1, 4, 64]),
+
             pack_bytes: pick(&[4, 8, 16, 16, 32]),
             batch_bytes: pick(&[16, 64, 256]),
             batch_code: pick(&[1, 32, 128, 256]),

@@ -10,11 +10,6 @@
 #define SAW_UP 2u
 #define SAW_DOWN 4u
 
-typedef struct {
-  f64 high, low;
-  u32 flags;
-} Exact;
-
 // Adds a finite term to three digits, each by `ADD(digit, part, negative)`.
 #define SPILL(term, first, ADD)                                                          \
   {                                                                                      \
@@ -64,25 +59,18 @@ OUTLINE u32 spill_rest(Digits digits, u32 first, f64 rest, f64 term) {
 
 // Terms that were `f32` mostly fit the first double, so `narrow` tests for that first.
 // A warp takes each branch as one: threads that part at a call with atomics in it go on one by one.
-INLINE void absorb(Exact* sum, f64 term, bool narrow, Digits digits, u32 first) {
-  const f64 before = sum->high, high = before + term;
-  sum->high = high;
-  if (narrow && !any_in_warp((high - before != term) | (high - term != before))) return;
-  const f64 error = rounding_error(high, before, term), low = sum->low + error;
-  const f64 rest = rounding_error(low, sum->low, error);
+INLINE void absorb(f64* high, f64* low, u32* flags, f64 term, bool narrow, Digits digits, u32 first) {
+  const f64 old_high = *high, old_low = *low, new_high = old_high + term;
+  *high = new_high;
+  if (narrow && !any_in_warp((new_high - old_high != term) | (new_high - term != old_high))) return;
+  const f64 error = rounding_error(new_high, old_high, term), new_low = old_low + error;
+  const f64 rest = rounding_error(new_low, old_low, error);
+  *low = new_low;
   if (any_in_warp(rest != 0)) {
-    sum->high = rest == rest ? high : before;
-    sum->low = rest == rest ? low : sum->low;
-    sum->flags |= spill_rest(digits, first, rest, term);
-  } else {
-    sum->low = low;
+    *high = rest == rest ? new_high : old_high;
+    *low = rest == rest ? new_low : old_low;
+    *flags |= spill_rest(digits, first, rest, term);
   }
-}
-
-INLINE void absorb_sum(Exact* sum, Exact other, Digits digits, u32 first) {
-  sum->flags |= other.flags;
-  absorb(sum, other.high, false, digits, first);
-  absorb(sum, other.low, false, digits, first);
 }
 
 INLINE f64 power_of_two(int exponent) { return f64_of_bits((u64)(exponent + 1023) << 52); }
@@ -118,16 +106,16 @@ OUTLINE f64 round_digits(f64 high, f64 low, bool narrow, GLOBAL i64* digits, u32
 }
 
 // The sum, rounded; if `narrow`, a double that rounds to the right `f32`.
-INLINE f64 round_exact(Exact sum, bool narrow, GLOBAL i64* digits, u32 first, int count) {
-  f64 total = sum.high + sum.low;
-  if (sum.flags & SPILLED) {
-    total = round_digits(sum.high, sum.low, narrow, digits, first, count);
+INLINE f64 round_exact(f64 high, f64 low, u32 flags, bool narrow, GLOBAL i64* digits, u32 first, int count) {
+  f64 total = high + low;
+  if (flags & SPILLED) {
+    total = round_digits(high, low, narrow, digits, first, count);
   } else if (narrow) {
-    const f64 error = rounding_error(total, sum.high, sum.low);
+    const f64 error = rounding_error(total, high, low);
     const u64 bits = bits_of_f64(total);
     if (error != 0) total = f64_of_bits(((error < 0) == (total < 0) ? bits : bits - 1) | 1);
   }
-  const u32 seen = sum.flags & (SAW_UP | SAW_DOWN);
+  const u32 seen = flags & (SAW_UP | SAW_DOWN);
   const u64 special = seen == SAW_UP ? 0x7FF0 : seen == SAW_DOWN ? 0xFFF0 : 0x7FF8;
   return seen ? f64_of_bits(special << 48) : total;
 }

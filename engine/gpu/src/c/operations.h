@@ -6,12 +6,6 @@
     const U bits = bits_of_##F(x), infinity = ~(U)0 >> 1 >> FRACTION << FRACTION;                \
     return F##_of_bits((bits & ~(U)0 >> 1) > infinity ? infinity | (U)1 << (FRACTION - 1) : bits); \
   }                                                                                              \
-  INLINE F min_##F(F x, F y) {                                                                   \
-    return x < y || x != x ? x : x == y ? F##_of_bits(bits_of_##F(x) | bits_of_##F(y)) : y;      \
-  }                                                                                              \
-  INLINE F max_##F(F x, F y) {                                                                   \
-    return x > y || x != x ? x : x == y ? F##_of_bits(bits_of_##F(x) & bits_of_##F(y)) : y;      \
-  }                                                                                              \
   /* Long division of the mantissas, as many bits a step as fit in 64. */                        \
   OUTLINE F rem_##F(F x, F y) {                                                                  \
     const U one = (U)1 << FRACTION, magnitude = ~(U)0 >> 1, infinity = magnitude & ~(one - 1);   \
@@ -31,9 +25,30 @@
     return (F)rest * F##_of_bits(ulp | (bits_of_##F(x) & ~magnitude));                           \
   }
 
+// Equal operands may be the two zeros, which `MERGE` tells apart by their bits.
+#define EXTREME(name, F, BEATS, MERGE)                                                                 \
+  INLINE F name(F x, F y) {                                                                            \
+    return x BEATS y || x != x ? x : x == y ? F##_of_bits(bits_of_##F(x) MERGE bits_of_##F(y)) : y;    \
+  }
+
 FLOAT_OPERATIONS(f32, u32, 23)
+#if !defined(__OPENCL_VERSION__) && __CUDA_ARCH__ >= 800
+INLINE f32 min_f32(f32 x, f32 y) {
+  asm("min.NaN.f32 %0, %0, %1;" : "+f"(x) : "f"(y));
+  return x;
+}
+INLINE f32 max_f32(f32 x, f32 y) {
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(x) : "f"(y));
+  return x;
+}
+#else
+EXTREME(min_f32, f32, <, |)
+EXTREME(max_f32, f32, >, &)
+#endif
 #ifdef HAS_F64
 FLOAT_OPERATIONS(f64, u64, 52)
+EXTREME(min_f64, f64, <, |)
+EXTREME(max_f64, f64, >, &)
 #endif
 
 INLINE u64 swap_bytes(u64 x) {

@@ -214,20 +214,17 @@ pub(super) fn emit_fetch(
     routes: &[Route],
     pack: Pack,
 ) {
-    let (mut fields, mut one, mut many) = (String::new(), String::new(), String::new());
+    let (mut fields, mut one, mut many) = (Vec::new(), String::new(), String::new());
     for (value, dtype, affine) in reads(stage) {
         let (field, name) = (variable(value), format!("{fetch}{affine}"));
         let access = Access::new(unit, name, &routes[affine], dtype, false);
-        fields += &format!(" {} {field};", c_type(dtype));
+        fields.push((field.clone(), dtype));
         one += &format!("  item.{field} = {};\n", access.one());
         many += &access.transfer(pack, &format!("items[i].{field}"), false);
     }
-    if fields.is_empty() {
-        (fields, one) = (" u8 nothing;".into(), "  item.nothing = 0;\n".into());
-    }
+    unit.push_struct(item, fields);
     unit.push(&format!(
-        "typedef struct {{{fields} }} {item};\n\n\
-         INLINE {item} {fetch}(const Args* a, i64 line, i64 element) {{\n  {item} item;\n{one}  return item;\n}}\n\n\
+        "INLINE {item} {fetch}(const Args* a, i64 line, i64 element) {{\n  {item} item;\n{one}  return item;\n}}\n\n\
          INLINE void {fetch}_pack(const Args* a, i64 line, i64 element, {item}* items) {{\n{many}}}\n"
     ));
 }

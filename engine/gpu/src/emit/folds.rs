@@ -9,14 +9,9 @@ use isofold_graph::plan::{Fold, Pass};
 use isofold_graph::tape::{Binary, Value, cast, integer_range};
 use isofold_types::{DType, Scalar};
 
-/// The size of the C struct `Exact`.
-const EXACT_BYTES: usize = 24;
-
 struct Field {
     name: String,
-    c_type: &'static str,
-    bytes: usize,
-    identity: String,
+    identity: Scalar,
     ordered: bool,
 }
 
@@ -68,8 +63,11 @@ impl Member<'_> {
         format!("  if ({condition}) {best} = {value}, {best_place} = {place};\n")
     }
 
-    fn spill_arguments(&self) -> String {
-        format!("digits + {} * DIGIT_STEP, {}", self.digits.offset, self.digits.first)
+    /// A statement that adds a term to the exact sum in `total`.
+    fn absorb(&self, term: &str, narrow: bool) -> String {
+        let (n, Digits { offset, first, .. }) = (self.number, self.digits);
+        let sum = format!("&total->high{n}, &total->low{n}, &total->flags{n}");
+        format!("  absorb({sum}, {term}, {narrow}, digits + {offset} * DIGIT_STEP, {first});\n")
     }
 }
 
@@ -92,13 +90,8 @@ impl<'a> Accumulator<'a> {
             let (first, count) = if narrow { (27, 14) } else { (0, 68) };
             let member =
                 Member { fold, number, dtype, digits: Digits { offset: line_digits, first, count, narrow } };
-            let field = |name: String, identity: Scalar| Field {
-                name,
-                c_type: c_type(identity.dtype()),
-                bytes: identity.dtype().size(),
-                identity: literal(identity),
-                ordered: member.is_ordered(),
-            };
+            let field =
+                |name: String, identity: Scalar| Field { name, identity, ordered: member.is_ordered() };
             let own = format!("m{number}");
             match fold {
                 Fold::Simple(op) => fields.push(field(own, identity(*op, dtype))),
@@ -111,14 +104,9 @@ impl<'a> Accumulator<'a> {
                     ]);
                 }
                 Fold::Exact => {
-                    let identity = "{0, 0, 0}".into();
-                    fields.push(Field {
-                        name: own,
-                        c_type: "Exact",
-                        bytes: EXACT_BYTES,
-                        identity,
-                        ordered: false,
-                    });
+                    let zeros =
+                        [("high", Scalar::new(0.0)), ("low", Scalar::new(0.0)), ("flags", Scalar::new(0u32))];
+                    fields.extend(zeros.map(|(name, zero)| field(format!("{name}{number}"), zero)));
                     line_digits += count;
                 }
                 Fold::Custom(_) => fields.extend(
@@ -131,30 +119,21 @@ impl<'a> Accumulator<'a> {
         }
         // A user's reducer has no identity, so an `Acc` says whether it holds any element.
         if fields.is_empty() || pass.folds.iter().any(|fold| matches!(fold, Fold::Custom(_))) {
-            fields.push(Field {
-                name: "real".into(),
-                c_type: "u8",
-                bytes: 1,
-                identity: "0".into(),
-                ordered: true,
-            });
+            fields.push(Field { name: "real".into(), identity: Scalar::new(false), ordered: true });
         }
-        fields.sort_by_key(|field| std::cmp::Reverse(field.bytes));
+
         Accumulator { members, fields, line_digits }
     }
 
     /// The size of an `Acc`.
     pub fn bytes(&self) -> usize {
-        self.fields
-            .iter()
-            .map(|field| field.bytes)
-            .sum::<usize>()
-            .next_multiple_of(self.fields[0].bytes.min(8))
+        let sizes = || self.fields.iter().map(|field| field.identity.dtype().size());
+        sizes().sum::<usize>().next_multiple_of(sizes().max().unwrap_or(1))
     }
 
     /// The size of its ordered fields.
     pub fn ordered_bytes(&self) -> usize {
-        self.fields.iter().filter(|field| field.ordered).map(|field| field.bytes).sum()
+        self.fields.iter().filter(|field| field.ordered).map(|field| field.identity.dtype().size()).sum()
     }
 
     /// Emits `Acc`, `identity()`, `Digits` and `digits_of(a, line)`.
@@ -170,13 +149,15 @@ impl<'a> Accumulator<'a> {
             unit.push("typedef GLOBAL i64* Digits;\n");
             "0".into()
         };
-        let declarations: String = self.fields.iter().map(|f| format!(" {} {};", f.c_type, f.name)).collect();
-        let identities: Vec<&str> = self.fields.iter().map(|field| field.identity.as_str()).collect();
+        unit.push_struct(
+            "Acc",
+            self.fields.iter().map(|field| (field.name.clone(), field.identity.dtype())).collect(),
+        );
+        let set = |field: &Field| format!("  acc.{} = {};\n", field.name, literal(field.identity));
         unit.push(&format!(
-            "typedef struct {{{declarations} }} Acc;\n\n\
-             INLINE Acc identity(void) {{\n  const Acc acc = {{{}}};\n  return acc;\n}}\n\n\
+            "INLINE Acc identity(void) {{\n  Acc acc;\n{}  return acc;\n}}\n\n\
              INLINE GLOBAL i64* digits_of(const Args* a, i64 line) {{ return {digits_of}; }}\n",
-            identities.join(", "),
+            self.fields.iter().map(set).collect::<String>(),
         ));
     }
 
@@ -197,8 +178,9 @@ impl<'a> Accumulator<'a> {
                     free += &member.take_if_better(&q, &format!("q.place{n}"), false)
                 }
                 Fold::Exact => {
-                    free += &format!("  absorb_sum(&{total}, {q}, {});\n", member.spill_arguments());
-                    spilled += &format!(" | (p.m{n}.flags & SPILLED)");
+                    free += &format!("  total->flags{n} |= q.flags{n};\n");
+                    free.extend(["high", "low"].map(|half| member.absorb(&format!("q.{half}{n}"), false)));
+                    spilled += &format!(" | (p.flags{n} & SPILLED)");
                 }
                 Fold::Custom(tape) => {
                     let width = tape.outputs.len();
@@ -213,16 +195,11 @@ impl<'a> Accumulator<'a> {
             }
         }
         let (mut taken, mut shuffled) = (String::new(), String::new());
-        for Field { name, c_type, ordered, .. } in &self.fields {
+        for Field { name, ordered, .. } in &self.fields {
             if *ordered {
                 taken += &format!("  p.{name} = q.{name};\n");
             }
-            let parts: &[&str] = if *c_type == "Exact" { &[".high", ".low", ".flags"] } else { &[""] };
-            shuffled.extend(
-                parts
-                    .iter()
-                    .map(|part| format!("  p.{name}{part} = SHUFFLE_DOWN(p.{name}{part}, distance);\n")),
-            );
+            shuffled += &format!("  p.{name} = SHUFFLE_DOWN(p.{name}, distance);\n");
         }
         unit.push(&format!(
             "INLINE Acc join_ordered(const Args* a, Acc p, Acc q) {{\n{ordered}  return p;\n}}\n\n\
@@ -246,13 +223,7 @@ impl<'a> Accumulator<'a> {
                 Fold::Simple(_) if member.is_ordered() => format!("  node.m{n} = {value};\n"),
                 Fold::Simple(op) => format!("  {total} = {};\n", binary(*op, member.dtype, &total, &value)),
                 Fold::ArgMin | Fold::ArgMax => member.take_if_better(&value, "element", rising),
-                Fold::Exact => {
-                    format!(
-                        "  absorb(&{total}, {value}, {}, {});\n",
-                        member.digits.narrow,
-                        member.spill_arguments()
-                    )
-                }
+                Fold::Exact => member.absorb(&value, member.digits.narrow),
                 Fold::Custom(tape) => {
                     let set = |i: usize| format!("  node.m{i} = {};\n", variable(outputs[i]));
                     (n..n + tape.outputs.len()).map(set).collect::<String>() + "  node.real = 1;\n"
@@ -273,7 +244,8 @@ impl<'a> Accumulator<'a> {
                     Fold::ArgMin | Fold::ArgMax => (DType::I64, format!("folded.place{n}")),
                     Fold::Exact => {
                         let digits = format!("digits_of(a, line) + {offset}, {first}, {count}");
-                        (dtypes[n], format!("round_exact(folded.m{n}, {narrow}, {digits})"))
+                        let sum = format!("folded.high{n}, folded.low{n}, folded.flags{n}");
+                        (dtypes[n], format!("round_exact({sum}, {narrow}, {digits})"))
                     }
                 };
                 code += &format!("  const {0} result{n} = ({0}){value};\n", c_type(dtype));

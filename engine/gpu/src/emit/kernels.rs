@@ -2,7 +2,7 @@
 
 use super::access::{Access, Pack, Routes, emit_fetch};
 use super::folds::Accumulator;
-use super::tape::{c_type, inlined_size, input, statements, tapes, variable};
+use super::tape::{inlined_size, input, statements, tapes, variable};
 use super::unit::{Argument, Kernel, Memory, Unit};
 use crate::geometry::{FoldGeometry, MapGeometry, Table};
 use crate::launch::{FOLD_WORDS, MAP_WORDS};
@@ -130,14 +130,15 @@ fn emit_finish(unit: &mut Unit, pass: &Pass, routes: &Routes, lines: usize, tabl
     let code =
         Accumulator::new(pass).results(&pass.body.tape.output_dtypes()) + &statements(unit, tape, &outside);
     let dtypes = tape.output_dtypes();
-    let fields: String =
-        dtypes.iter().enumerate().map(|(i, &dtype)| format!(" {} o{i};", c_type(dtype))).collect();
-    let values: Vec<String> = tape.outputs.iter().copied().map(variable).collect();
+    unit.push_struct(
+        "Result",
+        dtypes.iter().enumerate().map(|(i, &dtype)| (format!("o{i}"), dtype)).collect(),
+    );
+    let set = |(i, &value): (usize, &Value)| format!("  result.o{i} = {};\n", variable(value));
     unit.push(&format!(
-        "typedef struct {{{fields} }} Result;\n\n\
-         INLINE Result finish(const Args* a, i64 line, LineItem item, Acc folded) {{\n\
-         {code}  const Result result = {{{}}};\n  return result;\n}}\n",
-        values.join(", "),
+        "INLINE Result finish(const Args* a, i64 line, LineItem item, Acc folded) {{\n\
+         {code}  Result result;\n{}  return result;\n}}\n",
+        tape.outputs.iter().enumerate().map(set).collect::<String>(),
     ));
 
     let (mut one, mut many, mut flush, mut operand) = (String::new(), String::new(), String::new(), 0);

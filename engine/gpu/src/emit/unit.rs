@@ -3,7 +3,10 @@
 //! Generated functions reach every argument through `const Args* a`, which inlining turns back into the
 //! kernel's parameters.
 
+use super::tape::c_type;
 use isofold_graph::tape::Tape;
+use isofold_types::DType;
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 const PRELUDE: [&str; 3] =
@@ -78,6 +81,21 @@ impl Unit {
     pub fn push(&mut self, code: &str) {
         self.code += "\n";
         self.code += code;
+    }
+
+    /// Adds a struct whose size is its fields', rounded up to the widest. It has no hidden padding, which makes
+    /// some compilers keep it in memory.
+    pub fn push_struct(&mut self, name: &str, mut fields: Vec<(String, DType)>) {
+        fields.sort_by_key(|(_, dtype)| Reverse(dtype.size()));
+        let widest = fields.first().map_or(1, |(_, dtype)| dtype.size());
+        let used: usize = fields.iter().map(|(_, dtype)| dtype.size()).sum();
+        let spare = used.max(1).next_multiple_of(widest) - used;
+        let padding =
+            [DType::U8, DType::U16, DType::U32].into_iter().filter(|dtype| spare & dtype.size() != 0);
+        fields.extend(padding.map(|dtype| (format!("spare{}", dtype.size()), dtype)));
+        let fields: String =
+            fields.iter().map(|(name, dtype)| format!(" {} {name};", c_type(*dtype))).collect();
+        self.push(&format!("typedef struct {{{fields} }} {name};\n"));
     }
 
     /// An expression for an `i64` argument.

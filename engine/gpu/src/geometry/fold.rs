@@ -1,6 +1,6 @@
 //! A pass with folds goes in; the shares of `fold.c`, for its body and for its merges, come out.
 
-use super::{Budget, MAX_DIRECT_SPILLS, WARP, power_below};
+use super::{Budget, MAX_DIRECT_SPILLS, SECTOR_BYTES, WARP, power_below};
 use crate::emit::{Accumulator, inlined_size};
 use crate::tuning::Tuning;
 use isofold_graph::plan::{Fold, LANES, Pass, ROWS, TILE};
@@ -50,9 +50,9 @@ impl FoldGeometry {
         }
         let max_lanes = budget.pack.min(power_below(32 / accumulator.ordered_bytes().max(1)));
         let finish_copies = tuning.batch_code / inlined_size(&pass.finish.tape).max(1);
-        let max_lines = power_below((64 / accumulator.bytes()).min(finish_copies));
+        let max_lines = power_below((64 / accumulator.bytes()).min(finish_copies).min(budget.pack.max(4)));
         let mut geometry = FoldGeometry {
-            group: group_size(&accumulator, tuning).min(tuning.group),
+            group: group_size(&accumulator, max_lines, tuning),
             across,
             lines: 1,
             lanes: 1,
@@ -64,8 +64,7 @@ impl FoldGeometry {
             fast_path: false,
             table_copies: 0,
         };
-        let mut longest_chunk = ROWS;
-        let mut least_near = 1;
+        let (mut longest_chunk, mut least_near) = (ROWS, 1);
         if across {
             let width = pass.kept[pass.kept.len() - 1].min(lines);
             let pack = max_lanes.min(max_lines);
@@ -73,58 +72,63 @@ impl FoldGeometry {
             least_near = width.div_ceil(geometry.lines).next_power_of_two().min(WARP).min(geometry.group);
             // Under a narrow matrix a warp spans several chunks, and those are adjacent if each is one lane.
             if least_near >= WARP / 4 {
-                geometry.chunk = tuning.chunk;
-                longest_chunk = tuning.chunk.max(ROWS);
+                (geometry.chunk, longest_chunk) = (tuning.chunk, tuning.chunk.max(ROWS));
+            } else {
+                geometry.group = (geometry.group / 2).max(least_near);
+            }
+            // Memory is quickest with few long rows open at once.
+            if width >= geometry.group * geometry.lines {
+                budget.elements = budget.elements.min(4 * geometry.lines);
             }
         } else {
             geometry.lanes = max_lanes.min(span.next_power_of_two());
         }
         let leaves = geometry.leaves(span).next_power_of_two();
-        geometry.unroll =
-            (budget.elements / geometry.lines / geometry.lanes).min(if across { leaves } else { rows });
-        geometry.unroll = geometry.unroll.min(longest_chunk);
+        let packs = budget.elements / geometry.lines / geometry.lanes;
+        geometry.unroll = packs.min(if across { leaves.min(longest_chunk) } else { rows });
         if !across && span < TILE && lines >= tuning.threads / 8 {
             // Short lines leave a thread too little to ask for, so it takes several.
-            geometry.lines = (budget.elements / geometry.lanes / geometry.unroll).min(max_lines).min(4);
+            geometry.lines = (packs / geometry.unroll).min(max_lines).min(4);
         }
-        geometry.chunk = geometry.chunk.min(leaves).max(geometry.unroll);
-        if across || sparse {
-            let enough = power_below(lines.div_ceil(geometry.lines) * leaves / tuning.threads);
-            geometry.chunk = geometry.chunk.min(enough).max(geometry.unroll);
-        }
+        let busy_chunk = if across || sparse {
+            power_below(lines.div_ceil(geometry.lines) * leaves / tuning.threads)
+        } else {
+            leaves
+        };
+        geometry.chunk = geometry.chunk.min(leaves).min(busy_chunk).max(geometry.unroll);
         if geometry.chunk > geometry.unroll {
             geometry.depth = (longest_chunk / geometry.unroll).ilog2() as usize;
         }
         geometry.chunks = (leaves / geometry.chunk).min(geometry.group / least_near);
         geometry.fast_path = budget.elements > 1 && span >= geometry.lanes;
-        if accumulator.line_digits > 0 {
-            let copies = (tuning.table_bytes / (8 * accumulator.line_digits)).min(WARP);
-            // Each element may spill, and so may both doubles of each join.
-            let spills = geometry.group
-                * geometry.lines
-                * (geometry.chunk * geometry.lanes + 2 * geometry.group.ilog2() as usize);
-            if copies >= geometry.group_lines() && spills / power_below(copies) <= MAX_TABLE_SPILLS {
-                geometry.table_copies = power_below(copies);
-            }
-        }
+        geometry.table_copies = geometry.fit_table(&accumulator, tuning);
         geometry
+    }
+
+    /// The copies of a line's digits that this geometry can keep in local memory.
+    fn fit_table(&self, accumulator: &Accumulator, tuning: &Tuning) -> usize {
+        let room = tuning.table_bytes.checked_div(8 * accumulator.line_digits).unwrap_or(0).min(WARP);
+        // Each element may spill, and so may both doubles of each join.
+        let spills = self.group * self.lines * (self.chunk * self.lanes + 2 * self.group.ilog2() as usize);
+        let copies = power_below(room);
+        if room >= self.group_lines() && spills / copies <= MAX_TABLE_SPILLS { copies } else { 0 }
     }
 
     /// For merging parts. Only what [`FoldGeometry::merging`] sets may differ between launches.
     pub fn merge(pass: &Pass, tuning: &Tuning) -> FoldGeometry {
         let accumulator = Accumulator::new(pass);
+        // A thread reads a run of its own, which is slow once that is longer than a sector or two.
         let copies = tuning.batch_code / fold_code(pass).saturating_mul(8);
-        let unroll =
-            power_below((tuning.batch_bytes / accumulator.bytes()).min(copies).min(tuning.chunk).min(16));
+        let unroll = power_below((SECTOR_BYTES as usize / accumulator.bytes()).max(2).min(copies));
         FoldGeometry {
-            group: group_size(&accumulator, tuning).min(tuning.merge_group),
+            group: group_size(&accumulator, 1, tuning),
             across: false,
             lines: 1,
             lanes: 1,
             rows: 1,
             chunk: unroll,
             unroll,
-            depth: (tuning.chunk / unroll).min(4).ilog2() as usize,
+            depth: 1,
             chunks: 1,
             fast_path: unroll > 1,
             table_copies: 0,
@@ -182,8 +186,8 @@ fn fold_code(pass: &Pass) -> usize {
     pass.folds.iter().map(code).sum()
 }
 
-/// A group has a slot in local memory for each accumulator, and a thread's accumulators take 64 bytes or one's size.
-fn group_size(accumulator: &Accumulator, tuning: &Tuning) -> usize {
+/// The most threads whose accumulators, one for each of their `lines`, fit in local memory.
+fn group_size(accumulator: &Accumulator, lines: usize, tuning: &Tuning) -> usize {
     let room = tuning.local_bytes - if accumulator.line_digits > 0 { tuning.table_bytes + 8 } else { 0 };
-    power_below(room / accumulator.bytes().max(64))
+    power_below(room / accumulator.bytes() / lines).min(tuning.group)
 }

@@ -85,7 +85,7 @@ impl MapGeometry {
         }
         let unroll = budget.elements / budget.pack;
         let (table_capacity, max_groups, unroll) = match tables.is_empty() {
-            true if width.is_some() => (0, usize::MAX, unroll.min(tuning.tile_unroll.div_ceil(budget.pack))),
+            true if width.is_some() && budget.pack == 1 => (0, usize::MAX, unroll.min(tuning.tile_unroll)),
             true => (0, usize::MAX, unroll.min(tuning.map_unroll)),
             false => (
                 if used <= usual { usual } else { largest },
