@@ -37,26 +37,21 @@ class Machine:
 
     def __init__(self, prebuilt: Path | None, cpu: str) -> None:
         self._prebuilt, self._cpu = prebuilt, cpu
-        self.library = Library(self._build("isofold-bridge", BRIDGE))
+        self.library = Library(self._build("--lib", BRIDGE))
         if cpu not in self.library.devices:
             raise Skip(f"there is no device {cpu}, only {', '.join(self.library.devices)}")
         self.used = {cpu: self.library.devices[cpu]}
         self.versions = {"python": platform.python_version()}
         self.package("numpy")
 
-    def _build(self, package: str, file: str) -> Path:
+    def _build(self, target: str, file: str) -> Path:
         if self._prebuilt:
             if not (self._prebuilt / file).is_file():
                 raise Skip(f"needs {self._prebuilt / file}")
             return self._prebuilt.resolve() / file
-        command = [
-            tool("cargo"),
-            "build",
-            "--release",
-            "--message-format=json-render-diagnostics",
-            "-p",
-            package,
-        ]
+        # With both packages named, their dependencies get the same features and are compiled once.
+        command = [tool("cargo"), "build", "--release", "-p", "isofold-bridge", "-p", "isofold-cli", target]
+        command.append("--message-format=json-render-diagnostics")
         built = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True)
         made = (
             Path(path) for line in built.stdout.splitlines() for path in json.loads(line).get("filenames", ())
@@ -66,7 +61,7 @@ class Machine:
     @cached_property
     def command(self) -> Path:
         """The `isofold` binary."""
-        return self._build("isofold-cli", "isofold")
+        return self._build("--bin=isofold", "isofold")
 
     def package(self, name: str) -> ModuleType:
         """Import a peer."""

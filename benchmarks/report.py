@@ -54,7 +54,7 @@ def race_cells(row: Race, raced: Raced) -> list[str]:
     def judged(goal: Goal) -> str:
         if goal is None:
             return ""
-        text = f"{goal.value:,g} {row.unit}" if isinstance(goal, Speed) else f"{goal:.2g}x"
+        text = f"{goal.value:,g} {row.unit}" if isinstance(goal, Speed) else f"{round(goal, 2):g}x"
         return f"{text}: {stressed(verdict(goal, raced))}"
 
     scores = raced.ours, raced.peer
