@@ -13,28 +13,39 @@ from pathlib import Path
 
 import numpy as np
 
-TYPES = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float32 float64".split()
+TYPES = ["bool", "float32", "float64", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))]
 NUMBERS = ["3", "-2", "200", "2.5", "True", "2**40"]
 
 # `x` and `y` stand for arrays of every type. These must have NumPy's bits.
-PAIRS = """x + y; x - y; x * y; x / y; x // y; x % y; x < y; x >= y; x == y; x & y; x ^ y; x << y; x >> y;
-    fmod(x, y); where(b, x, y); logical_or(x, y); copysign(x, y)"""
-EXACT = """-x; abs(x); sign(x); ~x; square(x); sqrt(x); floor(x); ceil(x); rint(x); round(x, 1); isnan(x); isinf(x);
-    isfinite(x); nan_to_num(x); float32(x); float64(x); bitwise_count(x); clip(x, 1, 100); diff(x); diff(x, 2, 0);
-    x.T; x[::-2, 3:]; x[-1, ..., None]; x[:, i]; x[i, i]; x[2, i]; take(x, i); take(x, i * 99, mode='wrap');
-    x.T.reshape(-1, 4)[1::3]; flip(x, 1); swapaxes(x[None], 0, 2); broadcast_to(x[0], (2, x.shape[1]));
-    argmax(x); argmin(x, axis=0); nanargmin(x, axis=1); any(x, 0); all(x, axis=1, keepdims=True); count_nonzero(x, 1);
-    searchsorted([-1, 0, 0, 7], x); histogram(x, [-3, 0, 1, 100])[0]; histogram(x, 7, (-3, 4))[0]"""
+PAIRS = """
+    x + y; x - y; x * y; x / y; x // y; x % y; x < y; x >= y; x == y; x & y; x ^ y; x << y; x >> y;
+    fmod(x, y); where(b, x, y); logical_or(x, y); copysign(x, y)
+"""
+EXACT = """
+    -x; abs(x); sign(x); ~x; square(x); sqrt(x); floor(x); ceil(x); rint(x); round(x, 1); isnan(x);
+    isinf(x); isfinite(x); nan_to_num(x); float32(x); float64(x); bitwise_count(x); clip(x, 1, 100);
+    diff(x); diff(x, 2, 0); x.T; x[::-2, 3:]; x[-1, ..., None]; x[:, i]; x[i, i]; x[2, i]; take(x, i);
+    take(x, i * 99, mode='wrap'); x.T.reshape(-1, 4)[1::3]; flip(x, 1); swapaxes(x[None], 0, 2);
+    broadcast_to(x[0], (2, x.shape[1])); argmax(x); argmin(x, axis=0); nanargmin(x, axis=1); any(x, 0);
+    all(x, axis=1, keepdims=True); count_nonzero(x, 1); searchsorted([-1, 0, 0, 7], x);
+    histogram(x, [-3, 0, 1, 100])[0]; histogram(x, 7, (-3, 4))[0]
+"""
 # Zeros may differ in sign, and sums in their last bits. `z` is finite and of moderate size.
-CLOSE = """minimum(x, x.T); fmax(x, x.T); max(x, 0); nanmin(x, 1); (x * 1)**2; z**3; z**-2.0; abs(z)**0.5; abs(z)**1.7; z**abs(z % 3);
-    sum(z); sum(z, 1, keepdims=True); sum(z, dtype=float32); sum(z, where=b, initial=3); prod(z[:3], 0); mean(z, 0);
-    var(z); std(z, 1, ddof=1); var(z, 0, where=b); nansum(w, 0); nanprod(w[:3], 0); nanmean(w, 1); nanstd(w, 0, ddof=1);
-    nanmax(w); ptp(z, 0); dot(z, z[0]); z @ z.T; z[0] @ z; z.reshape(2, -1, 20) @ z; dot(z[:2], z.reshape(2, 20, -1));
-    linalg.norm(z); linalg.norm(z, 1, 0); linalg.norm(z[0], inf); linalg.norm(z[0], 3); histogram(z, 13)[0];
-    histogram(z, 13)[1]; bincount(abs(z[0]), minlength=3); exp(z); log(z); log1p(z); sin(z); tan(z); arctan2(z, z.T);
-    hypot(z, 2); tanh(z); arcsinh(z); cbrt(z); deg2rad(z)"""
-MADE = """arange(7); arange(9, -3, -4); arange(0.1, 2, 0.3); arange(5, dtype=float32); linspace(0.1, 7, 33);
-    linspace(0, 1, 7, False); linspace(2, 3, 1); ones((2, 3), int8); zeros(0); full((2, 2), 1.5); full(3, 7, uint8)"""
+CLOSE = """
+    minimum(x, x.T); fmax(x, x.T); max(x, 0); nanmin(x, 1); (x * 1)**2; z**3; z**-2.0; abs(z)**0.5;
+    abs(z)**1.7; z**abs(z % 3); sum(z); sum(z, 1, keepdims=True); sum(z, dtype=float32);
+    sum(z, where=b, initial=3); prod(z[:3], 0); mean(z, 0); var(z); std(z, 1, ddof=1); var(z, 0, where=b);
+    nansum(w, 0); nanprod(w[:3], 0); nanmean(w, 1); nanstd(w, 0, ddof=1); nanmax(w); ptp(z, 0);
+    dot(z, z[0]); z @ z.T; z[0] @ z; z.reshape(2, -1, 20) @ z; dot(z[:2], z.reshape(2, 20, -1));
+    linalg.norm(z); linalg.norm(z, 1, 0); linalg.norm(z[0], inf); linalg.norm(z[0], 3);
+    histogram(z, 13)[0]; histogram(z, 13)[1]; bincount(abs(z[0]), minlength=3); exp(z); log(z); log1p(z);
+    sin(z); tan(z); arctan2(z, z.T); hypot(z, 2); tanh(z); arcsinh(z); cbrt(z); deg2rad(z)
+"""
+MADE = """
+    arange(7); arange(9, -3, -4); arange(0.1, 2, 0.3); arange(5, dtype=float32); linspace(0.1, 7, 33);
+    linspace(0, 1, 7, False); linspace(2, 3, 1); ones((2, 3), int8); zeros(0); full((2, 2), 1.5);
+    full(3, 7, uint8)
+"""
 
 
 def split(table):
