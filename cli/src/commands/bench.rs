@@ -2,7 +2,8 @@
 //!
 //! The data lies on the device and the kernels are compiled before any clock starts. Bytes are the least that a
 //! kernel must read and write. The limits are the best rates of kernels that do next to no arithmetic and may
-//! combine in any order: integer reads of one and of three arrays, and a copy.
+//! combine in any order: integer reductions, and a copy. Some read from several places at once, which is faster
+//! on many processors.
 
 use crate::common::{Choice, Common, every_device};
 use crate::compare::best_time;
@@ -34,7 +35,12 @@ struct Group {
 const READS: Group = Group {
     dtype: "uint32",
     elements: "uint32(r * 4e9)",
-    kernels: &["sum(a, dtype=uint32)", "max(a)", "sum(a ^ b ^ c, dtype=uint32)"],
+    kernels: &[
+        "sum(a, dtype=uint32)",
+        "max(a)",
+        "sum(reshape(a, 64, -1), axis=0, dtype=uint32)",
+        "sum(a ^ b ^ c, dtype=uint32)",
+    ],
 };
 const COPY: &str = "a";
 
@@ -164,7 +170,7 @@ impl<'a> Bench<'a> {
             if device.starts_with("cpu") { format!(", threads: {threads}") } else { String::new() };
         let text = format!(
             "{device}{on_threads}, 2^{} elements an array, resident; best of several runs\n\
-             limits: read {read_limit:.1} GB/s (the best integer sum or max, of one array or three), \
+             limits: read {read_limit:.1} GB/s (the fastest integer reduction), \
              copy {copy_limit:.1} GB/s (read plus written)\n\n{}",
             elements.ilog2(),
             table(["kernel", "type", ">time", ">GB/s", ">of limit"], rows)
