@@ -53,7 +53,8 @@ pub struct Args {
 pub fn run(args: &Args, common: &Common) -> Result<Report> {
     let text = expression(&args.expression)?;
     let choice = common.choice()?;
-    let sources = args.sources.open()?;
+    let mut sources = args.sources.open()?;
+    sources.forgive_case(&text);
     let kernel = Kernel::parse(&text, &sources.names())?;
     let monitor = Monitor::new(common.json);
     let values = sources.load(|name| kernel.uses(name), &monitor)?;

@@ -7,7 +7,7 @@ pub use spec::is_identifier;
 use crate::failure::{Result, refuse};
 use crate::monitor::Monitor;
 use crate::resident;
-use isofold::{Arg, Scalar, View};
+use isofold::{Arg, Kernel, Scalar, View};
 use isofold_files::{Decimal, Delimiter, Options, Source, Stored};
 use spec::Spec;
 use std::collections::{BTreeSet, HashMap};
@@ -119,6 +119,25 @@ impl<'a> Sources<'a> {
             None => {
                 self.by_name.insert(name.to_owned(), self.bindings.len());
                 self.bindings.push(binding);
+            }
+        }
+    }
+
+    /// Lets `text` spell a name that a file brings in another letter case, where only one name fits. A constant
+    /// keeps its meaning, so `e` never stands for a column `E`.
+    pub fn forgive_case(&mut self, text: &str) {
+        let mut folded: HashMap<String, Option<usize>> = HashMap::new();
+        for (number, binding) in self.bindings.iter().enumerate() {
+            let only = (!binding.explicit).then_some(number);
+            folded.entry(binding.name.to_lowercase()).and_modify(|other| *other = None).or_insert(only);
+        }
+        for word in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
+            if let Some(&Some(number)) = folded.get(&word.to_lowercase())
+                && !self.by_name.contains_key(word)
+                && Kernel::parse(word, &[]).is_err()
+            {
+                self.by_name.insert(word.to_owned(), self.bindings.len());
+                self.bindings.push(Binding { name: word.to_owned(), ..self.bindings[number] });
             }
         }
     }

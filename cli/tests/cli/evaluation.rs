@@ -16,6 +16,18 @@ fn a_table_gives_a_table_or_json() {
 }
 
 #[test]
+fn a_header_in_another_letter_case_is_found_where_it_is_the_only_fit() {
+    let folder = Folder::new();
+    folder.write("upper.csv", "Y,MODEL,Sigma,E,dT,Dt\n1,1.5,0.5,7,2,3\n");
+    assert_eq!(
+        folder.eval(&[&format!("{CHI2}, e < 3, E, dT, Dt"), "upper.csv"]).values(),
+        json!([1.0, true, [7], [2], [3]])
+    );
+    folder.eval(&["dt", "upper.csv"]).fails(2, &["unknown name `dt`"]);
+    folder.eval(&["k", "K=1"]).fails(2, &["did you mean `K`?"]);
+}
+
+#[test]
 fn flags_stand_anywhere_and_an_expression_may_start_with_a_sign() {
     let folder = Folder::new();
     let lines: [&[&str]; 4] = [
