@@ -40,13 +40,16 @@ impl Engine {
     /// A new device buffer with these bytes.
     pub fn upload(&self, bytes: &[u8]) -> Result<Buffer, Error> {
         let buffer = self.gpu.buffer(bytes.len())?;
-        self.with_session(|session| session.send(bytes, &buffer, self.tuning.slice_bytes))?;
+        self.with_session(|session| {
+            session.send(bytes, &buffer, self.tuning.slice_bytes, &())?;
+            session.settle()
+        })?;
         Ok(buffer)
     }
 
     /// Fills `bytes` from the start of a buffer.
     pub fn download(&self, buffer: &Buffer, bytes: &mut [u8]) -> Result<(), Error> {
-        self.with_session(|session| session.fetch(buffer, bytes, self.tuning.slice_bytes))
+        self.with_session(|session| session.fetch(buffer, bytes, self.tuning.slice_bytes, &()))
     }
 
     /// Checks that this device can run a plan with the promised bits. Its kernels are compiled when it first runs.
@@ -54,8 +57,7 @@ impl Engine {
         Prepared::new(self.clone(), plan)
     }
 
-    /// Lends queues that nothing else is using, and waits for what was put in them. After a failure they are
-    /// dropped, which waits too.
+    /// Lends queues that nothing else is using. `work` leaves them idle, or fails; then they are dropped, which waits.
     pub(crate) fn with_session(
         &self,
         work: impl FnOnce(&mut Session) -> Result<(), Error>,
@@ -63,7 +65,6 @@ impl Engine {
         let idle = lock(&self.idle).pop();
         let mut session = idle.map_or_else(|| Session::new(&self.gpu, &self.cpu), Ok)?;
         work(&mut session)?;
-        session.settle()?;
         lock(&self.idle).push(session);
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::launch::{Launch, Parts};
 use crate::place::Place;
 use crate::schedule::{Schedule, Step, Strategy};
 use crate::slices::Slice;
-use crate::transfer::{SLOTS, Session, Stage};
+use crate::transfer::{SLOTS, Session, Stage, report};
 use crate::{Error, Source, Target};
 use isofold_drivers::{Arg, Buffer, Function, Gpu};
 use isofold_graph::plan::{Host, Plan, Role, Sink};
@@ -127,18 +127,20 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             if let (Role::Input(number), Held::Device(to)) = (buffer.role, held)
                 && let Source::Host(from) = self.inputs[number]
             {
-                self.session.send(&from[..buffer.bytes()], to, slice_bytes)?;
+                self.session.send(&from[..buffer.bytes()], to, slice_bytes, self.host)?;
             }
         }
         (0..self.plan.passes.len()).try_for_each(|pass| self.pass(pass))?;
+        let mut settled = false;
         for (buffer, held) in self.plan.buffers.iter().zip(&self.held) {
             if let (Role::Output(number), Held::Device(from)) = (buffer.role, held)
                 && let Target::Host(to) = &mut self.outputs[number]
             {
-                self.session.fetch(from, &mut to[..buffer.bytes()], slice_bytes)?;
+                self.session.fetch(from, &mut to[..buffer.bytes()], slice_bytes, self.host)?;
+                settled = true;
             }
         }
-        Ok(())
+        if settled { Ok(()) } else { self.session.settle() }
     }
 
     fn pass(&mut self, pass: usize) -> Result<(), Error> {
@@ -241,7 +243,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             );
         }
         let done = if schedule.counts(pass) { slice.lines.len() * slice.elements.len() } else { 0 };
-        if self.host.advance(done as u64) { Ok(()) } else { Err(Error::Stopped) }
+        report(self.host, done)
     }
 
     /// Queues a slice's kernels.

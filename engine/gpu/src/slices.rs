@@ -158,16 +158,17 @@ fn slice_size(plan: &Plan, pass: &Pass, places: &[Place], across: bool, tuning: 
     let stores: usize =
         pass.sinks.iter().map(|&(Sink::Store(buffer) | Sink::Scatter(buffer))| staged(buffer)).sum();
     let within = |budget: usize, each: usize| budget.checked_div(each).unwrap_or(usize::MAX);
+    let launch_limit = |stage: &Stage| within(tuning.launch_work, stage.tape.cost()).max(tuning.threads);
     let accumulator = Accumulator::new(pass);
 
     // A part stands for at least this many elements.
     let part = if across { 256 } else { TILE };
     let max_elements = within(tuning.slice_bytes, staged_loads(&pass.body))
-        .min(within(tuning.launch_work, pass.body.tape.cost()))
+        .min(launch_limit(&pass.body))
         .min((tuning.scratch_bytes / accumulator.bytes()).saturating_mul(part))
         .min(MAX_SLICE_ELEMENTS);
     let max_lines = within(tuning.slice_bytes, staged_loads(&pass.finish).max(stores))
-        .min(within(tuning.launch_work, pass.finish.tape.cost()))
+        .min(launch_limit(&pass.finish))
         .min(within(tuning.scratch_bytes, 8 * accumulator.line_digits));
 
     let (all_lines, len) = (pass.lines(), pass.line_len());

@@ -6,6 +6,7 @@ use crate::Error;
 use crate::copy::copy;
 use isofold_cpu::Cpu;
 use isofold_drivers::{Buffer, Gpu, Pinned, Queue};
+use isofold_graph::plan::Host;
 use std::ops::Range;
 
 /// Slices under way at once: one on the host, one on the link and one at work.
@@ -14,6 +15,11 @@ pub(crate) const SLOTS: usize = 3;
 const SMALL_READ_BYTES: usize = 64 << 10;
 /// Pinned memory that uploads may hold before they are waited for.
 const HELD_BYTES: usize = 8 << 20;
+
+/// Tells the caller of elements that are done. A long copy reports none, so that it can be stopped too.
+pub(crate) fn report(host: &dyn Host, elements: usize) -> Result<(), Error> {
+    if host.advance(elements as u64) { Ok(()) } else { Err(Error::Stopped) }
+}
 
 /// What one run at a time uses.
 pub(crate) struct Session {
@@ -51,7 +57,13 @@ impl Session {
     }
 
     /// Copies `from` to the start of `to`, before whatever is put in the first queue next.
-    pub fn send(&mut self, from: &[u8], to: &Buffer, slice_bytes: usize) -> Result<(), Error> {
+    pub fn send(
+        &mut self,
+        from: &[u8],
+        to: &Buffer,
+        slice_bytes: usize,
+        host: &dyn Host,
+    ) -> Result<(), Error> {
         if from.len() <= slice_bytes.min(HELD_BYTES) {
             if self.held.iter().map(Pinned::len).sum::<usize>() > HELD_BYTES {
                 self.settle()?;
@@ -69,14 +81,23 @@ impl Session {
             let pinned = slots[number % SLOTS].idle(queue)?;
             copy(&self.cpu, slice, &mut pinned[..slice.len()]);
             slots[number % SLOTS].upload(queue, 0..slice.len(), to, number * slice_bytes)?;
+            report(host, 0)?;
         }
         self.queues.iter().try_for_each(|queue| Ok(queue.finish()?))
     }
 
-    /// Fills `to` from the start of `from`, after all that is in the first queue.
-    pub fn fetch(&mut self, from: &Buffer, to: &mut [u8], slice_bytes: usize) -> Result<(), Error> {
+    /// Fills `to` from the start of `from`, after all that is in the first queue, which it settles.
+    pub fn fetch(
+        &mut self,
+        from: &Buffer,
+        to: &mut [u8],
+        slice_bytes: usize,
+        host: &dyn Host,
+    ) -> Result<(), Error> {
         if to.len() <= SMALL_READ_BYTES.min(slice_bytes) {
-            return Ok(self.queues[0].read(from, 0, to)?);
+            self.queues[0].read(from, 0, to)?;
+            self.held.clear();
+            return Ok(());
         }
         self.settle()?;
         let (mut slots, len) = (self.slots(to.len(), slice_bytes)?, to.len());
@@ -86,6 +107,7 @@ impl Session {
             let queue = &self.queues[number % SLOTS];
             if let Some(done) = number.checked_sub(SLOTS) {
                 copy(&self.cpu, slots[number % SLOTS].idle(queue)?, &mut to[range(done)]);
+                report(host, 0)?;
             }
             if number < count {
                 slots[number % SLOTS].download(queue, from, range(number), 0)?;

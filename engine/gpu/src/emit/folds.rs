@@ -238,14 +238,14 @@ impl<'a> Accumulator<'a> {
         let mut code = String::new();
         for member in &self.members {
             let Digits { offset, first, count, narrow } = member.digits;
-            for n in member.number..member.number + member.fold.width() {
+            for (n, &operand) in dtypes.iter().enumerate().skip(member.number).take(member.fold.width()) {
                 let (dtype, value) = match member.fold {
-                    Fold::Simple(_) | Fold::Custom(_) => (dtypes[n], format!("folded.m{n}")),
+                    Fold::Simple(_) | Fold::Custom(_) => (operand, format!("folded.m{n}")),
                     Fold::ArgMin | Fold::ArgMax => (DType::I64, format!("folded.place{n}")),
                     Fold::Exact => {
                         let digits = format!("digits_of(a, line) + {offset}, {first}, {count}");
                         let sum = format!("folded.high{n}, folded.low{n}, folded.flags{n}");
-                        (dtypes[n], format!("round_exact({sum}, {narrow}, {digits})"))
+                        (operand, format!("round_exact({sum}, {narrow}, {digits})"))
                     }
                 };
                 code += &format!("  const {0} result{n} = ({0}){value};\n", c_type(dtype));

@@ -65,7 +65,8 @@ pub(crate) fn merge_kernel(
         "typedef Acc Item;\n\n\
          INLINE Item fetch(const Args* a, i64 line, i64 element) {{\n  \
          return ((GLOBAL const Acc*){parts})[(line - a->first_line) * a->end_element + element];\n}}\n\n\
-         INLINE void fetch_pack(const Args* a, i64 line, i64 element, Item* items) {{ *items = fetch(a, line, element); }}\n\n\
+         INLINE void fetch_pack(const Args* a, i64 line, i64 element, Item* items) {{\n  \
+         *items = fetch(a, line, element);\n}}\n\n\
          {LEAF} {{\n  join_free(digits, total, item);\n  return item;\n}}\n"
     ));
     unit.finish(include_str!("../c/fold.c"), max_arguments)
@@ -162,7 +163,8 @@ fn emit_finish(unit: &mut Unit, pass: &Pass, routes: &Routes, lines: usize, tabl
     }
     unit.push(&format!(
         "INLINE void store(const Args* a, i64 line, Result result) {{\n  const i64 element = 0;\n{one}}}\n\n\
-         INLINE void store_pack(const Args* a, i64 line, const Result* results) {{\n  const i64 element = 0;\n{many}}}\n"
+         INLINE void store_pack(const Args* a, i64 line, const Result* results) {{\n  \
+         const i64 element = 0;\n{many}}}\n"
     ));
     if !flush.is_empty() {
         unit.push(&format!("INLINE void flush_scatters(const Args* a) {{\n{flush}}}\n"));

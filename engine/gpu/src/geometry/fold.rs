@@ -71,7 +71,7 @@ impl FoldGeometry {
             geometry.lines = if width >= 4 * pack || width.is_multiple_of(pack) { pack } else { 1 };
             least_near = width.div_ceil(geometry.lines).next_power_of_two().min(WARP).min(geometry.group);
             // Under a narrow matrix a warp spans several chunks, and those are adjacent if each is one lane.
-            if least_near >= WARP / 4 {
+            if least_near == WARP.min(geometry.group) {
                 (geometry.chunk, longest_chunk) = (tuning.chunk, tuning.chunk.max(ROWS));
             } else {
                 geometry.group = (geometry.group / 2).max(least_near);

@@ -29,7 +29,7 @@ pub(crate) struct Table {
 
 impl Table {
     fn words(&self) -> usize {
-        self.bins * self.copies << usize::from(self.wide)
+        self.bins * self.copies * if self.wide { 2 } else { 1 }
     }
 }
 

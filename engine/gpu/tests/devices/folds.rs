@@ -244,3 +244,29 @@ pub fn exact_sums_match_over_every_range(engine: Engine) {
         check(&engine, seed, &mut rng, case, pass);
     }
 }
+
+/// Each is large enough to be tiled, under a tuning that finds little to be large. Rows are whole packs or not.
+pub fn transposed_arrays_match(engine: Engine) {
+    for (rows, width, folds) in [(300, 260, true), (41, 1001, true), (300, 260, false), (41, 1001, false)] {
+        let (mut case, mut rng) = (Case::default(), Rng::with_seed(1));
+        let buffer = case.input(DType::F32, rows * width, || Scalar::new(rng.f32()));
+        let (mut pass, transposed) = (Pass::default(), Affine { offset: 0, strides: vec![1, rows as i64] });
+        if folds {
+            (pass.reduced, pass.folds) = (vec![rows, width], vec![Fold::Simple(Binary::Add)]);
+            pass.body.tape.outputs = vec![load(&mut pass.body, buffer, DType::F32, transposed)];
+            store_results(&mut case, &mut pass);
+        } else {
+            pass.kept = vec![rows, width];
+            let value = load(&mut pass.finish, buffer, DType::F32, transposed);
+            pass.sinks.push(case.store(&mut pass.finish.tape, value, rows * width));
+        }
+        case.plan.passes.push(pass);
+        let tiles = |engine: &Engine| {
+            engine.prepare(case.plan.clone().into()).unwrap().explain(0).contains("; in tiles")
+        };
+        let tiling: Vec<Engine> =
+            (1..100).map(|seed| engine.clone().with_tuning(seed)).filter(tiles).take(2).collect();
+        assert_eq!(tiling.len(), 2);
+        tiling.iter().for_each(|engine| case.check(engine, || rng.bool(), "transposed"));
+    }
+}

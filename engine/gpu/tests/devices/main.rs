@@ -35,6 +35,7 @@ suite! {
     folds::random_folds_match_under_every_tuning,
     folds::random_maps_and_scatters_match_under_every_tuning,
     folds::exact_sums_match_over_every_range,
+    folds::transposed_arrays_match,
     runs::a_repeated_run_allocates_and_compiles_nothing,
     runs::progress_is_reported_and_a_run_can_be_stopped,
     runs::short_arguments_are_refused,
