@@ -50,8 +50,11 @@ impl Access {
     pub fn consider_panel(&mut self, block: usize, bytes: usize, tuning: &Tuning) {
         let Some((inner, outer)) = self.inner.axes.split_last() else { return };
         let Some(adjacent) = outer.iter().find(|axis| axis.stride.abs() == 1) else { return };
+        let rows = |run: usize, bytes: usize| run.min(bytes / adjacent.span) / self.size;
+        // Only whole cache lines are worth a panel that is far beyond the cache.
         let rows =
-            (tuning.panel_run_bytes / self.size).min(bytes / self.size / adjacent.span).min(adjacent.len);
+            rows(tuning.panel_run_bytes, bytes.min(4 << 20)).max(rows(tuning.panel_run_bytes / 4, bytes));
+        let rows = rows.min(adjacent.len);
         let rows = if rows > 16 { rows / 16 * 16 } else { rows };
         let linear = self.buffer.is_some() && self.outer.axes.is_empty();
         if linear && inner.stride.abs() > 1 && rows > 1 && rows * adjacent.span > block {
@@ -179,6 +182,7 @@ impl Loaded {
     }
 
     /// The block, and perhaps more.
+    #[inline]
     pub fn bytes<'a>(&'a self, memory: Memory<'a>) -> &'a [u8] {
         match self.place {
             Place::Lent(loan) => loan.bytes(memory),

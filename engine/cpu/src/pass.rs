@@ -9,7 +9,7 @@ use crate::scatter::{Bins, Tally};
 use crate::schedule::{Schedule, Strategy};
 use crate::worker::{Frame, Store, Worker};
 use isofold_graph::plan::{Host, Pass};
-use isofold_simd::FloatMode;
+use isofold_simd::{FloatMode, Target};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
@@ -32,8 +32,7 @@ impl PreparedPass {
 
 /// One run of a pass.
 pub(crate) struct Run<'a, 'b> {
-    pub cpu: &'a Cpu,
-    pub pass: &'a Pass,
+    pub target: Target,
     pub prepared: &'a PreparedPass,
     pub memory: Memory<'a>,
     pub host: &'a dyn Host,
@@ -47,7 +46,9 @@ impl Run<'_, '_> {
     /// `stores` has the room of all the lines.
     pub fn run(&self, stores: &mut [Store<'_>]) -> Result<(), Stopped> {
         let schedule = &self.prepared.schedule;
-        if schedule.threads == 1 {
+        if schedule.stacked {
+            self.share_leaves(self.leaves_per_task().unwrap_or(schedule.leaves()), stores);
+        } else if schedule.threads == 1 {
             self.work(|worker| worker.groups(0..schedule.groups.count, stores));
         } else if let Some(leaves) = self.leaves_per_task() {
             self.share_leaves(leaves, stores);
@@ -62,7 +63,7 @@ impl Run<'_, '_> {
         let (_mode, schedule) = (FloatMode::standard(), &self.prepared.schedule);
         let mut shelf = self.prepared.frames.iter().find_map(|shelf| shelf.try_lock().ok());
         let frame = shelf.as_mut().and_then(|shelf| shelf.take());
-        let mut frame = frame.unwrap_or_else(|| Box::new(Frame::new(self.cpu.target, self.pass, schedule)));
+        let mut frame = frame.unwrap_or_else(|| Box::new(Frame::new(self.target, schedule)));
         let progress = Progress::new(self.host, &self.stop, schedule.report_elements);
         let tallies =
             self.scatters.iter().map(|&(first, bins)| (first, Tally::new(&self.bins[bins]))).collect();
@@ -79,7 +80,8 @@ impl Run<'_, '_> {
     fn leaves_per_task(&self) -> Option<usize> {
         let schedule = &self.prepared.schedule;
         let parts = TASKS_PER_THREAD * schedule.threads / schedule.groups.count;
-        if parts < 2 || matches!(schedule.strategy, Strategy::Map | Strategy::Lines) {
+        if schedule.threads == 1 || parts < 2 || matches!(schedule.strategy, Strategy::Map | Strategy::Lines)
+        {
             return None;
         }
         // One thread joins the parts, so each must stand for many elements of a line.

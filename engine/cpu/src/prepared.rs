@@ -130,9 +130,8 @@ impl Prepared {
             }
             output += sink.width();
         }
-        let (cpu, stop) = (&self.cpu, AtomicBool::new(false));
-        Ok(Run { cpu, pass, prepared, memory, host, bins: &bins, scatters: &scatters, stop }
-            .run(&mut stores)?)
+        let (target, stop) = (self.cpu.target, AtomicBool::new(false));
+        Ok(Run { target, prepared, memory, host, bins: &bins, scatters: &scatters, stop }.run(&mut stores)?)
     }
 
     /// How a pass is cut up, and the steps that run on each block.

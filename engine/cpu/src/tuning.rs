@@ -9,16 +9,20 @@ pub(crate) struct Tuning {
     pub least_block: usize,
     /// The greatest block, at most a tile.
     pub most_block: usize,
+    /// The block of a body that computes nothing.
+    pub window_bytes: usize,
     /// The least width of a group of neighbouring lines. Narrower reads waste the hardware's prefetching.
     pub least_width: usize,
     /// Lines are reduced side by side only if those along the last kept axis have this many elements in all.
     pub least_across: usize,
     /// Blocks of a map stop at the end of a row that is at least this long, so that they need no copy.
     pub long_row: usize,
-    /// What all the panels of one thread may take.
+    /// What the panels of all threads may take.
     pub panel_bytes: usize,
     /// How much a panel reads from one place.
     pub panel_run_bytes: usize,
+    /// The least work that is worth waking any thread for.
+    pub parallel_nanos: u64,
     /// The least work that is worth another thread.
     pub thread_nanos: u64,
     /// The least work that is worth a task.
@@ -36,14 +40,16 @@ pub(crate) struct Tuning {
 impl Tuning {
     pub const DEFAULT: Tuning = Tuning {
         cache_bytes: 24 << 10,
-        least_block: 256,
+        least_block: 512,
         most_block: 4096,
+        window_bytes: 2 << 20,
         least_width: 1024,
         least_across: 512,
         long_row: 256,
-        panel_bytes: 4 << 20,
+        panel_bytes: 64 << 20,
         panel_run_bytes: 256,
-        thread_nanos: 40_000,
+        parallel_nanos: 150_000,
+        thread_nanos: 25_000,
         task_nanos: 10_000,
         private_bytes: 32 << 20,
         queue_len: 512,
@@ -66,11 +72,13 @@ impl Tuning {
             cache_bytes: pick(&[1 << 10, 1 << 20]),
             least_block: pick(&[3, 128]).min(most_block),
             most_block,
+            window_bytes: pick(&[1 << 10, 70_000, 1 << 20]),
             least_width: pick(&[1, 7, 100]).min(most_block),
             least_across: pick(&[0, 0, 200, usize::MAX]),
             long_row: pick(&[2, 20, usize::MAX]),
-            panel_bytes: pick(&[0, 4 << 10, 1 << 20, 1 << 20]),
+            panel_bytes: pick(&[0, 8 << 10, 1 << 20, 1 << 20]),
             panel_run_bytes: pick(&[24, 72, 256]),
+            parallel_nanos: 0,
             thread_nanos: 1,
             task_nanos: pick(&[1, 1, 500]) as u64,
             private_bytes: pick(&[0, 1 << 20]),

@@ -1,13 +1,12 @@
 //! One thread's part in a pass. Ranges of groups or of leaves go in, and results go to the sinks.
 
-use crate::fold::{self, Folder, Operands, Partial};
+use crate::fold::{Folder, Operands, Partial};
 use crate::load::Region;
 use crate::machine::{Few, Machine, Memory};
 use crate::progress::{Progress, Stopped};
 use crate::scatter::Tally;
 use crate::schedule::{Schedule, Strategy};
 use bytemuck::cast_slice;
-use isofold_graph::plan::Pass;
 use isofold_simd::{Block, Target};
 use std::ops::Range;
 
@@ -38,22 +37,17 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    pub fn new(target: Target, pass: &Pass, schedule: &Schedule) -> Frame {
-        let (folders, dtypes) = fold::folders(target, pass, schedule);
-        let mut end = 0;
-        let members = pass.folds.iter().map(|fold| {
-            end += fold.width();
-            end - fold.width()..end
-        });
-        Frame {
-            body: Machine::new(target, &schedule.body, schedule.groups.size * schedule.depth),
-            finish: Machine::new(target, &schedule.finish, schedule.batch),
-            folders: folders.into_iter().zip(members).collect(),
-            results: dtypes
-                .iter()
-                .map(|dtype| (Block::new(schedule.batch * dtype.size()), dtype.size()))
-                .collect(),
+    pub fn new(target: Target, schedule: &Schedule) -> Frame {
+        let (mut folders, mut results) = (Vec::new(), Vec::new());
+        for fold in &schedule.folds {
+            let first = results.len();
+            results.extend(
+                fold.result_sizes().into_iter().map(|size| (Block::new(schedule.batch * size), size)),
+            );
+            folders.push((fold.folder(target, schedule), first..results.len()));
         }
+        let body = Machine::new(target, &schedule.body, schedule.groups.size * schedule.depth);
+        Frame { body, finish: Machine::new(target, &schedule.finish, schedule.batch), folders, results }
     }
 }
 
@@ -121,7 +115,7 @@ impl<'a, 'b> Worker<'a, 'b> {
             .body
             .expect(lines.start * schedule.len + schedule.leaf_start(leaves.end).min(schedule.len));
         self.leaves(&lines, leaves)?;
-        Ok(self.frame.folders.iter_mut().map(|(folder, _)| folder.suspend(self.memory)).collect())
+        Ok(self.suspend())
     }
 
     /// Finishes every group from the partial results of its runs of leaves, `parts` to a group.
@@ -134,19 +128,37 @@ impl<'a, 'b> Worker<'a, 'b> {
         let (groups, mut partials) = (self.schedule.groups, partials);
         self.frame.finish.expect(groups.start(groups.count));
         self.waiting = 0..0;
+        let mut subtrees = Vec::new();
         for group in 0..groups.count {
             let width = groups.lines(group..group + 1).len();
-            self.make_room(width, stores);
-            self.frame.folders.iter_mut().for_each(|(folder, _)| folder.begin(width));
-            for part in partials.by_ref().take(parts) {
-                for ((folder, _), partial) in self.frame.folders.iter_mut().zip(part) {
-                    folder.resume(self.memory, partial);
-                }
+            self.resume(width, partials.by_ref().take(parts));
+            if self.schedule.stacked {
+                subtrees.push(self.suspend());
+            } else {
+                self.make_room(width, stores);
+                self.finish_folds(width);
+                self.waiting.end += width;
             }
-            self.finish_folds(width);
-            self.waiting.end += width;
+        }
+        if self.schedule.stacked {
+            self.resume(1, subtrees.into_iter());
+            self.finish_folds(1);
+            self.waiting.end = 1;
         }
         self.finish_lines(stores);
+    }
+
+    fn suspend(&mut self) -> Vec<Partial> {
+        self.frame.folders.iter_mut().map(|(folder, _)| folder.suspend(self.memory)).collect()
+    }
+
+    fn resume(&mut self, width: usize, parts: impl Iterator<Item = Vec<Partial>>) {
+        self.frame.folders.iter_mut().for_each(|(folder, _)| folder.begin(width));
+        for part in parts {
+            for ((folder, _), partial) in self.frame.folders.iter_mut().zip(part) {
+                folder.resume(self.memory, partial);
+            }
+        }
     }
 
     fn whole_lines(&mut self, lines: &Range<usize>) -> Result<(), Stopped> {
@@ -176,6 +188,7 @@ impl<'a, 'b> Worker<'a, 'b> {
         Ok(())
     }
 
+    /// Ends a group, and puts its results after those of the waiting lines.
     fn finish_folds(&mut self, width: usize) {
         for (folder, members) in &mut self.frame.folders {
             folder.finish(

@@ -6,17 +6,18 @@
 use crate::block::{Block, LINE};
 use crate::isa::{Target, dispatch};
 use crate::operator::{Float, load, maximum, minimum, store};
-use crate::processor::prefetch;
+use crate::processor::{AHEAD, prefetch_ahead};
 use crate::with_float;
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::cast_slice_mut;
 use fearless_simd::prelude::*;
+use isofold_graph::plan::{LANES, ROWS};
 use isofold_types::{DType, Element};
 
 const VECTORS: usize = 8;
 /// The bytes of the widest strip.
 const STRIP: usize = VECTORS * LINE;
-/// How many bytes ahead of itself a chain fetches an input from memory.
-const AHEAD: usize = 2048;
+/// The rows of the stack on which a tile's rows are summed: one for each height of subtree.
+const LEVELS: usize = ROWS.ilog2() as usize;
 
 /// What a link reads besides the accumulator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,66 +94,78 @@ impl Chain {
     /// The most input blocks that a chain may have.
     pub const MAX_INPUTS: usize = 16;
 
-    /// Fills `out`. The inputs have at least as many elements.
-    pub fn run(&self, target: Target, inputs: &[&[u8]], words: &[u64], scratch: &mut Block, out: &mut [u8]) {
-        let scratch = scratch.room((self.saves + inputs.len() + 1) * STRIP);
+    /// Computes `len` elements. They go to `out` if it has room for that many. Otherwise they must be whole rows of
+    /// a tile, and `out`, which is one row, gets their pairwise sum.
+    pub fn run(
+        &self,
+        target: Target,
+        inputs: &[&[u8]],
+        words: &[u64],
+        len: usize,
+        scratch: &mut Block,
+        out: &mut [u8],
+    ) {
+        let scratch =
+            scratch.room((self.saves + inputs.len() + 1) * STRIP + LEVELS * LANES * size_of::<f64>());
         let (saved, spare) = scratch.split_at_mut(self.saves * STRIP);
         with_float!(self.dtype, T => {
-            let mut run = |inputs: &[&[u8]], out: &mut [u8]| {
-                dispatch!(target, simd => self.strips::<_, T>(simd, inputs, words, cast_slice_mut(saved), cast_slice_mut(out)))
+            let mut run = |inputs: &[&[u8]], len: usize, stack: &mut [u8], out: &mut [u8]| {
+                let (saved, stack, out) = (cast_slice_mut(saved), cast_slice_mut(stack), cast_slice_mut(out));
+                dispatch!(target, simd => self.strips::<_, T>(simd, inputs, words, len, [saved, stack, out]))
             };
             if out.len() >= STRIP {
-                return run(inputs, out);
+                return run(inputs, len, spare, out);
             }
             // Ones pad a short block, since what was there before might be slow to compute with.
             let (result, copies) = spare.split_at_mut(STRIP);
-            cast_slice_mut(copies).fill(T::from(1u8));
+            cast_slice_mut(&mut copies[..inputs.len() * STRIP]).fill(T::from(1u8));
             let mut padded: [&[u8]; Chain::MAX_INPUTS] = [&[]; Chain::MAX_INPUTS];
             for ((padded, copy), input) in padded.iter_mut().zip(copies.chunks_mut(STRIP)).zip(inputs) {
                 copy[..out.len()].copy_from_slice(&input[..out.len()]);
                 *padded = copy;
             }
-            run(&padded[..inputs.len()], result);
+            run(&padded[..inputs.len()], STRIP / size_of::<T>(), cast_slice_mut::<T, _>(&mut []), result);
             out.copy_from_slice(&result[..out.len()]);
         })
     }
 
-    /// `out` is a strip long or more. The last strip overlaps the one before it.
+    /// `len` is a strip or more. The last strip overlaps the one before it.
     #[inline(always)]
     fn strips<S: Simd, T: Float + Element>(
         &self,
         simd: S,
         inputs: &[&[u8]],
         words: &[u64],
-        saved: &mut [T],
-        out: &mut [T],
+        len: usize,
+        [saved, stack, out]: [&mut [T]; 3],
     ) {
         let lanes = T::Floats::<S>::LEN;
         let strip = VECTORS * lanes;
-        let mut typed: [&[T]; Chain::MAX_INPUTS] = [&[]; Chain::MAX_INPUTS];
-        typed.iter_mut().zip(inputs).for_each(|(typed, input)| *typed = cast_slice(input));
-        let mut acc = [T::Floats::<S>::splat(simd, T::default()); VECTORS];
-        for start in (0..out.len()).step_by(strip) {
-            let at = start.min(out.len() - strip);
-            for input in &inputs[..self.streams] {
-                for line in (0..strip * size_of::<T>()).step_by(LINE) {
-                    prefetch(input.as_ptr().wrapping_add(at * size_of::<T>() + AHEAD + line));
-                }
+        let blocks = inputs::Inputs::new(inputs, len);
+        let [Link::Load(first), ref links @ ..] = self.links[..] else {
+            unreachable!("a chain starts with a load")
+        };
+        for number in 0..len.div_ceil(strip) {
+            let at = (number * strip).min(len - strip);
+            let window = blocks.window(at, strip);
+            for number in 0..self.streams {
+                prefetch_ahead(window.get(number as u8), AHEAD);
             }
+            let mut acc = [T::Floats::<S>::splat(simd, T::default()); VECTORS];
             // Runs `$body` with `$get` bound to a `Strip` or a `Splat`, so that each has a loop of its own.
             macro_rules! with {
                 ($operand:expr, $get:ident => $body:expr) => {
                     'done: {
                         let values = match $operand {
-                            Operand::Input(number) => &typed[usize::from(number) % Chain::MAX_INPUTS][at..],
-                            Operand::Saved(number) => &saved[usize::from(number) * strip..],
+                            Operand::Input(number) => window.get(number),
+                            Operand::Saved(number) => &saved[usize::from(number) * strip..][..strip],
                             Operand::Word(number) => {
                                 let word = T::Floats::<S>::splat(simd, T::from_word(words[number as usize]));
                                 let $get = Splat(word);
                                 break 'done $body;
                             }
                         };
-                        let $get = Strip(simd, &values[..strip]);
+                        let $get = Strip(simd, values);
                         $body
                     }
                 };
@@ -168,7 +181,8 @@ impl Chain {
                 (@ [] $body:expr) => { $body };
                 (@ [$first:ident $($rest:ident)*] $body:expr) => { with!($first, $first => each!(@ [$($rest)*] $body)) };
             }
-            for link in &self.links {
+            each!(|_, x = first| x);
+            for link in links {
                 match *link {
                     Link::Load(p) => each!(|_, x = p| x),
                     Link::Add(p) => each!(|a, x = p| a + x),
@@ -195,7 +209,23 @@ impl Chain {
                     Link::Save(number) => put(acc, &mut saved[usize::from(number) * strip..][..strip]),
                 }
             }
-            put(acc, &mut out[at..][..strip]);
+            if out.len() == len {
+                put(acc, &mut out[at..][..strip]);
+                continue;
+            }
+            // Rows are counted in binary. Row `k` of the stack waits with the sum of `2^k` of them.
+            let (row, lane) = (at / LANES, at % LANES);
+            let (last, level) = (row + 1 == len / LANES, row.trailing_ones() as usize);
+            let mut carries = if last { row } else { (1 << level) - 1 };
+            while carries != 0 {
+                let earlier =
+                    Strip(simd, &stack[carries.trailing_zeros() as usize * LANES + lane..][..strip]);
+                for (i, sum) in acc.iter_mut().enumerate() {
+                    *sum += earlier.vector::<T::Floats<S>>(i);
+                }
+                carries &= carries - 1;
+            }
+            put(acc, &mut (if last { &mut *out } else { &mut stack[level * LANES..] })[lane..][..strip]);
         }
     }
 }
@@ -224,5 +254,49 @@ impl<V: Copy> Splat<V> {
     #[inline(always)]
     fn vector(&self, _: usize) -> V {
         self.0
+    }
+}
+
+/// A chain's inputs, with their bounds checked once for each strip and not for each link.
+#[allow(unsafe_code)]
+mod inputs {
+    use super::Chain;
+
+    /// Every block has `len` elements.
+    pub struct Inputs<'a, T> {
+        blocks: [&'a [T]; Chain::MAX_INPUTS],
+        len: usize,
+    }
+
+    /// `start..start + len` lies within every block.
+    pub struct Window<'a, T> {
+        blocks: &'a [&'a [T]; Chain::MAX_INPUTS],
+        start: usize,
+        len: usize,
+    }
+
+    impl<'a, T: bytemuck::Pod> Inputs<'a, T> {
+        #[inline(always)]
+        pub fn new(inputs: &[&'a [u8]], len: usize) -> Self {
+            let typed = |input: &'a [u8]| &bytemuck::cast_slice(input)[..len];
+            let mut blocks = [typed(inputs[0]); Chain::MAX_INPUTS];
+            blocks.iter_mut().zip(inputs).for_each(|(block, input)| *block = typed(input));
+            Inputs { blocks, len }
+        }
+
+        #[inline(always)]
+        pub fn window(&self, start: usize, len: usize) -> Window<'_, T> {
+            assert!(len <= self.len && start <= self.len - len);
+            Window { blocks: &self.blocks, start, len }
+        }
+    }
+
+    impl<T> Window<'_, T> {
+        #[inline(always)]
+        pub fn get(&self, number: u8) -> &[T] {
+            let block = self.blocks[usize::from(number) % Chain::MAX_INPUTS];
+            // SAFETY: `window` checked the range against the length that `new` gave every block.
+            unsafe { block.get_unchecked(self.start..self.start + self.len) }
+        }
     }
 }

@@ -11,6 +11,8 @@ use isofold_types::{Element, Scalar};
 
 /// A run shorter than this is not worth a loop of its own.
 const SHORT: usize = 12;
+/// The cache lines of this many strided elements fit the first-level cache.
+const STRETCH: usize = 256;
 
 /// One axis of a box. Strides count elements.
 #[derive(Clone, Copy, Debug)]
@@ -51,8 +53,14 @@ pub fn copy(target: Target, size: usize, source: &[u8], start: i64, dims: &[Dim]
     with_word!(size, T => {
         let (source, out) = (cast_slice(source), cast_slice_mut(out));
         planes(dims, inner_axes(dims), start, 0, &mut |[rows, run], from, to| {
-            dispatch!(target, _ => for row in 0..rows.len {
-                copy_run::<T>(source, from + row as i64 * rows.from, run, &mut out[to + row * rows.to..]);
+            // Rows that share cache lines take turns, a stretch at a time.
+            let stretch = if rows.from.abs() < run.from.abs() { STRETCH } else { run.len };
+            dispatch!(target, _ => for first in (0..run.len).step_by(stretch) {
+                let (from, to) = (from + first as i64 * run.from, to + first * run.to);
+                let run = Dim { len: stretch.min(run.len - first), ..run };
+                for row in 0..rows.len {
+                    copy_run::<T>(source, from + row as i64 * rows.from, run, &mut out[to + row * rows.to..]);
+                }
             });
         })
     });
@@ -117,8 +125,19 @@ fn copy_run<T: Pod>(source: &[T], start: i64, Dim { len, from, to }: Dim, out: &
             .iter_mut()
             .zip(source[first + 1 - len..=first].iter().rev())
             .for_each(|(out, value)| *out = *value),
+        (2, 1) => every::<T, 2>(&source[first..], &mut out[..len]),
+        (3, 1) => every::<T, 3>(&source[first..], &mut out[..len]),
+        (4, 1) => every::<T, 4>(&source[first..], &mut out[..len]),
         _ => strided::copy(source, start, Dim { len, from, to }, out),
     }
+}
+
+/// A stride that is known at compile time is vectorised.
+#[inline(always)]
+fn every<T: Pod, const STRIDE: usize>(source: &[T], out: &mut [T]) {
+    let Some((last, out)) = out.split_last_mut() else { return };
+    *last = source[out.len() * STRIDE];
+    out.iter_mut().zip(source.as_chunks::<STRIDE>().0).for_each(|(out, group)| *out = group[0]);
 }
 
 /// An element type, with its vector of 16 bytes. Shuffles that narrow are quick on every instruction set.
@@ -146,12 +165,14 @@ fn transpose<S: Simd, T: Narrow>(simd: S, source: &[T], start: i64, rows: Dim, c
     let column = |number: usize| start + number as i64 * columns.from;
     for first in (0..columns.len).step_by(band) {
         let end = columns.len.min(first + band);
-        for ahead in end..columns.len.min(end + band) {
-            for row in (0..rows.len + band - 1).step_by(band) {
-                prefetch(source.as_ptr().wrapping_offset(column(ahead) as isize + row as isize).cast());
-            }
-        }
         for top in (0..rows.len).step_by(lanes) {
+            // The next trip's lines are fetched a few at a time, and so arrive while this one shuffles.
+            for number in top..top + lanes {
+                let (ahead, row) = (first + band + number % band, number / band * band);
+                let address = source.as_ptr().wrapping_offset(column(ahead) as isize + row as isize);
+                prefetch(address.cast());
+                prefetch(address.wrapping_add(band - 1).cast());
+            }
             let top = top.min(rows.len - lanes);
             for left in (first..end).step_by(lanes) {
                 let left = left.min(columns.len - lanes);

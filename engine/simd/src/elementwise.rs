@@ -13,14 +13,14 @@ use isofold_types::DType;
 pub struct Kernel(pub(crate) fn(Target, &[&[u8]], &mut [u8]));
 
 #[inline(always)]
-fn map<A: Pod, R>(a: &[u8], out: &mut [R], f: impl Fn(A) -> R) {
+pub(crate) fn map<A: Pod, R>(a: &[u8], out: &mut [R], f: impl Fn(A) -> R) {
     for (out, &a) in out.iter_mut().zip(cast_slice(a)) {
         *out = f(a);
     }
 }
 
 #[inline(always)]
-fn zip<A: Pod, R>(a: &[u8], b: &[u8], out: &mut [R], f: impl Fn(A, A) -> R) {
+pub(crate) fn zip<A: Pod, R>(a: &[u8], b: &[u8], out: &mut [R], f: impl Fn(A, A) -> R) {
     for ((out, &a), &b) in out.iter_mut().zip(cast_slice(a)).zip(cast_slice(b)) {
         *out = f(a, b);
     }
@@ -45,6 +45,7 @@ macro_rules! kernel {
         })
     };
 }
+pub(crate) use kernel;
 
 impl Kernel {
     /// Fills `out`.
@@ -91,10 +92,8 @@ impl Kernel {
             Binary::Add => with_word!(size, T => kernel!(|a, b: T| a.wrapping_add(b))),
             Binary::Sub => with_word!(size, T => kernel!(|a, b: T| a.wrapping_sub(b))),
             Binary::Mul => with_word!(size, T => kernel!(|a, b: T| a.wrapping_mul(b))),
-            Binary::Div => {
-                with_integer!(dtype, T => kernel!(|a, b: T| if b == 0 { 0 } else { a.wrapping_div(b) }))
-            }
-            Binary::Rem => with_integer!(dtype, T => kernel!(|a, b: T| a.checked_rem(b).unwrap_or(0))),
+            Binary::Div => Kernel::integer_div(dtype),
+            Binary::Rem => Kernel::integer_rem(dtype),
             Binary::Min => with_integer!(dtype, T => kernel!(|a, b: T| a.min(b))),
             Binary::Max => with_integer!(dtype, T => kernel!(|a, b: T| a.max(b))),
             Binary::And => kernel!(|a, b: u8| a & b),
@@ -115,17 +114,5 @@ impl Kernel {
         with_word!(dtype.size(), T => Kernel(|target, from, out| {
             dispatch!(target, _ => select::<T>(from[0], cast_slice(from[1]), cast_slice(from[2]), cast_slice_mut(out)))
         }))
-    }
-
-    /// A conversion to anything but bool.
-    pub fn cast(from: DType, to: DType) -> Kernel {
-        if to.is_float() {
-            with_number!(from, A => with_float!(to, R => kernel!(|a: A| a as R)))
-        } else if from.is_float() {
-            with_float!(from, A => with_integer!(to, R => kernel!(|a: A| a as R)))
-        } else {
-            // Between integers, only the operand's sign matters.
-            with_integer!(from, A => with_word!(to.size(), R => kernel!(|a: A| a as R)))
-        }
     }
 }

@@ -7,8 +7,8 @@
 
 use crate::isa::{Target, dispatch};
 use crate::operator::{Float, load};
-use crate::processor::prefetch;
-use crate::with_float;
+use crate::processor::{AHEAD, prefetch_ahead, streams_ahead};
+use crate::{STREAMS, with_float};
 use bytemuck::cast_slice;
 use fearless_simd::prelude::*;
 use isofold_graph::plan::Exact;
@@ -27,8 +27,8 @@ const FRACTION: u64 = (1 << 52) - 1;
 const PATIENCE: u32 = 32;
 /// Clearing the bins costs as much as adding this many terms without them.
 const WORTH_BINS: usize = 2048;
-/// How many bytes ahead of itself the extraction fetches.
-const AHEAD: usize = 2048;
+/// The terms that are read from one stream before the next.
+const RUN: usize = 16;
 
 /// The biased exponent of a level's constant. The least one leaves nothing over, even of a subnormal.
 fn level_exponent(top: u32, level: usize) -> u32 {
@@ -36,8 +36,13 @@ fn level_exponent(top: u32, level: usize) -> u32 {
 }
 
 /// The sum as a multiple of each level's last place, unless a value is too large or has bits that are too low.
+/// The parts are equally long, and are read side by side.
 #[inline(always)]
-fn extract<S: Simd, T: Float, const LEVELS: usize>(simd: S, values: &[T], top: u32) -> Option<[i64; DEEP]> {
+fn extract<S: Simd, T: Float, const LEVELS: usize>(
+    simd: S,
+    parts: &[&[u8]],
+    top: u32,
+) -> Option<[i64; DEEP]> {
     let (lanes, zero) = (S::f64s::LEN, S::u64s::splat(simd, 0));
     let (mut sums, mut powers, mut constants) =
         ([zero; LEVELS], [zero; LEVELS], [zero.bitcast::<S::f64s>(); LEVELS]);
@@ -65,20 +70,21 @@ fn extract<S: Simd, T: Float, const LEVELS: usize>(simd: S, values: &[T], top: u
             }
         };
     }
-    // One trip covers a cache line of `f32`, or two of `f64`.
-    let (runs, tail) = values.as_chunks::<16>();
-    for run in runs {
-        for line in (0..size_of_val(run)).step_by(64) {
-            prefetch(run.as_ptr().cast::<u8>().wrapping_add(AHEAD + line));
-        }
-        let mut wide = [0.0; 16];
-        wide.iter_mut().zip(run).for_each(|(wide, &value)| *wide = value.into());
-        for at in (0..16).step_by(lanes) {
-            add!(load(simd, &wide, at));
+    let (len, ahead) = (parts[0].len() / size_of::<T>(), streams_ahead());
+    for at in (0..len / RUN).map(|run| run * RUN) {
+        for part in parts {
+            let (run, mut wide) = (&cast_slice::<u8, T>(part)[at..][..RUN], [0.0; RUN]);
+            prefetch_ahead(run, ahead);
+            wide.iter_mut().zip(run).for_each(|(wide, &value)| *wide = value.into());
+            for vector in 0..RUN / lanes {
+                add!(load(simd, &wide, vector * lanes));
+            }
         }
     }
-    for part in tail.chunks(lanes) {
-        add!(S::f64s::from_fn(simd, |i| part.get(i).map_or(0.0, |&value| value.into())));
+    for part in parts {
+        for rest in cast_slice::<u8, T>(part)[len / RUN * RUN..].chunks(lanes) {
+            add!(S::f64s::from_fn(simd, |i| rest.get(i).map_or(0.0, |&value| value.into())));
+        }
     }
     if too_fine.any_true() || (too_large >> 52).simd_ne(zero).any_true() {
         return None;
@@ -86,7 +92,7 @@ fn extract<S: Simd, T: Float, const LEVELS: usize>(simd: S, values: &[T], top: u
     let mut totals = [0; DEEP];
     for level in 0..LEVELS {
         let bias = if level == 0 { 1 << 51 } else { constants[level][0].to_bits() };
-        let terms = values.len().next_multiple_of(lanes) as u64;
+        let terms = (parts.len() * len.next_multiple_of(lanes)) as u64;
         totals[level] = sums[level].reduce_sum().wrapping_sub(bias.wrapping_mul(terms)) as i64;
     }
     Some(totals)
@@ -161,10 +167,28 @@ impl Summer {
 
     /// Adds `values` to `sum`, but may hold some back until [`drain`](Self::drain).
     pub fn add(&mut self, values: &[u8], sum: &mut Exact) {
-        for values in values.chunks(MOST_TERMS * self.dtype.size()) {
-            match self.extract(values) {
-                Some(totals) => self.add_levels(totals, sum),
-                None => with_float!(self.dtype, T => self.add_spread::<T>(cast_slice(values), sum)),
+        let (size, mut done) = (self.dtype.size(), 0);
+        if values.len() > MOST_TERMS * size {
+            let (run, each) = (
+                MOST_TERMS / STREAMS / RUN * RUN * size,
+                values.len() / STREAMS / (RUN * size) * (RUN * size),
+            );
+            for at in (0..each).step_by(run) {
+                let part = |stream: usize| &values[stream * each + at..][..run.min(each - at)];
+                self.add_parts(&std::array::from_fn::<_, STREAMS, _>(part), sum);
+            }
+            done = STREAMS * each;
+        }
+        if done < values.len() {
+            self.add_parts(&[&values[done..]], sum);
+        }
+    }
+
+    fn add_parts(&mut self, parts: &[&[u8]], sum: &mut Exact) {
+        match self.extract(parts) {
+            Some(totals) => self.add_levels(totals, sum),
+            None => {
+                with_float!(self.dtype, T => parts.iter().for_each(|part| self.add_spread::<T>(cast_slice(part), sum)))
             }
         }
     }
@@ -177,23 +201,19 @@ impl Summer {
         }
     }
 
-    /// The rounded sum of a line of at most 4,096 values.
+    /// The rounded sum of a whole line.
     pub fn line(&mut self, values: &[u8]) -> Scalar {
-        let mut sum;
-        match self.extract(values) {
-            Some(totals) => {
-                if let Some(rounded) = self.round(totals) {
-                    return rounded;
-                }
-                sum = Exact::default();
-                self.add_levels(totals, &mut sum);
+        let totals =
+            if values.len() <= MOST_TERMS * self.dtype.size() { self.extract(&[values]) } else { None };
+        totals.and_then(|totals| self.round(totals)).unwrap_or_else(|| {
+            let mut sum = Exact::default();
+            match totals {
+                Some(totals) => self.add_levels(totals, &mut sum),
+                None => self.add(values, &mut sum),
             }
-            None => {
-                sum = Exact::default();
-                with_float!(self.dtype, T => cast_slice::<u8, T>(values).iter().for_each(|&value| sum.add(widen(value))));
-            }
-        }
-        sum.round(self.dtype)
+            self.drain(&mut sum);
+            sum.round(self.dtype)
+        })
     }
 
     /// Rounds two levels without an [`Exact`], where their scale rules out a subnormal result.
@@ -214,20 +234,23 @@ impl Summer {
         }
     }
 
-    fn extract(&mut self, values: &[u8]) -> Option<[i64; DEEP]> {
+    fn extract(&mut self, parts: &[&[u8]]) -> Option<[i64; DEEP]> {
         let mut measured = false;
         for deep in [false, true] {
             if self.skip[usize::from(deep)] > 0 {
                 self.skip[usize::from(deep)] -= 1;
                 continue;
             }
-            let mut totals = self.try_levels(values, deep);
+            let mut totals = self.try_levels(parts, deep);
             if totals.is_none() && !measured {
                 measured = true;
-                let greatest = with_float!(self.dtype, T => dispatch!(self.target, _ => greatest_exponent::<T>(cast_slice(values))));
+                let greatest = parts.iter().fold(0, |greatest, part| {
+                    with_float!(self.dtype, T => dispatch!(self.target, _ => greatest_exponent::<T>(cast_slice(part))))
+                        .max(greatest)
+                });
                 // Three bits keep every sum in the constant's binade, and one more lets later blocks grow.
                 self.top = (greatest + 4).min(SPECIAL - 1);
-                totals = self.try_levels(values, deep);
+                totals = self.try_levels(parts, deep);
             }
             if totals.is_some() {
                 return totals;
@@ -237,10 +260,10 @@ impl Summer {
         None
     }
 
-    fn try_levels(&self, values: &[u8], deep: bool) -> Option<[i64; DEEP]> {
+    fn try_levels(&self, parts: &[&[u8]], deep: bool) -> Option<[i64; DEEP]> {
         macro_rules! levels {
             ($T:ty, $levels:expr) => {
-                dispatch!(self.target, simd => extract::<_, $T, $levels>(simd, cast_slice(values), self.top))
+                dispatch!(self.target, simd => extract::<_, $T, $levels>(simd, parts, self.top))
             };
         }
         match (self.dtype, deep) {
@@ -258,7 +281,8 @@ impl Summer {
         }
         let bins = self.bins.get_or_insert_with(|| Bins(bytemuck::zeroed_box()));
         // So few terms cannot carry out of the bins of the infinities, which start empty.
-        dispatch!(self.target, _ => for values in values.chunks(1024) {
+        dispatch!(self.target, _ => for values in values.chunks(64) {
+            prefetch_ahead(values, AHEAD);
             bins.add(values, sum);
         });
     }

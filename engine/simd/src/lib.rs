@@ -7,6 +7,7 @@
 
 mod block;
 mod chain;
+mod convert;
 mod copy;
 mod elementwise;
 mod exact;
@@ -17,6 +18,7 @@ mod maths;
 mod operator;
 mod processor;
 mod reducer;
+mod widening;
 
 pub use block::Block;
 pub use chain::{Chain, Link, Operand};
@@ -26,8 +28,13 @@ pub use exact::Summer;
 pub use extreme::Seeker;
 pub use indexed::{gather, scatter};
 pub use isa::{Isa, Target};
-pub use processor::FloatMode;
+pub use processor::{FloatMode, prefetch_next};
 pub use reducer::Reducer;
+pub use widening::widening_sums;
+
+/// How many distant parts of a long block a reduction reads in turn. Hardware prefetches each stream of
+/// addresses only so far, so one core reads several about a fifth faster than it reads one.
+const STREAMS: usize = 3;
 
 /// Evaluates `$body` with `$T` naming the unsigned integer of `$size` bytes.
 macro_rules! with_word {

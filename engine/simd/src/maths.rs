@@ -3,7 +3,7 @@
 use crate::Kernel;
 use crate::isa::{Target, dispatch};
 use crate::operator::{load, store};
-use crate::processor::prefetch;
+use crate::processor::{AHEAD, prefetch};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use fearless_simd::{f32x16, f64x8, prelude::*};
 use isofold_maths::{Function, Real, Vector};
@@ -11,8 +11,6 @@ use isofold_types::DType;
 
 /// The most lanes that a vector here has.
 const WIDEST: usize = 16;
-/// How many bytes ahead of itself a loop fetches its first operand.
-const AHEAD: usize = 2048;
 
 /// Vectors are 512 bits on every instruction set. Where that is several registers, their chains of dependent
 /// operations overlap.

@@ -2,7 +2,9 @@
 
 #![allow(unsafe_code)]
 
+use crate::block::LINE;
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Holds this thread to IEEE 754's defaults: round to nearest, subnormals kept, no traps.
 ///
@@ -42,6 +44,32 @@ impl Drop for FloatMode {
     }
 }
 
+/// How many bytes ahead of itself a loop that computes between its reads should fetch.
+pub(crate) const AHEAD: usize = 3072;
+
+/// The same for a loop that does little but read several streams. Intel's cores read them up to 1.5 times as fast
+/// with far hints. On AMD's, those only get in the way of the hardware's own prefetching.
+pub(crate) fn streams_ahead() -> usize {
+    static BYTES: AtomicUsize = AtomicUsize::new(0);
+    if BYTES.load(Ordering::Relaxed) == 0 {
+        BYTES.store(if arch::is_intel() { 2048 } else { 256 }, Ordering::Relaxed);
+    }
+    BYTES.load(Ordering::Relaxed)
+}
+
+/// Starts to fetch the bytes that follow a block, as many as it has. This suits a block that is read out of order.
+pub fn prefetch_next(block: &[u8]) {
+    prefetch_ahead(block, block.len());
+}
+
+/// Starts to fetch as many bytes as `values` has, from `ahead` bytes further on.
+#[inline(always)]
+pub(crate) fn prefetch_ahead<T>(values: &[T], ahead: usize) {
+    for line in 0..size_of_val(values).div_ceil(LINE) {
+        prefetch(values.as_ptr().cast::<u8>().wrapping_add(ahead + line * LINE));
+    }
+}
+
 /// Starts to fetch the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub(crate) fn prefetch(address: *const u8) {
@@ -51,7 +79,7 @@ pub(crate) fn prefetch(address: *const u8) {
 #[cfg(target_arch = "x86_64")]
 mod arch {
     use std::arch::asm;
-    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    use std::arch::x86_64::{__cpuid, _MM_HINT_T0, _mm_prefetch};
 
     /// The MXCSR register.
     pub type Control = u32;
@@ -69,6 +97,12 @@ mod arch {
     pub fn write(control: Control) {
         // SAFETY: the value is one that was read, or a constant above, so no reserved bit is set.
         unsafe { asm!("ldmxcsr [{}]", in(reg) &control, options(nostack)) };
+    }
+
+    #[allow(unused_unsafe, reason = "older compilers need it")]
+    pub fn is_intel() -> bool {
+        // SAFETY: every x86-64 processor has the instruction.
+        unsafe { __cpuid(0) }.ebx == u32::from_le_bytes(*b"Genu")
     }
 
     #[inline(always)]
@@ -100,6 +134,10 @@ mod arch {
         unsafe { asm!("msr fpcr, {}", in(reg) control, options(nostack, preserves_flags)) };
     }
 
+    pub fn is_intel() -> bool {
+        false
+    }
+
     #[inline(always)]
     pub fn prefetch(address: *const u8) {
         // SAFETY: a prefetch cannot fault, and changes nothing that a program can see.
@@ -120,6 +158,10 @@ mod arch {
     }
 
     pub fn write(_: Control) {}
+
+    pub fn is_intel() -> bool {
+        false
+    }
 
     pub fn prefetch(_: *const u8) {}
 }

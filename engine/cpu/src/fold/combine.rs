@@ -4,9 +4,9 @@ use super::Operands;
 use super::tree::{Node, Values};
 use crate::load::Region;
 use crate::machine::{Code, Few, Machine, Memory};
-use isofold_graph::plan::LANES;
+use isofold_graph::plan::{LANES, TILE};
 use isofold_graph::tape::Binary;
-use isofold_simd::{Block, Dim, Reducer, Target, copy};
+use isofold_simd::{Block, Dim, Reducer, Target, copy, prefetch_next};
 use isofold_types::DType;
 use std::sync::Arc;
 
@@ -113,13 +113,19 @@ impl Combiner {
         merged
     }
 
-    /// Cuts a chunk into pieces of `width` elements, and combines them.
+    /// Cuts a chunk into rows of `width` elements, and combines them. Whole tiles of one line become one value.
     pub fn take(&mut self, operands: Operands<'_>, width: usize) -> Node {
         let (len, loan) = (operands.get(0).len() / self.store.sizes[0], operands.loan());
         match (&mut self.operator, loan) {
             (Operator::Native(_), Some(loan)) if len <= width => Node { len, values: Values::Lent(loan) },
+            (Operator::Native(reducer), _) if len > TILE && width == LANES => {
+                self.store.node(1, |_, _, out| reducer.lines(operands.get(0), len, out))
+            }
             (Operator::Native(reducer), _) if len > width => {
-                self.store.node(width, |_, _, out| reducer.collapse(operands.get(0), out, loan.is_some()))
+                if loan.is_some() {
+                    prefetch_next(operands.get(0));
+                }
+                self.store.node(width, |_, _, out| reducer.collapse(operands.get(0), out))
             }
             _ => {
                 let node = self.store.node(len, |_, member, out| out.copy_from_slice(operands.get(member)));
@@ -133,11 +139,7 @@ impl Combiner {
         while node.len > width {
             let shorter = match &mut self.operator {
                 Operator::Native(reducer) => self.store.node(width, |store, _, out| {
-                    reducer.collapse(
-                        store.member(memory, &node, 0),
-                        out,
-                        matches!(node.values, Values::Lent(_)),
-                    );
+                    reducer.collapse(store.member(memory, &node, 0), out);
                 }),
                 Operator::Custom(_) => {
                     let [even, odd] = [0, width].map(|first| self.alternate(memory, &node, first, width));
@@ -154,7 +156,7 @@ impl Combiner {
     /// Reduces whole lines of `len` elements.
     pub fn lines(&mut self, operands: Operands<'_>, len: usize, results: &mut [&mut [u8]]) {
         if let Operator::Native(reducer) = &mut self.operator {
-            return reducer.lines(operands.get(0), len, results[0], operands.loan().is_some());
+            return reducer.lines(operands.get(0), len, results[0]);
         }
         // With the lines interleaved, each run of the tape serves them all.
         let (target, width) = (self.target, results[0].len() / self.store.sizes[0]);

@@ -60,7 +60,7 @@ impl Folder for Extreme {
     fn lines(&mut self, operands: Operands<'_>, len: usize, results: &mut [&mut [u8]]) {
         let (values, places) = (operands.get(0), cast_slice_mut(results[0]));
         let best = self.scratch.room(places.len() * self.size);
-        self.reducer.lines(values, len, best, operands.loan().is_some());
+        self.reducer.lines(values, len, best);
         self.seeker.locate(values, len, best, places);
     }
 
@@ -87,7 +87,7 @@ impl Folder for Extreme {
             );
         }
         let (len, candidate) = (values.len() / self.size, self.scratch.room(self.size));
-        self.reducer.lines(values, len, candidate, operands.loan().is_some());
+        self.reducer.lines(values, len, candidate);
         if self.places[0] == NOWHERE || self.seeker.beats(candidate, &self.best) {
             self.best[..self.size].copy_from_slice(candidate);
             self.seeker.locate(values, len, candidate, &mut self.places);

@@ -4,15 +4,69 @@ mod combine;
 mod exact;
 mod extreme;
 mod tree;
+mod widening;
 
 use crate::load::Loan;
-use crate::machine::{Machine, Memory};
+use crate::machine::{Code, Machine, Memory};
 use crate::schedule::{Schedule, Strategy};
 use combine::Combiner;
-use isofold_graph::plan::{Exact, Fold, Pass};
+use isofold_graph::plan::Exact;
 use isofold_graph::tape::Binary;
 use isofold_simd::{Block, Target};
 use isofold_types::DType;
+use std::fmt;
+use std::sync::Arc;
+
+/// How a fold is run, with the types of its operands.
+pub(crate) enum Kind {
+    Native(Binary, DType),
+    /// A sum in 64 bits of narrower integers.
+    Widening(DType),
+    Custom(Arc<Code>, Vec<DType>),
+    Extreme(Binary, DType),
+    Exact(DType),
+}
+
+impl Kind {
+    /// The size of each of its results.
+    pub fn result_sizes(&self) -> Vec<usize> {
+        match self {
+            Kind::Native(_, dtype) | Kind::Exact(dtype) => vec![dtype.size()],
+            Kind::Widening(_) | Kind::Extreme(..) => vec![8],
+            Kind::Custom(_, dtypes) => dtypes.iter().map(|dtype| dtype.size()).collect(),
+        }
+    }
+
+    /// One thread's state for it.
+    pub fn folder(&self, target: Target, schedule: &Schedule) -> Box<dyn Folder> {
+        let (width, depth, lanes) = (schedule.groups.size, schedule.depth, schedule.lanes());
+        let across = schedule.strategy == Strategy::Across;
+        let tree = |combiner| Box::new(tree::Tree::new(combiner, lanes));
+        match *self {
+            Kind::Native(op, dtype) => tree(Combiner::native(target, op, dtype, width * lanes)),
+            Kind::Widening(dtype) => Box::new(widening::WideningSum { target, dtype, sum: 0 }),
+            Kind::Custom(ref code, ref dtypes) => tree(Combiner::custom(target, code, dtypes, width * depth)),
+            Kind::Extreme(op, dtype) => {
+                Box::new(extreme::Extreme::new(target, op, dtype, across.then_some(depth)))
+            }
+            Kind::Exact(dtype) => Box::new(exact::ExactSum::new(target, dtype)),
+        }
+    }
+}
+
+/// One line or more.
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = |op: &Binary| format!("{op:?}").to_lowercase();
+        match self {
+            Kind::Native(op, dtype) => writeln!(f, "{} of {dtype}", name(op)),
+            Kind::Widening(dtype) => writeln!(f, "add of {dtype}, in 64 bits"),
+            Kind::Custom(code, _) => write!(f, "custom\n{code}"),
+            Kind::Extreme(op, dtype) => writeln!(f, "arg{} of {dtype}", name(op)),
+            Kind::Exact(dtype) => writeln!(f, "exact sum of {dtype}"),
+        }
+    }
+}
 
 /// A fold's operands in the chunk that the body has just run on.
 #[derive(Clone, Copy)]
@@ -37,6 +91,7 @@ impl<'a> Operands<'a> {
 /// A fold of some of the leaves of a group.
 pub(crate) enum Partial {
     Tree(tree::Node),
+    Widening(i64),
     Extreme(Block, Vec<i64>),
     Exact(Vec<Exact>),
 }
@@ -60,6 +115,7 @@ pub(crate) trait Folder: Send {
     fn end_leaf(&mut self, _memory: Memory<'_>) {}
 
     /// Takes the fold of the next run of leaves. All runs but the last have the same length, a power of two.
+    /// A tree also takes the folds of wider groups, whose lines it combines pairwise.
     fn resume(&mut self, memory: Memory<'_>, partial: Partial);
 
     /// Ends a run of leaves.
@@ -67,32 +123,4 @@ pub(crate) trait Folder: Send {
 
     /// Ends a group.
     fn finish(&mut self, memory: Memory<'_>, results: &mut [&mut [u8]]);
-}
-
-/// A folder for each fold of a pass, and the types of all their results.
-pub(crate) fn folders(
-    target: Target,
-    pass: &Pass,
-    schedule: &Schedule,
-) -> (Vec<Box<dyn Folder>>, Vec<DType>) {
-    let (operands, mut results) = (pass.body.tape.output_dtypes(), Vec::new());
-    let across = schedule.strategy == Strategy::Across;
-    let (row, chunk) = (schedule.groups.size * schedule.lanes(), schedule.groups.size * schedule.depth);
-    let folders = pass.folds.iter().zip(&schedule.combines).map(|(fold, combine)| -> Box<dyn Folder> {
-        let dtypes = &operands[results.len()..][..fold.width()];
-        results.extend(if matches!(fold, Fold::ArgMin | Fold::ArgMax) { &[DType::I64] } else { dtypes });
-        let tree = |combiner| Box::new(tree::Tree::new(combiner, schedule.lanes()));
-        let extreme =
-            |op| Box::new(extreme::Extreme::new(target, op, dtypes[0], across.then_some(schedule.depth)));
-        match *fold {
-            Fold::Simple(op) => tree(Combiner::native(target, op, dtypes[0], row)),
-            Fold::Custom(_) => {
-                tree(Combiner::custom(target, combine.as_ref().expect("its code"), dtypes, chunk))
-            }
-            Fold::ArgMin => extreme(Binary::Min),
-            Fold::ArgMax => extreme(Binary::Max),
-            Fold::Exact => Box::new(exact::ExactSum::new(target, dtypes[0])),
-        }
-    });
-    (folders.collect(), results)
 }

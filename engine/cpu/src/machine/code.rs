@@ -2,6 +2,7 @@
 
 use super::words::Words;
 use crate::load::Access;
+use isofold_graph::plan::LANES;
 use isofold_graph::tape::Routine;
 use isofold_simd::{Chain, Kernel};
 use isofold_types::DType;
@@ -78,6 +79,15 @@ pub(super) struct Output {
     pub operand: Operand,
     /// Whether a step writes it straight to its room.
     pub in_place: bool,
+    /// Whether a block of whole rows comes out as one row, their pairwise sum.
+    pub summed: bool,
+}
+
+impl Output {
+    /// Its elements, for a block of `len`.
+    pub fn len(&self, len: usize) -> usize {
+        if self.summed && len.is_multiple_of(LANES) { LANES } else { len }
+    }
 }
 
 /// What a [`Machine`](super::Machine) runs.
@@ -97,7 +107,22 @@ impl Code {
     /// The bytes of cache that each element of a block takes.
     pub fn footprint(&self) -> usize {
         let copied = self.accesses.iter().filter(|access| !access.is_adjacent());
-        self.slot_sizes.iter().sum::<usize>() + copied.map(|access| access.size).sum::<usize>()
+        let summed = self.outputs.iter().filter(|output| output.summed && self.steps.len() == 1);
+        let untouched: usize = summed.map(|output| output.operand.size).sum();
+        self.slot_sizes.iter().sum::<usize>() - untouched + copied.map(|access| access.size).sum::<usize>()
+    }
+
+    /// Lets an output's rows be summed as they are computed, if a chain computes it for no other use.
+    pub fn sum_rows(&mut self, number: usize) {
+        self.outputs[number].summed = self.steps.iter().any(|step| {
+            matches!(step, Step::Compute(Compute { action: Action::Chain(_), output, .. }) if *output == Some(number))
+        });
+    }
+
+    /// Whether every output is lent by its buffer, however large the block.
+    pub fn only_lends(&self) -> bool {
+        let whole = |access: &Access| access.is_adjacent() && access.inner.axes.len() == 1;
+        self.slot_sizes.is_empty() && self.accesses.iter().all(whole)
     }
 
     /// Whether elements may need different numbers of rounds. A block then takes as long as its slowest.
@@ -156,6 +181,9 @@ impl fmt::Display for Code {
         for step in &self.steps {
             writeln!(f, "  {step}")?;
         }
-        writeln!(f, "  return {}", list(&self.outputs, ", ", |output| output.operand.to_string()))
+        let text = |output: &Output| {
+            format!("{}{}", if output.summed { "summed rows of " } else { "" }, output.operand)
+        };
+        writeln!(f, "  return {}", list(&self.outputs, ", ", text))
     }
 }

@@ -40,8 +40,11 @@ impl Code {
                 Role::Other | Role::Member => None,
             };
         }
-        let outputs =
-            tape.outputs.iter().map(|&value| Output { operand: compiler.operand(value), in_place: false });
+        let outputs = tape.outputs.iter().map(|&value| Output {
+            operand: compiler.operand(value),
+            in_place: false,
+            summed: false,
+        });
         compiler.code.outputs = outputs.collect();
         slots::assign(&mut compiler.code);
         compiler.code

@@ -11,7 +11,7 @@ pub(crate) use compile::Grid;
 
 use crate::load::{Loaded, Loan, Region};
 use code::{Action, Compute, Operand, Source, Step};
-use isofold_simd::{Block, Target, fill};
+use isofold_simd::{Block, Target, fill, gather};
 use isofold_types::Scalar;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -104,22 +104,13 @@ impl Machine {
         while let Some(step) = code.steps.get(next) {
             next += 1;
             match *step {
-                Step::Compute(Compute { ref action, ref operands, slot, size, output }) => {
-                    let mut own = std::mem::take(&mut slots[slot]);
-                    let room = output.and_then(|output| rooms.get_mut(output)?.as_deref_mut());
-                    let out = &mut room.unwrap_or(&mut own)[..len * size];
-                    let blocks = Blocks { memory, slots, loaded, inputs, len };
-                    let operands: Few<&[u8]> = operands.iter().map(|&operand| blocks.get(operand)).collect();
-                    match action {
-                        Action::Kernel(kernel, _) => kernel.run(*target, &operands, out),
-                        Action::Chain(chain) => chain.run(*target, &operands, words, scratch, out),
-                        Action::Call(routine) => routine.run(target.level(), &operands, out),
-                        Action::Gather(buffer) => {
-                            isofold_simd::gather(*target, size, memory.buffers[*buffer], operands[0], out);
-                        }
-                    }
-                    drop(operands);
-                    slots[slot] = own;
+                Step::Compute(ref compute) => {
+                    let mut own = std::mem::take(&mut slots[compute.slot]);
+                    let room = compute.output.and_then(|output| rooms.get_mut(output)?.as_deref_mut());
+                    let count = compute.output.map_or(len, |output| code.outputs[output].len(len));
+                    let out = &mut room.unwrap_or(&mut own)[..count * compute.size];
+                    compute.run(*target, &Blocks { memory, slots, loaded, inputs, len }, words, scratch, out);
+                    slots[compute.slot] = own;
                 }
                 Step::Swap(a, b) => slots.swap(a, b),
                 Step::Repeat(number) => {
@@ -154,7 +145,13 @@ impl Machine {
 
     /// An output of the last run, given the same memory and inputs.
     pub fn output<'a>(&'a self, memory: Memory<'a>, inputs: &'a [&'a [u8]], number: usize) -> &'a [u8] {
-        let blocks = Blocks { memory, slots: &self.slots, loaded: &self.loaded, inputs, len: self.len };
+        let blocks = Blocks {
+            memory,
+            slots: &self.slots,
+            loaded: &self.loaded,
+            inputs,
+            len: self.code.outputs[number].len(self.len),
+        };
         blocks.get(self.code.outputs[number].operand)
     }
 
@@ -163,6 +160,30 @@ impl Machine {
         match self.code.outputs[number].operand.source {
             Source::Access(access) => self.loaded[access].loan(),
             Source::Slot(_) | Source::Input(_) => None,
+        }
+    }
+}
+
+impl Compute {
+    #[inline]
+    fn run(&self, target: Target, blocks: &Blocks<'_>, words: &[u64], scratch: &mut Block, out: &mut [u8]) {
+        // Most steps have few operands, and a plain array is quicker to fill than any list.
+        let (mut few, many): ([&[u8]; 4], Vec<&[u8]>);
+        let operands = if self.operands.len() <= 4 {
+            few = [&[]; 4];
+            few.iter_mut().zip(&self.operands).for_each(|(block, &operand)| *block = blocks.get(operand));
+            &few[..self.operands.len()]
+        } else {
+            many = self.operands.iter().map(|&operand| blocks.get(operand)).collect();
+            &many
+        };
+        match &self.action {
+            Action::Kernel(kernel, _) => kernel.run(target, operands, out),
+            Action::Chain(chain) => chain.run(target, operands, words, blocks.len, scratch, out),
+            Action::Call(routine) => routine.run(target.level(), operands, out),
+            Action::Gather(buffer) => {
+                gather(target, self.size, blocks.memory.buffers[*buffer], operands[0], out)
+            }
         }
     }
 }
@@ -177,7 +198,7 @@ struct Blocks<'a> {
 }
 
 impl<'a> Blocks<'a> {
-    #[inline]
+    #[inline(always)]
     fn get(&self, operand: Operand) -> &'a [u8] {
         let bytes = match operand.source {
             Source::Slot(slot) => &self.slots[slot],

@@ -330,7 +330,7 @@ pub fn case(seed: u64) -> Case {
         .live
         .iter()
         .enumerate()
-        .filter(|(i, _)| *i < results.len() || (finish.live.len() - 1 - i) % 5 == 0);
+        .filter(|(i, _)| *i < results.len() || (finish.live.len() - 1 - i).is_multiple_of(5));
     let shown: Vec<Value> = shown.map(|(_, &value)| value).collect();
     pass.sinks = shown.into_iter().map(|value| finish.sink(value, pass.lines())).collect();
     pass.finish = finish.stage;

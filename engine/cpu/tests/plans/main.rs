@@ -2,12 +2,13 @@
 
 mod generate;
 mod host;
+mod kernels;
 mod threads;
 
 use generate::{Case, push};
 use isofold_cpu::{Cpu, Error, Isa, Prepared};
 use isofold_graph::plan::{Affine, Fold, Host, Pass, Role, Sink, reference};
-use isofold_graph::tape::{Op, Unary, cast};
+use isofold_graph::tape::{Binary, Op, Unary, cast};
 use isofold_types::{DType, Scalar};
 use std::sync::Arc;
 
@@ -129,7 +130,7 @@ fn exact_sums_hold_at_every_spread_and_scale() {
 
 #[test]
 fn exact_sums_see_infinities_and_full_bins() {
-    let spread = |i: usize| if i % 1000 == 0 { 1e-300 } else { -1.999 };
+    let spread = |i: usize| if i.is_multiple_of(1000) { 1e-300 } else { -1.999 };
     let (infinity, nan) = (f64::INFINITY, f64::NAN);
     for specials in
         [[0.0, 0.0], [infinity, infinity], [infinity, -infinity], [-infinity, 0.0], [infinity, nan]]
@@ -142,18 +143,36 @@ fn exact_sums_see_infinities_and_full_bins() {
 }
 
 #[test]
+fn transposed_rows_of_whole_tiles_keep_the_order() {
+    let rng = &mut fastrand::Rng::with_seed(3);
+    let values: Vec<f64> = (0..21 * 4096).map(|_| rng.f64() - 0.5).collect();
+    for (rows, len) in [(21, 4096), (5, 16_384)] {
+        let case = Case::fold(
+            Fold::Simple(Binary::Add),
+            DType::F32,
+            &values,
+            [&[], &[rows, len]],
+            &[1, rows as i64],
+        );
+        assert!(case.prepare(&best(1)).explain(0).contains("then over the lines"));
+        case.check("a transposed sum", (0..4).flat_map(cpus));
+    }
+}
+
+#[test]
 fn each_layout_gets_its_strategy() {
     let rng = &mut fastrand::Rng::with_seed(2);
     let values: Vec<f64> = (0..90_000).map(|_| rng.f64() - 0.5).collect();
-    let layouts: [([&[usize]; 2], &[i64], &str); 5] = [
-        ([&[], &[90_000]], &[1], "along each line"),
+    type Axes = [&'static [usize]; 2];
+    let layouts: [(Axes, &[i64], &str); 5] = [
+        ([&[], &[45_000]], &[2], "along each line"),
         ([&[30_000], &[3]], &[3, 1], "whole lines of 3"),
         ([&[3], &[30_000]], &[1, 3], "across 3 lines, 1024 of each"),
         ([&[4096], &[21]], &[1, 4096], "across 4096 lines, 1 of each"),
         ([&[], &[100, 900]], &[1, 100], "through a panel"),
     ];
     for (axes, strides, strategy) in layouts {
-        for fold in [Fold::Simple(isofold_graph::tape::Binary::Add), Fold::ArgMax] {
+        for fold in [Fold::Simple(Binary::Add), Fold::ArgMax] {
             let case = Case::fold(fold, DType::F32, &values, axes, strides);
             let text = case.prepare(&best(1)).explain(0);
             assert!(text.contains(strategy), "{text}");

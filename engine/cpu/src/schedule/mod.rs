@@ -1,21 +1,23 @@
 //! Decides how a pass is cut up. A pass goes in; its strategy, its compiled stages and its block sizes come out.
 //!
 //! Lines are cut into *groups*, which are reduced together. A group's elements are cut into *leaves*: some of the
-//! lanes of one tile, with all their rows. The promised order is a pairwise tree over the leaves, so an aligned
+//! lanes of one tile with all their rows, or a window of 2^k whole tiles. The promised order is a pairwise tree over the leaves, so an aligned
 //! run of 2^k of them can be reduced apart. The body runs on one *chunk* of a leaf at a time.
 
+mod estimate;
+mod rewrite;
+
 use crate::Cpu;
+use crate::fold::Kind;
 use crate::load::Region;
 use crate::machine::{Code, Grid};
 use crate::tuning::Tuning;
-use isofold_graph::plan::{Fold, LANES, Pass, Sink, Stage, TILE};
-use isofold_graph::tape::{Op, Tape};
+use estimate::{loads, picos_per_line, touched};
+use isofold_graph::plan::{Fold, LANES, Pass, TILE};
+use isofold_graph::tape::Binary;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
-
-/// The widest group that has an exact sum: each line needs an accumulator, and a fair share of every chunk.
-const EXACT_WIDTH: usize = 16;
 
 /// What a chunk is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +26,7 @@ pub(crate) enum Strategy {
     Map,
     /// A group of whole lines, one after another.
     Lines,
-    /// Whole rows of a tile of one line.
+    /// Whole rows of a tile of one line, or whole tiles.
     Along,
     /// Consecutive elements of each line of a group, with the lines interleaved.
     Across,
@@ -63,6 +65,8 @@ impl Groups {
 pub(crate) struct Schedule {
     pub strategy: Strategy,
     pub groups: Groups,
+    /// Whether the lines are really the rows of one. Groups are then subtrees of that.
+    pub stacked: bool,
     /// The elements of a line.
     pub len: usize,
     /// How many elements of a line are in a chunk, at most. Unless that is the whole line, it is a power of two.
@@ -71,8 +75,7 @@ pub(crate) struct Schedule {
     pub batch: usize,
     pub body: Arc<Code>,
     pub finish: Arc<Code>,
-    /// The combining code of each fold that has any.
-    pub combines: Vec<Option<Arc<Code>>>,
+    pub folds: Vec<Kind>,
     pub threads: usize,
     /// The fewest elements that are worth a task.
     pub task_elements: usize,
@@ -82,45 +85,59 @@ pub(crate) struct Schedule {
 
 impl Schedule {
     pub fn new(cpu: &Cpu, pass: &Pass) -> Schedule {
-        let (tuning, lines, len) = (&cpu.tuning, pass.lines(), pass.line_len());
+        let (tuning, pass) = (&cpu.tuning, &mut pass.clone());
+        rewrite::sort_reduced_axes(pass);
+        let stacked = rewrite::unstack(pass, tuning);
+        let (lines, len) = (pass.lines(), pass.line_len());
         let picos = picos_per_line(pass);
-        let threads = cpu.usable_threads((picos * lines as f64 / 1e3 / tuning.thread_nanos as f64) as usize);
+        let nanos = (picos * lines as f64 / 1e3) as u64;
+        let threads = if nanos < tuning.parallel_nanos {
+            1
+        } else {
+            cpu.usable_threads((nanos / tuning.thread_nanos) as usize)
+        };
         let axes = [pass.kept.as_slice(), &pass.reduced].concat();
         let across = prefers_across(pass, tuning);
+        let folds = rewrite::folds(pass, !across);
         let (inner, outer) = axes.split_at(if across { pass.kept.len() } else { axes.len() });
         let mut body = Code::compile(&pass.body.tape, Grid { affines: &pass.body.affines, inner, outer });
         let grid = Grid { affines: &pass.finish.affines, inner: &pass.kept, outer: &[] };
         let mut finish = Code::compile(&pass.finish.tape, grid);
+        // A chain can sum its rows only if each block is rows of one line. Blocks of a line this long are.
+        if !across && len > tuning.most_block {
+            let mut output = 0;
+            for fold in &folds {
+                if matches!(fold, Kind::Native(Binary::Add, _)) {
+                    body.sum_rows(output);
+                }
+                output += fold.result_sizes().len();
+            }
+        }
         let (block, batch) = (block_size(&body, tuning), block_size(&finish, tuning));
         let (strategy, groups, depth) = if pass.folds.is_empty() {
             (Strategy::Map, map_groups(&pass.kept, batch, tuning), 1)
         } else if across {
-            let (groups, depth) = across_groups(pass, block, threads, tuning);
+            let (groups, depth) = across_groups(pass, block, threads, stacked, tuning);
             (Strategy::Across, groups, depth)
-        } else if len <= block {
-            (Strategy::Lines, Groups::new(lines, lines, block / len), len)
         } else {
-            let depth = power_of_two_below(block).max(LANES).min(len.next_power_of_two());
-            (Strategy::Along, Groups::new(lines, lines, 1), depth)
+            let share = if threads > 1 { lines * len / (8 * threads) } else { usize::MAX };
+            along_groups(lines, len, window(&body, &folds, len, share, tuning).unwrap_or(block))
         };
         let batch = if strategy == Strategy::Map { groups.size } else { batch.min(lines).max(groups.size) };
-        let panel =
-            give_panels(&mut body, groups.size * depth, tuning).max(give_panels(&mut finish, batch, tuning));
-        let combine = |fold: &Fold| match fold {
-            Fold::Custom(tape) => Some(Arc::new(Code::compile(tape, Grid::default()))),
-            _ => None,
-        };
+        let panel = give_panels(&mut body, groups.size * depth, threads, tuning);
+        let panel = panel.max(give_panels(&mut finish, batch, threads, tuning));
         let elements_in = |nanos: u64| (nanos as f64 * 1e3 / picos * len as f64) as usize;
         let touched = touched(&pass.body, &body) + touched(&pass.finish, &finish).div_ceil(len);
         Schedule {
             strategy,
             groups,
+            stacked,
             len,
             depth,
             batch,
             body: Arc::new(body),
             finish: Arc::new(finish),
-            combines: pass.folds.iter().map(combine).collect(),
+            folds,
             threads,
             task_elements: elements_in(tuning.task_nanos).max(panel).max(1),
             // Slow arithmetic is reported every few milliseconds too.
@@ -133,21 +150,27 @@ impl Schedule {
         self.depth.min(LANES)
     }
 
+    /// The elements from the start of a leaf's first row to the end of its last: a tile, or one long chunk.
+    fn span(&self) -> usize {
+        self.depth.max(TILE)
+    }
+
     /// The leaves of a line.
     pub fn leaves(&self) -> usize {
-        self.len / TILE * (LANES / self.lanes()) + (self.len % TILE).min(LANES).div_ceil(self.lanes())
+        let (whole, rest) = (self.len / self.span(), self.len % self.span());
+        whole * (LANES / self.lanes()) + rest.min(LANES).div_ceil(self.lanes())
     }
 
     /// The first element of a leaf.
     pub fn leaf_start(&self, leaf: usize) -> usize {
         let lane = leaf * self.lanes();
-        lane / LANES * TILE + lane % LANES
+        lane / LANES * self.span() + lane % LANES
     }
 
     /// The elements of a line in each chunk of a leaf.
     pub fn chunks(&self, leaf: usize) -> impl Iterator<Item = Range<usize>> + use<> {
         let (start, depth) = (self.leaf_start(leaf), self.depth);
-        let end = self.len.min((start / TILE + 1) * TILE);
+        let end = self.len.min(start - start % LANES + self.span());
         (start..end).step_by(depth.max(LANES)).map(move |first| first..end.min(first + depth))
     }
 
@@ -166,17 +189,30 @@ fn power_of_two_below(limit: usize) -> usize {
 
 /// The greatest block whose slots stay in cache.
 fn block_size(code: &Code, tuning: &Tuning) -> usize {
-    let fits =
-        if code.diverges() { 0 } else { power_of_two_below(tuning.cache_bytes / code.footprint().max(1)) };
-    fits.clamp(tuning.least_block, tuning.most_block)
+    if code.diverges() {
+        return tuning.least_block.div_ceil(2);
+    }
+    power_of_two_below(tuning.cache_bytes / code.footprint().max(1))
+        .clamp(tuning.least_block, tuning.most_block)
 }
 
-/// The size and strides of each load of a stage.
-fn loads(stage: &Stage) -> impl Iterator<Item = (usize, &[i64])> {
-    stage.tape.insts.iter().filter_map(|inst| match inst.op {
-        Op::Load { at, .. } => Some((inst.dtype.size(), stage.affines[at].strides.as_slice())),
-        _ => None,
-    })
+/// A block far larger than usual, if the body computes nothing and the folds can read it in several streams.
+/// It has at most `share` elements.
+fn window(body: &Code, folds: &[Kind], len: usize, share: usize, tuning: &Tuning) -> Option<usize> {
+    let native = !folds.iter().any(|fold| matches!(fold, Kind::Custom(..)));
+    let size: usize = body.accesses.iter().map(|access| access.size).sum();
+    // What is read twice should stay in the second-level cache.
+    let once = matches!(folds, [Kind::Native(..) | Kind::Widening(_) | Kind::Exact(_)]);
+    let bytes = if once { tuning.window_bytes } else { tuning.window_bytes / 8 };
+    (native && body.only_lends() && len > LANES).then(|| share.max(8 * TILE).min(bytes / size))
+}
+
+fn along_groups(lines: usize, len: usize, block: usize) -> (Strategy, Groups, usize) {
+    if len <= block {
+        return (Strategy::Lines, Groups::new(lines, lines, block / len), len);
+    }
+    let depth = power_of_two_below(block).max(LANES).min(len.next_power_of_two());
+    (Strategy::Along, Groups::new(lines, lines, 1), depth)
 }
 
 /// Whether neighbouring lines are closer in memory than the neighbouring elements of a line.
@@ -206,52 +242,33 @@ fn map_groups(kept: &[usize], block: usize, tuning: &Tuning) -> Groups {
 
 /// Groups lie within the last kept axis. One that covers it is adjacent to the next elements of its lines too, so
 /// a narrow one takes many of those in each chunk.
-fn across_groups(pass: &Pass, block: usize, threads: usize, tuning: &Tuning) -> (Groups, usize) {
+fn across_groups(
+    pass: &Pass,
+    block: usize,
+    threads: usize,
+    stacked: bool,
+    tuning: &Tuning,
+) -> (Groups, usize) {
     let (lines, row) = (pass.lines(), pass.kept[pass.kept.len() - 1]);
-    let (exact, block) = (pass.folds.contains(&Fold::Exact), block.max(tuning.least_width));
+    // An exact sum takes each line apart from the others, and wants as much of it as there are lines.
+    let exact = pass.folds.contains(&Fold::Exact);
+    let block = if exact { tuning.most_block * 8 } else { block.max(tuning.least_width) };
     // Threads can share a long line, but short ones have to be dealt out.
     let share = if threads > 1 && pass.line_len() < 64 * threads { lines / (2 * threads) } else { lines };
-    let widest = if exact { EXACT_WIDTH.min(block) } else { share.clamp(tuning.least_width, block) };
+    let widest = if exact { block.isqrt() } else { share.clamp(tuning.least_width, block) };
     let width = row.div_ceil(row.div_ceil(widest)).next_multiple_of(16).min(widest).min(row);
+    let width = if stacked && width < row { power_of_two_below(widest) } else { width };
     let depth = if exact || width == row { power_of_two_below(block / width) } else { 1 };
-    (Groups::new(lines, row, width), depth.min(pass.line_len().next_power_of_two()))
+    (Groups::new(lines, row, width), depth.min(pass.line_len().next_power_of_two()).min(TILE))
 }
 
 /// Returns the elements of the greatest panel.
-fn give_panels(code: &mut Code, block: usize, tuning: &Tuning) -> usize {
+fn give_panels(code: &mut Code, block: usize, threads: usize, tuning: &Tuning) -> usize {
     let strided = code.accesses.iter().filter(|access| !access.is_adjacent()).count();
-    code.accesses
-        .iter_mut()
-        .for_each(|access| access.consider_panel(block, tuning.panel_bytes / strided.max(1), tuning));
+    for access in &mut code.accesses {
+        access.consider_panel(block, tuning.panel_bytes / threads / strided.max(1), tuning);
+    }
     code.accesses.iter().filter_map(|access| access.panel).max().unwrap_or(0)
-}
-
-/// The bytes of memory that each element may bring in. Those of a mapped file come a page at a time.
-fn touched(stage: &Stage, code: &Code) -> usize {
-    let loads = code.accesses.iter().filter(|access| access.buffer.is_some()).map(|access| {
-        let stride =
-            access.inner.axes.last().filter(|_| access.panel.is_none()).map_or(1, |axis| axis.stride);
-        access.size * stride.unsigned_abs().clamp(1, 4096 / access.size as u64) as usize
-    });
-    let gathers = stage.tape.insts.iter().filter(|inst| matches!(inst.op, Op::Gather { .. }));
-    loads.sum::<usize>() + 64 * gathers.count()
-}
-
-/// A low estimate of the time for one line on one core. It only decides how finely work is shared.
-fn picos_per_line(pass: &Pass) -> f64 {
-    let tape = |tape: &Tape| 25.0 * tape.cost() as f64;
-    let stage =
-        |stage: &Stage| tape(&stage.tape) + loads(stage).map(|(size, _)| 10.0 * size as f64).sum::<f64>();
-    let folds = pass.folds.iter().map(|fold| match fold {
-        Fold::Simple(_) | Fold::ArgMin | Fold::ArgMax => 5.0,
-        Fold::Exact => 60.0,
-        Fold::Custom(combine) => 100.0 + tape(combine),
-    });
-    let sinks = pass.sinks.iter().map(|sink| if matches!(sink, Sink::Store(_)) { 40.0 } else { 400.0 });
-    (stage(&pass.body) + folds.sum::<f64>()) * pass.line_len() as f64
-        + stage(&pass.finish)
-        + sinks.sum::<f64>()
-        + 1.0
 }
 
 impl fmt::Display for Schedule {
@@ -263,12 +280,15 @@ impl fmt::Display for Schedule {
             Strategy::Along => write!(f, "along each line, in blocks of {depth}"),
             Strategy::Across => write!(f, "across {width} lines, {depth} of each to a block"),
         }?;
+        if self.stacked {
+            write!(f, ", then over the lines")?;
+        }
         writeln!(f, ", on {threads} thread{}", if threads == 1 { "" } else { "s" })?;
         if self.strategy != Strategy::Map {
             write!(f, "body:\n{}", self.body)?;
         }
-        for (number, combine) in self.combines.iter().enumerate() {
-            combine.as_ref().map_or(Ok(()), |combine| write!(f, "fold {number}:\n{combine}"))?;
+        for (number, fold) in self.folds.iter().enumerate() {
+            write!(f, "fold {number}: {fold}")?;
         }
         write!(f, "finish:\n{}", self.finish)
     }
