@@ -11,9 +11,11 @@ mod pass;
 mod pool;
 mod prepared;
 mod progress;
+mod reach;
 mod scatter;
 mod schedule;
 mod tuning;
+mod unstack;
 mod walk;
 mod worker;
 
@@ -78,7 +80,7 @@ impl Cpu {
 
     /// Compiles a plan.
     pub fn prepare(&self, plan: Arc<Plan>) -> Prepared {
-        Prepared::new(self, plan)
+        Prepared::new(self, &plan)
     }
 
     /// Calls `work` once with each number below `tasks`, on several threads, in the standard [`FloatMode`].

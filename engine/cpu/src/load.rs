@@ -2,9 +2,10 @@
 //! lent by its buffer where the elements are adjacent there, and copied otherwise.
 
 use crate::machine::Memory;
+use crate::reach::Reach;
 use crate::tuning::Tuning;
-use crate::walk::Walk;
-use isofold_simd::{Block, Dim, Target};
+use crate::walk::{Corner, Walk};
+use isofold_simd::{Block, Dim, Target, copy, positions};
 use std::fmt;
 use std::ops::Range;
 
@@ -62,25 +63,37 @@ impl Access {
         }
     }
 
-    fn copy(&self, target: Target, memory: Memory<'_>, region: &Region, dims: &mut Vec<Dim>, out: &mut [u8]) {
+    fn copy(&self, target: Target, memory: Memory<'_>, region: &Region, copier: &mut Copier, out: &mut [u8]) {
+        let (Copier { dims, reach }, size) = (copier, self.size);
+        let mut one_box = |(from, to): Corner, dims: &mut Vec<Dim>| {
+            let Some(source) = self.buffer.map(|buffer| memory.buffers[buffer]) else {
+                return positions(target, from, dims, bytemuck::cast_slice_mut(&mut out[to * size..]));
+            };
+            let mut part =
+                |from, to, dims: &[Dim]| copy(target, size, source, from, dims, &mut out[to * size..]);
+            if Reach::matters(source) {
+                reach.copy(memory, size, (from, to), dims, &mut part);
+            } else {
+                part(from, to, dims);
+            }
+        };
         self.outer.boxes(
             region.outer.clone(),
             region.inner.len(),
             (self.offset, 0),
             dims,
             &mut |corner, dims| {
-                self.inner.boxes(region.inner.clone(), 1, corner, dims, &mut |(start, at), dims| {
-                    let out = &mut out[at * self.size..];
-                    match self.buffer {
-                        Some(buffer) => {
-                            isofold_simd::copy(target, self.size, memory.buffers[buffer], start, dims, out)
-                        }
-                        None => isofold_simd::positions(target, start, dims, bytemuck::cast_slice_mut(out)),
-                    }
-                });
+                self.inner.boxes(region.inner.clone(), 1, corner, dims, &mut one_box);
             },
         );
     }
+}
+
+/// What one thread keeps between the copies of an access.
+#[derive(Default)]
+struct Copier {
+    dims: Vec<Dim>,
+    reach: Reach,
 }
 
 impl fmt::Display for Access {
@@ -127,7 +140,7 @@ pub(crate) struct Loaded {
     copied: Option<Region>,
     panel: Block,
     in_panel: Range<usize>,
-    dims: Vec<Dim>,
+    copier: Copier,
 }
 
 impl Loaded {
@@ -142,8 +155,11 @@ impl Loaded {
             && let Some(inner) = access.inner.run(&region.inner, 1)
             && let Some(outer) = access.outer.run(&region.outer, region.inner.len())
         {
-            self.place =
-                Place::Lent(Loan { buffer, at: (access.offset + outer + inner) as usize * access.size });
+            let at = (access.offset + outer + inner) as usize * access.size;
+            if Reach::matters(memory.buffers[buffer]) {
+                self.copier.reach.visit(memory, at);
+            }
+            self.place = Place::Lent(Loan { buffer, at });
             return;
         }
         self.place = Place::Copy;
@@ -154,7 +170,7 @@ impl Loaded {
                     self.in_panel = start..end.max(stop).min((start / panel + 1) * panel);
                     let (region, out) =
                         (Region::linear(self.in_panel.clone()), self.panel.room(panel * access.size));
-                    access.copy(target, memory, &region, &mut self.dims, out);
+                    access.copy(target, memory, &region, &mut self.copier, out);
                 }
                 let (at, len) =
                     ((start - self.in_panel.start) * access.size, stop.min(self.in_panel.end) - start);
@@ -176,7 +192,7 @@ impl Loaded {
         let key =
             Region { outer: phase(&access.outer, &region.outer), inner: phase(&access.inner, &region.inner) };
         if self.copied.as_ref() != Some(&key) {
-            access.copy(target, memory, region, &mut self.dims, self.copy.room(region.len() * access.size));
+            access.copy(target, memory, region, &mut self.copier, self.copy.room(region.len() * access.size));
             self.copied = Some(key);
         }
     }

@@ -6,12 +6,12 @@ use crate::machine::{Few, Memory};
 use crate::pool::{self, lock};
 use crate::progress::{Progress, Stopped};
 use crate::scatter::{Bins, Tally};
-use crate::schedule::{Schedule, Strategy};
+use crate::schedule::{Order, Schedule, Strategy};
 use crate::worker::{Frame, Store, Worker};
-use isofold_graph::plan::{Host, Pass};
+use isofold_graph::plan::{Pass, Sink};
 use isofold_simd::{FloatMode, Target};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Enough tasks for each thread that a late or slow one costs little.
 const TASKS_PER_THREAD: usize = 8;
@@ -19,14 +19,17 @@ const TASKS_PER_THREAD: usize = 8;
 /// A pass's schedule, and the frames that earlier runs have left.
 pub(crate) struct PreparedPass {
     pub schedule: Schedule,
+    pub sinks: Vec<Sink>,
+    pub lines: usize,
     /// These locks are only ever tried, so a child of `fork` cannot hang on one.
     frames: Vec<Mutex<Option<Box<Frame>>>>,
 }
 
 impl PreparedPass {
-    pub fn new(cpu: &Cpu, pass: &Pass) -> PreparedPass {
-        let schedule = Schedule::new(cpu, pass);
-        PreparedPass { frames: (0..schedule.threads).map(|_| Mutex::new(None)).collect(), schedule }
+    pub fn new(cpu: &Cpu, pass: &Pass, order: Order) -> PreparedPass {
+        let schedule = Schedule::new(cpu, pass, order);
+        let frames = (0..schedule.threads).map(|_| Mutex::new(None)).collect();
+        PreparedPass { schedule, sinks: pass.sinks.clone(), lines: pass.lines(), frames }
     }
 }
 
@@ -35,36 +38,33 @@ pub(crate) struct Run<'a, 'b> {
     pub target: Target,
     pub prepared: &'a PreparedPass,
     pub memory: Memory<'a>,
-    pub host: &'a dyn Host,
     pub bins: &'a [Bins<'b>],
     /// For each `Sink::Scatter`, the number of its first operand and of its bins.
     pub scatters: &'a [(usize, usize)],
-    pub stop: AtomicBool,
 }
 
 impl Run<'_, '_> {
     /// `stores` has the room of all the lines.
     pub fn run(&self, stores: &mut [Store<'_>]) -> Result<(), Stopped> {
         let schedule = &self.prepared.schedule;
-        if schedule.stacked {
-            self.share_leaves(self.leaves_per_task().unwrap_or(schedule.leaves()), stores);
-        } else if schedule.threads == 1 {
+        if schedule.threads == 1 {
             self.work(|worker| worker.groups(0..schedule.groups.count, stores));
         } else if let Some(leaves) = self.leaves_per_task() {
             self.share_leaves(leaves, stores);
         } else {
             self.share_groups(stores);
         }
-        if self.stop.load(Ordering::Relaxed) { Err(Stopped) } else { Ok(()) }
+        self.memory.listener.check()
     }
 
-    /// Calls `work` with a worker for this thread. If that stops, `stop` is set.
+    /// Calls `work` with a worker for this thread. If that stops, the listener knows.
     fn work(&self, work: impl FnOnce(&mut Worker<'_, '_>) -> Result<(), Stopped>) {
         let (_mode, schedule) = (FloatMode::standard(), &self.prepared.schedule);
         let mut shelf = self.prepared.frames.iter().find_map(|shelf| shelf.try_lock().ok());
         let frame = shelf.as_mut().and_then(|shelf| shelf.take());
         let mut frame = frame.unwrap_or_else(|| Box::new(Frame::new(self.target, schedule)));
-        let progress = Progress::new(self.host, &self.stop, schedule.report_elements);
+        let progress =
+            Progress::new(self.memory.listener, schedule.report_elements, schedule.order == Order::Promised);
         let tallies =
             self.scatters.iter().map(|&(first, bins)| (first, Tally::new(&self.bins[bins]))).collect();
         let mut worker = Worker::start(&mut frame, schedule, self.memory, progress, tallies);
@@ -80,8 +80,7 @@ impl Run<'_, '_> {
     fn leaves_per_task(&self) -> Option<usize> {
         let schedule = &self.prepared.schedule;
         let parts = TASKS_PER_THREAD * schedule.threads / schedule.groups.count;
-        if schedule.threads == 1 || parts < 2 || matches!(schedule.strategy, Strategy::Map | Strategy::Lines)
-        {
+        if parts < 2 || matches!(schedule.strategy, Strategy::Map | Strategy::Lines) {
             return None;
         }
         // One thread joins the parts, so each must stand for many elements of a line.
@@ -107,7 +106,7 @@ impl Run<'_, '_> {
                 }
             });
         });
-        if !self.stop.load(Ordering::Relaxed) {
+        if self.memory.listener.check().is_ok() {
             self.work(|worker| {
                 worker.join(
                     partials.iter().map(|partial| std::mem::take(&mut *lock(partial))),

@@ -2,12 +2,13 @@
 
 use crate::machine::{Few, Memory};
 use crate::pass::{PreparedPass, Run};
+use crate::progress::Listener;
 use crate::scatter::Bins;
+use crate::schedule::Order;
+use crate::unstack::unstack;
 use crate::worker::Store;
 use crate::{Cpu, Error};
-use isofold_graph::plan::{Host, Pass, Plan, Role, Sink};
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use isofold_graph::plan::{Buffer, Host, Plan, Role, Sink};
 
 /// The host is asked for the room of a temporary with more bytes than this.
 const HEAP_LIMIT: usize = 16 << 20;
@@ -15,8 +16,10 @@ const HEAP_LIMIT: usize = 16 << 20;
 /// A plan, compiled for one [`Cpu`]. Any number of threads may run it at once.
 pub struct Prepared {
     cpu: Cpu,
-    plan: Arc<Plan>,
-    passes: Vec<PreparedPass>,
+    /// The plan's buffers, and then the back end's own.
+    buffers: Vec<Buffer>,
+    /// What runs for each pass of the plan.
+    passes: Vec<Vec<PreparedPass>>,
 }
 
 /// The room of a temporary.
@@ -46,9 +49,18 @@ impl Room {
 }
 
 impl Prepared {
-    pub(crate) fn new(cpu: &Cpu, plan: Arc<Plan>) -> Prepared {
-        let passes = plan.passes.iter().map(|pass| PreparedPass::new(cpu, pass)).collect();
-        Prepared { cpu: cpu.clone(), plan, passes }
+    pub(crate) fn new(cpu: &Cpu, plan: &Plan) -> Prepared {
+        let mut buffers = plan.buffers.clone();
+        let passes = plan.passes.iter().map(|pass| match unstack(pass, &mut buffers, &cpu.tuning) {
+            Some([first, second]) => {
+                vec![
+                    PreparedPass::new(cpu, &first, Order::Promised),
+                    PreparedPass::new(cpu, &second, Order::Pairwise),
+                ]
+            }
+            None => vec![PreparedPass::new(cpu, pass, Order::Promised)],
+        });
+        Prepared { cpu: cpu.clone(), passes: passes.collect(), buffers }
     }
 
     /// Fills `outputs`. Both lists are numbered as [`Role`] says, and each entry is aligned to its elements.
@@ -65,14 +77,14 @@ impl Prepared {
         outputs: &mut [&mut [u8]],
         host: &dyn Host,
     ) -> Result<(), Error> {
-        let temporaries = self.plan.buffers.iter().filter(|buffer| buffer.role == Role::Temporary);
+        let temporaries = self.buffers.iter().filter(|buffer| buffer.role == Role::Temporary);
         let mut rooms =
             temporaries.map(|buffer| Room::new(buffer.bytes(), host)).collect::<Result<Vec<_>, _>>()?;
         let mut rooms = rooms.iter_mut();
         let mut outputs: Few<&mut [u8]> = outputs.iter_mut().map(|output| &mut **output).collect();
         // A buffer moves from the second list to the first when its pass is over.
         let (mut readable, mut writable) = (Few::<&[u8]>::new(), Few::<&mut [u8]>::new());
-        for buffer in &self.plan.buffers {
+        for buffer in &self.buffers {
             let (read, write): (&[u8], &mut [u8]) = match buffer.role {
                 Role::Input(argument) => (&inputs[argument][..buffer.bytes()], &mut []),
                 Role::Output(result) => (&[], &mut std::mem::take(&mut outputs[result])[..buffer.bytes()]),
@@ -83,8 +95,9 @@ impl Prepared {
             readable.push(read);
             writable.push(write);
         }
-        for (pass, prepared) in self.plan.passes.iter().zip(&self.passes) {
-            self.run_pass(pass, prepared, Memory { parameters, buffers: &readable }, &mut writable, host)?;
+        let listener = &Listener::new(host);
+        for pass in self.passes.iter().flatten() {
+            self.run_pass(pass, Memory { parameters, buffers: &readable, listener }, &mut writable)?;
             for &(Sink::Store(buffer) | Sink::Scatter(buffer)) in &pass.sinks {
                 if !writable[buffer].is_empty() {
                     readable[buffer] = std::mem::take::<&mut [u8]>(&mut writable[buffer]);
@@ -96,11 +109,9 @@ impl Prepared {
 
     fn run_pass(
         &self,
-        pass: &Pass,
-        prepared: &PreparedPass,
+        pass: &PreparedPass,
         memory: Memory<'_>,
         writable: &mut [&mut [u8]],
-        host: &dyn Host,
     ) -> Result<(), Error> {
         let mut writable: Few<&mut [u8]> = writable.iter_mut().map(|bytes| &mut **bytes).collect();
         let (mut stores, mut scatters, mut scattered, mut bins) =
@@ -110,19 +121,14 @@ impl Prepared {
             match sink {
                 Sink::Store(buffer) => {
                     let (size, bytes) =
-                        (self.plan.buffers[buffer].dtype.size(), std::mem::take(&mut writable[buffer]));
+                        (self.buffers[buffer].dtype.size(), std::mem::take(&mut writable[buffer]));
                     stores.push(Store { output, size, bytes });
                 }
                 Sink::Scatter(buffer) => {
                     let number = scattered.iter().position(|&other| other == buffer).unwrap_or(bins.len());
                     if number == bins.len() {
                         let words = bytemuck::cast_slice_mut(std::mem::take(&mut writable[buffer]));
-                        bins.push(Bins::new(
-                            words,
-                            prepared.schedule.threads,
-                            pass.lines(),
-                            &self.cpu.tuning,
-                        ));
+                        bins.push(Bins::new(words, pass.schedule.threads, pass.lines, &self.cpu.tuning));
                         scattered.push(buffer);
                     }
                     scatters.push((output, number));
@@ -130,12 +136,12 @@ impl Prepared {
             }
             output += sink.width();
         }
-        let (target, stop) = (self.cpu.target, AtomicBool::new(false));
-        Ok(Run { target, prepared, memory, host, bins: &bins, scatters: &scatters, stop }.run(&mut stores)?)
+        let run = Run { target: self.cpu.target, prepared: pass, memory, bins: &bins, scatters: &scatters };
+        Ok(run.run(&mut stores)?)
     }
 
     /// How a pass is cut up, and the steps that run on each block.
     pub fn explain(&self, pass: usize) -> String {
-        format!("{}: {}", self.cpu.isa().name(), self.passes[pass].schedule)
+        self.passes[pass].iter().map(|pass| format!("{}: {}", self.cpu.isa().name(), pass.schedule)).collect()
     }
 }

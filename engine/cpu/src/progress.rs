@@ -13,39 +13,61 @@ impl From<Stopped> for Error {
     }
 }
 
+/// The host, as all the threads of a run share it.
+pub(crate) struct Listener<'a> {
+    host: &'a dyn Host,
+    stopped: AtomicBool,
+}
+
+impl<'a> Listener<'a> {
+    pub fn new(host: &'a dyn Host) -> Self {
+        Listener { host, stopped: AtomicBool::new(false) }
+    }
+
+    pub fn report(&self, elements: usize) {
+        if self.check().is_ok() && !self.host.advance(elements as u64) {
+            self.stopped.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub fn check(&self) -> Result<(), Stopped> {
+        if self.stopped.load(Ordering::Relaxed) { Err(Stopped) } else { Ok(()) }
+    }
+}
+
 /// One thread's count of what it has not yet reported.
 pub(crate) struct Progress<'a> {
-    host: &'a dyn Host,
-    stop: &'a AtomicBool,
+    listener: &'a Listener<'a>,
     every: usize,
+    /// Whether the elements are the plan's own, and not some that the back end has added.
+    counted: bool,
     unreported: usize,
 }
 
 impl<'a> Progress<'a> {
-    /// Reports once `every` elements are done. All the threads of a pass share `stop`.
-    pub fn new(host: &'a dyn Host, stop: &'a AtomicBool, every: usize) -> Self {
-        Progress { host, stop, every, unreported: 0 }
+    /// Reports once `every` elements are done.
+    pub fn new(listener: &'a Listener<'a>, every: usize, counted: bool) -> Self {
+        Progress { listener, every, counted, unreported: 0 }
     }
 
     pub fn advance(&mut self, elements: usize) -> Result<(), Stopped> {
         self.unreported += elements;
-        if self.unreported < self.every { Ok(()) } else { self.report() }
+        if self.unreported < self.every { self.listener.check() } else { self.report() }
     }
 
     pub fn report(&mut self) -> Result<(), Stopped> {
         let elements = std::mem::take(&mut self.unreported);
-        if self.stop.load(Ordering::Relaxed) || (elements > 0 && !self.host.advance(elements as u64)) {
-            self.stop.store(true, Ordering::Relaxed);
-            return Err(Stopped);
+        if elements > 0 {
+            self.listener.report(if self.counted { elements } else { 0 });
         }
-        Ok(())
+        self.listener.check()
     }
 }
 
 impl Drop for Progress<'_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.stop.store(true, Ordering::Relaxed);
+            self.listener.stopped.store(true, Ordering::Relaxed);
         }
     }
 }

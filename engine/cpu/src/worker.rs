@@ -115,7 +115,7 @@ impl<'a, 'b> Worker<'a, 'b> {
             .body
             .expect(lines.start * schedule.len + schedule.leaf_start(leaves.end).min(schedule.len));
         self.leaves(&lines, leaves)?;
-        Ok(self.suspend())
+        Ok(self.frame.folders.iter_mut().map(|(folder, _)| folder.suspend(self.memory)).collect())
     }
 
     /// Finishes every group from the partial results of its runs of leaves, `parts` to a group.
@@ -128,37 +128,19 @@ impl<'a, 'b> Worker<'a, 'b> {
         let (groups, mut partials) = (self.schedule.groups, partials);
         self.frame.finish.expect(groups.start(groups.count));
         self.waiting = 0..0;
-        let mut subtrees = Vec::new();
         for group in 0..groups.count {
             let width = groups.lines(group..group + 1).len();
-            self.resume(width, partials.by_ref().take(parts));
-            if self.schedule.stacked {
-                subtrees.push(self.suspend());
-            } else {
-                self.make_room(width, stores);
-                self.finish_folds(width);
-                self.waiting.end += width;
+            self.make_room(width, stores);
+            self.frame.folders.iter_mut().for_each(|(folder, _)| folder.begin(width));
+            for part in partials.by_ref().take(parts) {
+                for ((folder, _), partial) in self.frame.folders.iter_mut().zip(part) {
+                    folder.resume(self.memory, partial);
+                }
             }
-        }
-        if self.schedule.stacked {
-            self.resume(1, subtrees.into_iter());
-            self.finish_folds(1);
-            self.waiting.end = 1;
+            self.finish_folds(width);
+            self.waiting.end += width;
         }
         self.finish_lines(stores);
-    }
-
-    fn suspend(&mut self) -> Vec<Partial> {
-        self.frame.folders.iter_mut().map(|(folder, _)| folder.suspend(self.memory)).collect()
-    }
-
-    fn resume(&mut self, width: usize, parts: impl Iterator<Item = Vec<Partial>>) {
-        self.frame.folders.iter_mut().for_each(|(folder, _)| folder.begin(width));
-        for part in parts {
-            for ((folder, _), partial) in self.frame.folders.iter_mut().zip(part) {
-                folder.resume(self.memory, partial);
-            }
-        }
     }
 
     fn whole_lines(&mut self, lines: &Range<usize>) -> Result<(), Stopped> {

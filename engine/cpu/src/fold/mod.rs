@@ -8,7 +8,7 @@ mod widening;
 
 use crate::load::Loan;
 use crate::machine::{Code, Machine, Memory};
-use crate::schedule::{Schedule, Strategy};
+use crate::schedule::{Order, Schedule, Strategy};
 use combine::Combiner;
 use isofold_graph::plan::Exact;
 use isofold_graph::tape::Binary;
@@ -41,7 +41,9 @@ impl Kind {
     pub fn folder(&self, target: Target, schedule: &Schedule) -> Box<dyn Folder> {
         let (width, depth, lanes) = (schedule.groups.size, schedule.depth, schedule.lanes());
         let across = schedule.strategy == Strategy::Across;
-        let tree = |combiner| Box::new(tree::Tree::new(combiner, lanes));
+        // With rows of one lane, the promised order is a plain pairwise one.
+        let row = if schedule.order == Order::Pairwise { 1 } else { lanes };
+        let tree = |combiner| Box::new(tree::Tree::new(combiner, row));
         match *self {
             Kind::Native(op, dtype) => tree(Combiner::native(target, op, dtype, width * lanes)),
             Kind::Widening(dtype) => Box::new(widening::WideningSum { target, dtype, sum: 0 }),
@@ -115,7 +117,6 @@ pub(crate) trait Folder: Send {
     fn end_leaf(&mut self, _memory: Memory<'_>) {}
 
     /// Takes the fold of the next run of leaves. All runs but the last have the same length, a power of two.
-    /// A tree also takes the folds of wider groups, whose lines it combines pairwise.
     fn resume(&mut self, memory: Memory<'_>, partial: Partial);
 
     /// Ends a run of leaves.

@@ -91,7 +91,6 @@ impl Folder for Tree {
 
     fn resume(&mut self, memory: Memory<'_>, partial: Partial) {
         let Partial::Tree(node) = partial else { unreachable!("a partial of another fold") };
-        let node = self.combiner.collapse(memory, node, self.width);
         self.leaves.push(memory, &mut self.combiner, node);
     }
 

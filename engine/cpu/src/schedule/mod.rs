@@ -7,6 +7,8 @@
 mod estimate;
 mod rewrite;
 
+pub(crate) use rewrite::ignores_order;
+
 use crate::Cpu;
 use crate::fold::Kind;
 use crate::load::Region;
@@ -18,6 +20,14 @@ use isofold_graph::tape::Binary;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
+
+/// The tree over a line's elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Order {
+    Promised,
+    /// The elements are the values of subtrees, from a pass that [`unstack`](crate::unstack) has split.
+    Pairwise,
+}
 
 /// What a chunk is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,8 +75,7 @@ impl Groups {
 pub(crate) struct Schedule {
     pub strategy: Strategy,
     pub groups: Groups,
-    /// Whether the lines are really the rows of one. Groups are then subtrees of that.
-    pub stacked: bool,
+    pub order: Order,
     /// The elements of a line.
     pub len: usize,
     /// How many elements of a line are in a chunk, at most. Unless that is the whole line, it is a power of two.
@@ -84,10 +93,9 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(cpu: &Cpu, pass: &Pass) -> Schedule {
+    pub fn new(cpu: &Cpu, pass: &Pass, order: Order) -> Schedule {
         let (tuning, pass) = (&cpu.tuning, &mut pass.clone());
         rewrite::sort_reduced_axes(pass);
-        let stacked = rewrite::unstack(pass, tuning);
         let (lines, len) = (pass.lines(), pass.line_len());
         let picos = picos_per_line(pass);
         let nanos = (picos * lines as f64 / 1e3) as u64;
@@ -97,7 +105,7 @@ impl Schedule {
             cpu.usable_threads((nanos / tuning.thread_nanos) as usize)
         };
         let axes = [pass.kept.as_slice(), &pass.reduced].concat();
-        let across = prefers_across(pass, tuning);
+        let across = order == Order::Promised && prefers_across(pass, tuning);
         let folds = rewrite::folds(pass, !across);
         let (inner, outer) = axes.split_at(if across { pass.kept.len() } else { axes.len() });
         let mut body = Code::compile(&pass.body.tape, Grid { affines: &pass.body.affines, inner, outer });
@@ -117,8 +125,10 @@ impl Schedule {
         let (strategy, groups, depth) = if pass.folds.is_empty() {
             (Strategy::Map, map_groups(&pass.kept, batch, tuning), 1)
         } else if across {
-            let (groups, depth) = across_groups(pass, block, threads, stacked, tuning);
+            let (groups, depth) = across_groups(pass, block, threads, tuning);
             (Strategy::Across, groups, depth)
+        } else if order == Order::Pairwise {
+            (Strategy::Along, Groups::new(lines, lines, 1), power_of_two_below(block).max(LANES))
         } else {
             let share = if threads > 1 { lines * len / (8 * threads) } else { usize::MAX };
             along_groups(lines, len, window(&body, &folds, len, share, tuning).unwrap_or(block))
@@ -131,7 +141,7 @@ impl Schedule {
         Schedule {
             strategy,
             groups,
-            stacked,
+            order,
             len,
             depth,
             batch,
@@ -216,7 +226,7 @@ fn along_groups(lines: usize, len: usize, block: usize) -> (Strategy, Groups, us
 }
 
 /// Whether neighbouring lines are closer in memory than the neighbouring elements of a line.
-fn prefers_across(pass: &Pass, tuning: &Tuning) -> bool {
+pub(crate) fn prefers_across(pass: &Pass, tuning: &Tuning) -> bool {
     let (Some(&width), Some(_)) = (pass.kept.last(), pass.reduced.last()) else { return false };
     let fetched = |axis: usize| -> usize {
         loads(&pass.body)
@@ -242,13 +252,7 @@ fn map_groups(kept: &[usize], block: usize, tuning: &Tuning) -> Groups {
 
 /// Groups lie within the last kept axis. One that covers it is adjacent to the next elements of its lines too, so
 /// a narrow one takes many of those in each chunk.
-fn across_groups(
-    pass: &Pass,
-    block: usize,
-    threads: usize,
-    stacked: bool,
-    tuning: &Tuning,
-) -> (Groups, usize) {
+fn across_groups(pass: &Pass, block: usize, threads: usize, tuning: &Tuning) -> (Groups, usize) {
     let (lines, row) = (pass.lines(), pass.kept[pass.kept.len() - 1]);
     // An exact sum takes each line apart from the others, and wants as much of it as there are lines.
     let exact = pass.folds.contains(&Fold::Exact);
@@ -257,7 +261,6 @@ fn across_groups(
     let share = if threads > 1 && pass.line_len() < 64 * threads { lines / (2 * threads) } else { lines };
     let widest = if exact { block.isqrt() } else { share.clamp(tuning.least_width, block) };
     let width = row.div_ceil(row.div_ceil(widest)).next_multiple_of(16).min(widest).min(row);
-    let width = if stacked && width < row { power_of_two_below(widest) } else { width };
     let depth = if exact || width == row { power_of_two_below(block / width) } else { 1 };
     (Groups::new(lines, row, width), depth.min(pass.line_len().next_power_of_two()).min(TILE))
 }
@@ -280,8 +283,8 @@ impl fmt::Display for Schedule {
             Strategy::Along => write!(f, "along each line, in blocks of {depth}"),
             Strategy::Across => write!(f, "across {width} lines, {depth} of each to a block"),
         }?;
-        if self.stacked {
-            write!(f, ", then over the lines")?;
+        if self.order == Order::Pairwise {
+            write!(f, ", pairwise")?;
         }
         writeln!(f, ", on {threads} thread{}", if threads == 1 { "" } else { "s" })?;
         if self.strategy != Strategy::Map {

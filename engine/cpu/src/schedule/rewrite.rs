@@ -1,25 +1,28 @@
 //! Changes to a pass that keep its results and suit the CPU. A pass goes in, and a quicker one comes out.
 
 use super::estimate::loads;
-use super::prefers_across;
 use crate::fold::Kind;
 use crate::machine::{Code, Grid};
-use crate::tuning::Tuning;
-use isofold_graph::plan::{Fold, Pass, TILE};
+use isofold_graph::plan::{Fold, Pass};
 use isofold_graph::tape::{Binary, Op};
 use isofold_types::DType;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-/// Puts the reduced axes in the order of memory, if no fold can tell.
-pub(super) fn sort_reduced_axes(pass: &mut Pass) {
+/// Whether no fold can tell the order of a line's elements.
+pub(crate) fn ignores_order(pass: &Pass) -> bool {
     let dtypes = pass.body.tape.output_dtypes();
     let ignores_order = |(fold, dtype): (&Fold, &DType)| match fold {
         Fold::Simple(op) => !dtype.is_float() || matches!(op, Binary::Min | Binary::Max),
         Fold::Exact => true,
         Fold::ArgMin | Fold::ArgMax | Fold::Custom(_) => false,
     };
-    if !pass.folds.iter().zip(&dtypes).all(ignores_order) {
+    pass.folds.iter().zip(&dtypes).all(ignores_order)
+}
+
+/// Puts the reduced axes in the order of memory, if no fold can tell.
+pub(super) fn sort_reduced_axes(pass: &mut Pass) {
+    if !ignores_order(pass) {
         return;
     }
     let kept = pass.kept.len();
@@ -35,21 +38,6 @@ pub(super) fn sort_reduced_axes(pass: &mut Pass) {
         let reduced = affine.strides.split_off(kept);
         affine.strides.extend(order.iter().map(|&axis| reduced[axis]));
     }
-}
-
-/// Makes a line of each row of a transposed array, if the rows are subtrees of the promised order and are best
-/// reduced side by side. The pass's result is then the pairwise tree over those lines.
-pub(super) fn unstack(pass: &mut Pass, tuning: &Tuning) -> bool {
-    let ([], &[rows, len]) = (pass.kept.as_slice(), pass.reduced.as_slice()) else { return false };
-    let trees = pass.folds.iter().all(|fold| matches!(fold, Fold::Simple(_) | Fold::Custom(_)));
-    let unstacked = Pass { kept: vec![rows], reduced: vec![len], ..pass.clone() };
-    let better = trees && len >= TILE && len.is_power_of_two() && prefers_across(&unstacked, tuning);
-    if better {
-        // The finish runs on the first line only.
-        pass.finish.affines.iter_mut().for_each(|affine| affine.strides.push(0));
-        (pass.kept, pass.reduced) = (unstacked.kept, unstacked.reduced);
-    }
-    better
 }
 
 /// How each fold is run. If `widen`, a sum of narrow integers takes over their cast from the body.

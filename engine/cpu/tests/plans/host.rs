@@ -115,3 +115,16 @@ fn a_line_may_have_more_than_four_billion_elements() {
     let case = Case::fold(Fold::ArgMax, DType::U8, &values, [&[], &[rows, 1 << 16]], &[1, 1]);
     assert_eq!(case.run(&case.prepare(&best(2)), &()).unwrap(), [[(1 << 32) + (1 << 16) - 1]]);
 }
+
+#[test]
+fn reads_that_leap_over_a_large_buffer_report_on_the_way() {
+    // 128 columns, each on a megabyte of its own.
+    let mut case = Case::fold(Fold::ArgMax, DType::U64, &[0.0], [&[], &[40, 128]], &[1, 1 << 17]);
+    (case.plan.buffers[0].len, case.inputs[0]) = (1 << 24, vec![0; 1 << 24]);
+    case.inputs[0][(100 << 17) + 39] = 1;
+    let host = Recorder(Mutex::default(), usize::MAX);
+    assert_eq!(case.run(&case.prepare(&best(1)), &host).unwrap(), [[39 * 128 + 100]]);
+    let reports = host.0.into_inner().unwrap();
+    assert!(reports.iter().filter(|&&elements| elements == 0).count() >= 4, "{reports:?}");
+    assert_eq!(reports.iter().sum::<u64>(), 40 * 128);
+}

@@ -146,7 +146,7 @@ fn exact_sums_see_infinities_and_full_bins() {
 fn transposed_rows_of_whole_tiles_keep_the_order() {
     let rng = &mut fastrand::Rng::with_seed(3);
     let values: Vec<f64> = (0..21 * 4096).map(|_| rng.f64() - 0.5).collect();
-    for (rows, len) in [(21, 4096), (5, 16_384)] {
+    for (rows, len) in [(21, 4096), (5, 16_384), (7, 12_288)] {
         let case = Case::fold(
             Fold::Simple(Binary::Add),
             DType::F32,
@@ -154,7 +154,7 @@ fn transposed_rows_of_whole_tiles_keep_the_order() {
             [&[], &[rows, len]],
             &[1, rows as i64],
         );
-        assert!(case.prepare(&best(1)).explain(0).contains("then over the lines"));
+        assert!(case.prepare(&best(1)).explain(0).contains("pairwise"));
         case.check("a transposed sum", (0..4).flat_map(cpus));
     }
 }
