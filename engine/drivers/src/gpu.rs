@@ -41,8 +41,12 @@ pub(crate) struct Shared {
 
 impl Gpu {
     /// Opens a device from [`list`]. Kernels are cached in `ISOFOLD_CACHE_DIR`, or else in the user's cache folder.
+    ///
+    /// A CPU behind OpenCL gets no disk cache: PoCL has its own, and compiles twice if asked for a binary.
     pub fn open(api: Api, index: usize) -> Result<Self> {
-        Self::open_with_cache(api, index, disk::default_folder(|name| std::env::var_os(name)))
+        let is_gpu = list(api)?.get(index).is_some_and(|info| info.is_gpu);
+        let folder = disk::default_folder(|name| std::env::var_os(name)).filter(|_| is_gpu);
+        Self::open_with_cache(api, index, folder)
     }
 
     /// Opens a device with its disk cache in the given folder, or with none.

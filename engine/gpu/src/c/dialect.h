@@ -75,6 +75,13 @@ typedef unsigned long long u64;
 #define leading_zeros(x) __clz(x)
 #endif
 
+// For a long stretch between two barriers. A compiler for a CPU takes three times as long if it is inlined.
+#if defined(__OPENCL_VERSION__) && !defined(__NV_CL_C_VERSION) && (defined(__x86_64__) || defined(__aarch64__))
+#define PHASE OUTLINE
+#else
+#define PHASE INLINE
+#endif
+
 typedef signed char i8;
 typedef short i16;
 typedef int i32;

@@ -51,7 +51,7 @@ INLINE void fold_batch(const Args* a, i64 line, i64 element, int lines, int room
 }
 
 // Folds a thread's chunk. Batches meet as in a binary counter: `waiting[k]` is a subtree of 2^k of them.
-INLINE void fold_chunk(const Args* a, i64 line, i64 chunk, const Digits* digits, Acc* totals) {
+PHASE void fold_chunk(const Args* a, i64 line, i64 chunk, const Digits* digits, Acc* totals) {
   const i64 lines_left = a->end_line - line;
   const int lines = lines_left < LINES ? (int)lines_left : LINES;
   const u32 batches = DEPTH ? (u32)a->batches : 1;
@@ -104,6 +104,10 @@ INLINE void fold_group(const Args* a, u32 first, u32 end, const Digits* digits, 
   }
 }
 
+#if MAY_FINISH
+PHASE void finish_lines(const Args* a, i64 line, const Acc* totals) { finish_packs(a, line, a->end_line, 0, totals); }
+#endif
+
 KERNEL(GROUP) run(PARAMETERS) {
   const Args args = ARGUMENTS;
   const Args* a = &args;
@@ -143,7 +147,7 @@ KERNEL(GROUP) run(PARAMETERS) {
 #endif
   if (y != 0) return;
 #if MAY_FINISH
-  if (!MAY_PASS_ON || a->pitch == 0) finish_packs(a, line, a->end_line, 0, totals);
+  if (!MAY_PASS_ON || a->pitch == 0) finish_lines(a, line, totals);
 #endif
 #if MAY_PASS_ON
   EACH(w, LINES) if (a->pitch != 0 && line + w < a->end_line) {
