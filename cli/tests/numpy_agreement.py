@@ -22,6 +22,8 @@ PAIRS = """
     fmod(x, y); where(b, x, y); logical_or(x, y); copysign(x, y)
 """
 EXACT = """
+    x[None][0, :, i]; x[None][i * 0, ..., i, 2]; x[(1, 2)]; x.reshape(x.shape + (1,));
+    isclose(x, 7); full_like(x, 1);
     -x; abs(x); sign(x); ~x; square(x); sqrt(x); floor(x); ceil(x); rint(x); round(x, 1); isnan(x);
     isinf(x); isfinite(x); nan_to_num(x); float32(x); float64(x); bitwise_count(x); clip(x, 1, 100);
     diff(x); diff(x, 2, 0); x.T; x[::-2, 3:]; x[-1, ..., None]; x[:, i]; x[i, i]; x[2, i]; take(x, i);
@@ -32,6 +34,7 @@ EXACT = """
 """
 # Zeros may differ in sign, and sums in their last bits. `z` is finite and of moderate size.
 CLOSE = """
+    histogram(z, 5, (-2, 9), True)[0];
     minimum(x, x.T); fmax(x, x.T); max(x, 0); nanmin(x, 1); (x * 1)**2; z**3; z**-2.0; abs(z)**0.5;
     abs(z)**1.7; z**abs(z % 3); sum(z); sum(z, 1, keepdims=True); sum(z, dtype=float32);
     sum(z, where=b, initial=3); prod(z[:3], 0); mean(z, 0); var(z); std(z, 1, ddof=1); var(z, 0, where=b);

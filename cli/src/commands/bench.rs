@@ -204,7 +204,7 @@ impl<'a> Bench<'a> {
             run()?;
             let seconds = best_time(BUDGET, MOST_RUNS, run)?;
             let (read, written) =
-                job.traffic().iter().fold((0, 0), |sums, pass| (sums.0 + pass.0, sums.1 + pass.1));
+                job.traffic().iter().fold((0, 0), |sums, pass| (sums.0 + pass.read, sums.1 + pass.written));
             Ok(Timing { kernel: text, dtype: group.dtype, device: job.device(), seconds, read, written })
         };
         texts.iter().zip(&kernels).map(time).collect()

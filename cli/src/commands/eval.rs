@@ -8,7 +8,7 @@ use crate::outputs::{Room, assign};
 use crate::report::{Report, table};
 use crate::sources::{SourceArgs, Value};
 use crate::values::Dense;
-use isofold::{Arg, Device, Job, Kernel};
+use isofold::{Arg, Device, Job, Kernel, Traffic};
 use serde_json::json;
 use std::io::Read;
 use std::time::{Duration, Instant};
@@ -29,6 +29,8 @@ Examples:
 /// Under `--device all`, a run of fewer seconds than this is repeated, so that its time is not that of touching new
 /// pages, or of what a driver puts off until the first launch.
 const REPEAT_BELOW: f64 = 3.0;
+/// So is a slow run of fewer elements than this, whose time is likely to be the driver's compiler's.
+const FEW_ELEMENTS: u64 = 1 << 24;
 const REPEAT_FOR: Duration = Duration::from_millis(200);
 const MOST_RUNS: usize = 5;
 /// The most characters of a label that the table shows.
@@ -54,9 +56,9 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
     let text = expression(&args.expression)?;
     let choice = common.choice()?;
     let mut sources = args.sources.open()?;
-    sources.forgive_case(&text);
-    let kernel = Kernel::parse(&text, &sources.names())?;
     let monitor = Monitor::new(common.json);
+    sources.forgive_case(&text, &monitor);
+    let kernel = Kernel::parse(&text, &sources.names())?;
     let values = sources.load(|name| kernel.uses(name), &monitor)?;
     let arguments = values.iter().map(Value::arg).collect::<Result<_>>()?;
 
@@ -143,7 +145,7 @@ impl<'a> Work<'a> {
                 })
             };
             let mut run = best_time(Duration::ZERO, 1, &mut fill)?;
-            if run < REPEAT_BELOW {
+            if run < REPEAT_BELOW || job.elements() < FEW_ELEMENTS {
                 run = run.min(best_time(REPEAT_FOR, MOST_RUNS, fill)?);
             }
             let difference = kept.as_mut().and_then(|kept| first_difference(&job, kept, &mut room));
@@ -162,7 +164,7 @@ impl<'a> Work<'a> {
         if self.args.explain {
             let text = jobs.iter().map(Job::explain).collect::<Vec<_>>().join("\n");
             report.text = format!("{text}\n{}", report.text);
-            let pass = |(read, written)| json!({"bytes_read": read, "bytes_written": written});
+            let pass = |pass: Traffic| json!({"bytes_read": pass.read, "bytes_written": pass.written});
             report.json["passes"] = jobs[0].traffic().into_iter().map(pass).collect();
             report.json["explain"] = text.into();
         }

@@ -124,20 +124,24 @@ impl<'a> Sources<'a> {
     }
 
     /// Lets `text` spell a name that a file brings in another letter case, where only one name fits. A constant
-    /// keeps its meaning, so `e` never stands for a column `E`.
-    pub fn forgive_case(&mut self, text: &str) {
+    /// keeps its meaning, so `e` beside a column `E` only brings a warning.
+    pub fn forgive_case(&mut self, text: &str, monitor: &Monitor) {
         let mut folded: HashMap<String, Option<usize>> = HashMap::new();
         for (number, binding) in self.bindings.iter().enumerate() {
             let only = (!binding.explicit).then_some(number);
             folded.entry(binding.name.to_lowercase()).and_modify(|other| *other = None).or_insert(only);
         }
-        for word in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
-            if let Some(&Some(number)) = folded.get(&word.to_lowercase())
-                && !self.by_name.contains_key(word)
-                && Kernel::parse(word, &[]).is_err()
-            {
-                self.by_name.insert(word.to_owned(), self.bindings.len());
-                self.bindings.push(Binding { name: word.to_owned(), ..self.bindings[number] });
+        for word in text.split(|c: char| !c.is_alphanumeric() && c != '_').collect::<BTreeSet<_>>() {
+            match folded.get(&word.to_lowercase()).filter(|_| !self.by_name.contains_key(word)) {
+                Some(&Some(number)) if Kernel::parse(word, &[]).is_ok() => {
+                    let Binding { name, text, .. } = &self.bindings[number];
+                    monitor.warn(&format!("`{word}` is the constant, and not `{name}` of {text}"));
+                }
+                Some(&Some(number)) => {
+                    self.by_name.insert(word.to_owned(), self.bindings.len());
+                    self.bindings.push(Binding { name: word.to_owned(), ..self.bindings[number] });
+                }
+                _ => {}
             }
         }
     }

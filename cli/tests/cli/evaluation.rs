@@ -23,6 +23,9 @@ fn a_header_in_another_letter_case_is_found_where_it_is_the_only_fit() {
         folder.eval(&[&format!("{CHI2}, e < 3, E, dT, Dt"), "upper.csv"]).values(),
         json!([1.0, true, [7], [2], [3]])
     );
+    assert!(
+        folder.eval(&["e", "upper.csv"]).stderr.contains("`e` is the constant, and not `E` of upper.csv")
+    );
     folder.eval(&["dt", "upper.csv"]).fails(2, &["unknown name `dt`"]);
     folder.eval(&["k", "K=1"]).fails(2, &["did you mean `K`?"]);
 }

@@ -3,6 +3,14 @@
 use crate::Folder;
 
 #[test]
+fn a_mistyped_first_value_is_not_taken_for_a_title() {
+    let folder = Folder::new();
+    folder.write("one.csv", "1.5x\n2.5\n3.5\n");
+    folder.eval(&["sum(x)", "x=one.csv"]).fails(2, &["one.csv", "row 1", "\"1.5x\"", "--header 1"]);
+    assert_eq!(folder.eval(&["sum(x)", "x=one.csv", "--header", "1"]).values()[0], 6.0);
+}
+
+#[test]
 fn a_bad_expression_is_shown() {
     let folder = Folder::new();
     let deep = format!("{}y{}", "(".repeat(5000), ")".repeat(5000));

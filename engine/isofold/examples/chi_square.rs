@@ -2,14 +2,14 @@
 //!
 //! `cargo run --release --example chi_square -- cuda`
 
-use isofold::{Array, Device, Expr, Kernel};
+use isofold::{Array, DType, Device, Expr, Kernel};
 
 fn main() -> isofold::Result<()> {
     let device = Device::open(&std::env::args().nth(1).unwrap_or("auto".into()))?;
 
     let simulate = Kernel::trace(|[n]| {
         let t = 5.0 * Expr::arange(n) / n;
-        (t, (-0.7 * t).exp() + 0.1 * (Expr::random(n, 1) - 0.5))
+        (t, (-0.7 * t).exp() + 0.1 * (Expr::random(n, 1, DType::F64) - 0.5))
     });
     let (t, y): (Array, Array) = simulate.run(&device, 1_000_000)?;
     let (t, y) = (device.upload(&t)?, device.upload(&y)?);

@@ -6,7 +6,7 @@ use isofold::{DType, Device, Expr, Kernel};
 
 fn main() -> isofold::Result<()> {
     let kernel = Kernel::trace(|[n]| {
-        let x = (20.0 * Expr::random(n, 1)).cast(DType::F32);
+        let x = (20.0 * Expr::random(n, 1, DType::F64)).cast(DType::F32);
         let terms = (-x).exp() * (3.0 * x).cos();
         (terms.sum(), terms.fsum())
     });

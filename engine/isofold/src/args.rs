@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use isofold_gpu::Source;
 use isofold_graph::Argument;
 use isofold_types::{DType, Element, Layout, Scalar, Shape};
+use std::fmt;
 
 /// Borrowed host memory with a shape, and perhaps strides.
 ///
@@ -45,6 +46,12 @@ impl<'a> View<'a> {
         }
         check_aligned(bytes, layout.dtype)?;
         Ok(View { layout, bytes })
+    }
+}
+
+impl fmt::Debug for View<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "View of {} {}", self.layout.dtype, Shape(&self.layout.shape))
     }
 }
 

@@ -18,7 +18,7 @@ use std::sync::Arc;
 /// let matrix = Array::new(vec![1, 2, 3, 4, 5, 6], &[2, 3])?;
 /// let sums: Array = Kernel::trace(|[m]| m.along(0).sum()).run(&device, &matrix)?;
 /// assert_eq!(sums.shape(), [3]);
-/// assert_eq!(sums.to_vec::<i64>()?, [5, 7, 9]);
+/// assert_eq!(sums.as_slice::<i64>().unwrap(), [5, 7, 9]);
 /// # Ok::<(), isofold::Error>(())
 /// ```
 #[derive(Clone)]
@@ -66,6 +66,14 @@ impl Array {
     /// The elements' little-endian bytes, unless they lie on a GPU.
     pub fn as_bytes(&self) -> Option<&[u8]> {
         if let Storage::Host(elements) = &self.storage { Some(elements.bytes()) } else { None }
+    }
+
+    /// The elements, if they are numbers of type `T` and lie on the host.
+    pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
+        let Storage::Host(elements) = &self.storage else { return None };
+        let elements: &Vec<T> =
+            (&**elements as &dyn Any).downcast_ref().filter(|_| self.dtype() == T::DTYPE)?;
+        Some(elements)
     }
 
     /// The same array in host memory.

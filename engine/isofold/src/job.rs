@@ -38,7 +38,17 @@ impl Ready {
     }
 }
 
-/// A kernel that [`Kernel::prepare`](crate::Kernel::prepare) has bound to its arguments and compiled.
+/// The least bytes that one pass moves: an element counts once, however often it is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// Bytes read.
+    pub read: u64,
+    /// Bytes written.
+    pub written: u64,
+}
+
+/// A kernel that [`Kernel::prepare`](crate::Kernel::prepare) has bound to its arguments and planned.
 ///
 /// ```
 /// # use isofold::{Device, Kernel};
@@ -82,17 +92,20 @@ impl Job<'_> {
         self.ready.planned.plan.elements()
     }
 
-    /// The least bytes that each pass over memory reads and writes.
-    pub fn traffic(&self) -> Vec<(u64, u64)> {
+    /// What each pass over memory moves.
+    pub fn traffic(&self) -> Vec<Traffic> {
         let plan = &self.ready.planned.plan;
-        (0..plan.passes.len()).map(|pass| plan.traffic(pass)).collect()
+        (0..plan.passes.len())
+            .map(|pass| plan.traffic(pass))
+            .map(|(read, written)| Traffic { read, written })
+            .collect()
     }
 
     /// The passes, the bytes that each moves, and the code that runs it. The wording may change.
     pub fn explain(&self) -> String {
         let (plan, traffic) = (&self.ready.planned.plan, self.traffic());
         let mut text = format!("device {}\n{}", self.device(), plan.describe_buffers(self.program.names()));
-        for (pass, (read, written)) in traffic.iter().enumerate() {
+        for (pass, Traffic { read, written }) in traffic.iter().enumerate() {
             let _ = writeln!(
                 text,
                 "\npass {} of {}: reads {read} bytes, writes {written} bytes",

@@ -70,7 +70,8 @@ impl Kernel {
         self.prepare(device, arguments)?.run()
     }
 
-    /// Checks, plans and compiles the kernel for these arguments, without running it.
+    /// Checks and plans the kernel for these arguments, without running it. A GPU compiles it at the first run,
+    /// or at [`Job::compile`].
     pub fn prepare<'k, 'a: 'k>(&'k self, device: &Device, arguments: impl Args<'a>) -> Result<Job<'k>> {
         self.prepare_with(device, arguments, &())
     }

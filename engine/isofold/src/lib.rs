@@ -16,6 +16,9 @@
 //! and reductions are fused into as few passes over memory as they allow. It takes slices, [`View`]s, [`Array`]s
 //! and numbers; [`Device::upload`] keeps an array on a GPU between runs.
 //!
+//! The traits here, but for [`Formula`] and [`Host`], are for calling and for bounds. Do not implement them: a later
+//! release may add methods.
+//!
 //! # A reducer of your own
 //!
 //! ```
@@ -77,6 +80,6 @@ pub use isofold_graph::tape::Formula;
 pub use isofold_graph::{Axes, Expr, Operand, Reduction, Results};
 pub use isofold_maths::{Arith, Real};
 pub use isofold_types::{DType, Element, Layout, Scalar};
-pub use job::Job;
+pub use job::{Job, Traffic};
 pub use kernel::Kernel;
 pub use outputs::{Output, Outputs};

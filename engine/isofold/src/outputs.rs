@@ -95,4 +95,4 @@ macro_rules! tuples {
     };
 }
 
-tuples!(A a B b C c D d E e F f G g H h);
+tuples!(A a B b C c D d E e F f G g H h I i J j K k L l);

@@ -85,7 +85,14 @@ fn a_closure_means_what_the_text_does() {
         ),
         ("histogram(x, 4, (0, 2)), bincount(i), scatter_add(i, i, 9), random(5, 2), arange(3)", |[x, i]| {
             let (counts, edges) = x.histogram(4, 0, 2);
-            vec![counts, edges, i.bincount(), i.scatter_add(i, 9), Expr::random(5, 2), Expr::arange(3)]
+            vec![
+                counts,
+                edges,
+                i.bincount(),
+                i.scatter_add(i, 9),
+                Expr::random(5, 2, DType::F64),
+                Expr::arange(3),
+            ]
         }),
         ("reduce(lambda a, b: hypot(a, b), x, 0, 1), loop(4, lambda n, s: s * x + n, i)", |[x, i]| {
             vec![x.along(1).reduce(0, |a, b| a.hypot(b)), Expr::repeat(4, [i], |n, [s]| [s * x + n])[0]]

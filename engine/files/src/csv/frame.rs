@@ -38,6 +38,7 @@ impl Frame {
         if let Some(index) = header_line(sample, first) {
             check_one_table(text, &lines[..index])?;
             let mut frame = Frame::under(&lines[index].row, sample);
+            check_no_slip(text, &frame)?;
             if let Some(units) = lines.get(index + 1).filter(|line| is_units(line)) {
                 frame.body = units.row.end;
             }
@@ -162,6 +163,20 @@ fn check_one_table(text: &Block, skipped: &[Line]) -> Result<()> {
             "row {} starts one table and another follows; split the file, or give the row of the last header \
              with --header",
             text::line_at(text, pair[0].row.start)
+        );
+    }
+    Ok(())
+}
+
+/// Refuses to take a mistyped first value, such as `1.5x`, for the title of the only column.
+fn check_no_slip(text: &Block, frame: &Frame) -> Result<()> {
+    if let ([title], Header::Row(start)) = (&frame.titles[..], frame.header)
+        && title.trim_start_matches(['+', '-', '.']).starts_with(|c: char| c.is_ascii_digit())
+        && title.chars().filter(|c| c.is_alphabetic()).count() <= 2
+    {
+        let row = text::line_at(text, start);
+        refuse!(
+            "row {row}: {title:?} is not a number; if it is the column's title, say so with --header {row}"
         );
     }
     Ok(())

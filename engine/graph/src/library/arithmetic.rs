@@ -47,7 +47,7 @@ pub(super) fn define(table: &mut Table) {
     {
         table.add(name, "x", move |call| Ok(call.get("x").to(call.graph, dtype)?.into()));
     }
-    table.add("astype array asarray", "x dtype?", |call| match call.dtype("dtype")? {
+    table.add("astype array asarray copy", "x dtype?", |call| match call.dtype("dtype")? {
         Some(dtype) => Ok(call.get("x").to(call.graph, dtype)?.into()),
         None => Ok(call.tensor("x")?.into()),
     });

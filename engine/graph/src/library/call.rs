@@ -1,7 +1,7 @@
 //! One call of a function: its arguments by name, read as arrays, numbers, axes or shapes.
 
 use super::value::{Val, check_size, common_dtype, common_float, shape_of};
-use super::{Builtin, Typer, dtype_named};
+use super::{Builtin, Typer, dtype_in_quotes};
 use crate::error::{Outcome, Span, refuse};
 use crate::typed::{Cause, Graph, Site, Tensor};
 use isofold_types::{DType, Shape};
@@ -78,7 +78,7 @@ impl<'g> Call<'_, 'g> {
     }
 
     pub fn site(&self, cause: Cause) -> Site {
-        Site { cause, span: self.span }
+        Site { cause, span: self.span, single: false }
     }
 
     /// A whole number that the plan's structure depends on. `1e9` will do.
@@ -126,7 +126,7 @@ impl<'g> Call<'_, 'g> {
         match self.get(name) {
             Val::None => Ok(None),
             Val::DType(dtype) => Ok(Some(*dtype)),
-            Val::Text(text) if dtype_named(text).is_some() => Ok(dtype_named(text)),
+            Val::Text(text) if dtype_in_quotes(text).is_some() => Ok(dtype_in_quotes(text)),
             other => refuse!("expected a type such as float32 or int64, but found {}", other.describe()),
         }
     }

@@ -4,9 +4,9 @@ use super::reductions::Lines;
 use super::value::{common_dtype, shape_of};
 use super::{Call, Table, Val};
 use crate::error::{Outcome, refuse};
-use crate::tape::Binary;
+use crate::tape::{Binary, Unary};
 use crate::typed::{Combine, Loop, Reducer, Tensor, ids};
-use isofold_types::{DType, Shape};
+use isofold_types::{DType, Scalar, Shape};
 
 /// How often a loop's variables may widen before their types and shapes settle.
 const MAX_WIDENINGS: usize = 12;
@@ -22,17 +22,17 @@ fn shaped_like<'g>(model: &Val<'g>, mut values: Vec<Val<'g>>) -> Val<'g> {
 }
 
 fn members<'a, 'g>(what: &str, value: &'a Val<'g>, width: usize) -> Outcome<&'a [Val<'g>]> {
-    if value.members().len() != width || width == 0 {
-        refuse!("{what} must have {} values, but has {}", width.max(1), value.members().len());
+    if value.parts().len() != width || width == 0 {
+        refuse!("{what} must have {} values, but has {}", width.max(1), value.parts().len());
     }
-    Ok(value.members())
+    Ok(value.parts())
 }
 
 /// The identity is the result for an empty line, and meets no element.
 fn reduce<'g>(call: &Call<'_, 'g>) -> Outcome<Val<'g>> {
     let (graph, x) = (call.graph, call.get("x"));
     let operands: Vec<Tensor> =
-        x.members().iter().map(|x| call.settled(x.tensor(graph)?)).collect::<Outcome<_>>()?;
+        x.parts().iter().map(|x| call.settled(x.tensor(graph)?)).collect::<Outcome<_>>()?;
     let identity = members("the identity", call.get("identity"), operands.len())?;
     let shape = shape_of(&operands)?;
     let operands: Vec<Tensor> = operands.iter().map(|operand| operand.broadcast(&shape)).collect();
@@ -84,13 +84,17 @@ fn repeat<'g>(call: &Call<'_, 'g>) -> Outcome<Val<'g>> {
             "the rounds of `loop` must be a number known before the kernel runs; stop early with `condition`"
         );
     }
+    if rounds.dtype().is_float() && rounds.equal(rounds.unary(Unary::Trunc)).pin() == Some(Scalar::new(false))
+    {
+        refuse!("the rounds of `loop` must be a whole number");
+    }
     let rounds = rounds.cast(DType::I64);
-    let first: Vec<Tensor> = members("the start", start, start.members().len())?
+    let first: Vec<Tensor> = members("the start", start, start.parts().len())?
         .iter()
         .map(|x| x.tensor(graph))
         .collect::<Outcome<_>>()?;
     let mut types: Vec<(DType, bool)> =
-        first.iter().zip(start.members()).map(|(x, own)| (x.dtype(), own.is_plain())).collect();
+        first.iter().zip(start.parts()).map(|(x, own)| (x.dtype(), own.is_plain())).collect();
     let mut shape = shape_of(&first)?;
     for _ in 0..MAX_WIDENINGS {
         let binder = graph.binder();
@@ -123,7 +127,7 @@ fn repeat<'g>(call: &Call<'_, 'g>) -> Outcome<Val<'g>> {
                 rounds: rounds.binary(Binary::Max, rounds.lit(0.0)).id,
                 round: graph.round(binder).id,
                 vars: ids(&vars),
-                first: ids(&convert(start.members())?),
+                first: ids(&convert(start.parts())?),
                 condition: condition.map(|condition| condition.id),
                 next: ids(&next),
             });

@@ -4,12 +4,12 @@ use super::creation::{linspace, stretch};
 use super::floats::is_finite;
 use super::indexing::in_range;
 use super::reductions::Lines;
-use super::value::check_size;
+use super::value::{check_size, common_dtype};
 use super::{Call, Table, Val};
 use crate::error::{Outcome, refuse};
 use crate::plan::Fold;
 use crate::tape::Binary;
-use crate::typed::{Cause, Tensor};
+use crate::typed::{Axis, Cause, Tensor};
 use isofold_types::{DType, Shape};
 
 pub(super) fn define(table: &mut Table) {
@@ -18,7 +18,7 @@ pub(super) fn define(table: &mut Table) {
         add_up(call, in_range(call, call.whole("indices")?, len)?, len)
     });
     table.add("bincount", "x weights? minlength? * length?", bincount);
-    table.add("histogram", "x bins? range? * weights?", histogram);
+    table.add("histogram", "x bins? range? density? weights?", histogram);
     table.add("searchsorted", "sorted x side?", |call| {
         let right = match call.get("side") {
             Val::None | Val::Text("left") => false,
@@ -97,7 +97,17 @@ fn histogram<'g>(call: &Call<'_, 'g>) -> Outcome<Val<'g>> {
         bins if bins.tensor(call.graph)?.ndim() == 0 => even_bins(call, x, call.length("bins", bins)?)?,
         _ => given_bins(call, own, list(call, "bins")?)?,
     };
-    Ok(Val::Tuple([add_up(call, bin, edges.size() - 1)?, edges.into()].into()))
+    let mut counts = add_up(call, bin, edges.size() - 1)?.tensor(call.graph)?;
+    if call.flag("density")? {
+        let (total, [lower, upper]) = (Lines::along(counts, vec![true]).sum(counts), sides(edges));
+        counts = counts.cast(DType::F64) / (upper - lower).cast(DType::F64) / total.cast(DType::F64);
+    }
+    Ok(Val::Tuple([counts.into(), edges.into()].into()))
+}
+
+/// The lower edge of each bin, and the upper.
+fn sides(edges: Tensor) -> [Tensor; 2] {
+    [0, 1].map(|start| edges.view(vec![Axis { start, step: 1, along: Some(0) }], &[edges.size() - 1]))
 }
 
 /// Each element's bin, or -1, and the edges.
@@ -106,14 +116,13 @@ fn given_bins<'g>(
     x: Tensor<'g>,
     edges: Tensor<'g>,
 ) -> Outcome<(Tensor<'g>, Tensor<'g>)> {
-    if edges.size() < 2 {
-        refuse!("`histogram` needs two edges or more");
+    if edges.size() < 2 || edges.dtype() == DType::Bool {
+        refuse!("`histogram` needs two edges or more, which are numbers");
     }
     let dtype = x.dtype().promote(edges.dtype()).promote(DType::U8);
     let (x, sorted, last) = (x.cast(dtype), edges.cast(dtype), call.graph.size(edges.size() as i64 - 1));
-    let (one, place) = (last.lit(1.0), call.graph.positions(&edges.shape()));
-    let rises = sorted.take(0, &[(place - one).binary(Binary::Max, last.lit(0.0))]).at_most(sorted);
-    let falls = (!rises).fold(Fold::Simple(Binary::Or), &[true]);
+    let (one, [lower, upper]) = (last.lit(1.0), sides(sorted));
+    let falls = (!lower.at_most(upper)).fold(Fold::Simple(Binary::Or), &[true]);
     let bin = search(sorted, x, true).binary(Binary::Min, last) - one;
     let bin = x.at_most(sorted.take(0, &[last])).select(bin, -one);
     Ok((bin.unless(falls, one, call.site(Cause::Value("the edges of `histogram` must rise")))?, edges))
@@ -124,6 +133,11 @@ fn even_bins<'g>(call: &Call<'_, 'g>, x: Tensor<'g>, bins: usize) -> Outcome<(Te
         refuse!("`histogram` needs one bin or more");
     }
     check_size(&[bins + 1])?;
+    let own = Val::Array(x);
+    let x = x.cast(common_dtype(
+        call.graph,
+        &call.given("range").map_or(&[][..], Val::members).iter().chain([&own]).collect::<Vec<_>>(),
+    )?);
     let [low, high] = match call.given("range").map(Val::members) {
         Some([low, high]) => {
             call.unify([low, high], |dtype| Ok(if dtype.is_float() { dtype } else { DType::F64 }))?
@@ -142,20 +156,24 @@ fn even_bins<'g>(call: &Call<'_, 'g>, x: Tensor<'g>, bins: usize) -> Outcome<(Te
         [(low, -0.5), (high, 0.5)].map(|(end, margin)| low.equal(high).select(end + end.lit(margin), end));
     let edges = linspace(low, high, bins + 1, true).cast(x.dtype());
     let [low, high] = [low, high].map(|end| end.cast(x.dtype()));
-    let (count, scale) =
-        (call.graph.size(bins as i64), call.graph.size(bins as i64).cast(x.dtype()) / (high - low));
-    let unusable = !(low.less(high) & is_finite(high - low) & is_finite(scale));
-    let cause = Cause::Value(
-        "the range of `histogram` must be finite and rise; give range=(low, high) if the data hold NaN or inf",
-    );
+    let (count, [lower, upper]) = (call.graph.size(bins as i64), sides(edges));
+    let backwards = !(low.at_most(high) & is_finite(high - low));
+    let crowded = (!lower.less(upper)).fold(Fold::Simple(Binary::Or), &[true]);
 
     // The guess may be one bin out either way, so the edges themselves have the last word.
     let (zero, one) = (count.lit(0.0), count.lit(1.0));
-    let guess =
-        ((x - low) * scale).cast(DType::I64).binary(Binary::Max, zero).binary(Binary::Min, count - one);
+    let [offset, span] = [x, high]
+        .map(|end| if bins > 1 << 20 { end.cast(DType::F64) - low.cast(DType::F64) } else { end - low });
+    let guess = (offset / span * count.cast(span.dtype()))
+        .cast(DType::I64)
+        .binary(Binary::Max, zero)
+        .binary(Binary::Min, count - one);
     let below = x.less(edges.take(0, &[guess]));
     let above = edges.take(0, &[guess + one]).at_most(x) & (guess + one).less(count);
     let bin = below.select(guess - one, above.select(guess + one, guess));
     let bin = (low.at_most(x) & x.at_most(high)).select(bin, -one);
-    Ok((bin.unless(unusable, one, call.site(cause))?, edges))
+    let range = "the range of `histogram` must be finite and rise; give range=(low, high) if the data hold NaN or inf";
+    let narrow = "the range of `histogram` is too narrow for its bins, whose edges coincide in this type";
+    let bin = bin.unless(backwards, one, call.site(Cause::Value(range)))?;
+    Ok((bin.unless(crowded & !backwards, one, call.site(Cause::Value(narrow)))?, edges))
 }

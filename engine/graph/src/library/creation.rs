@@ -23,6 +23,11 @@ pub(super) fn define(table: &mut Table) {
         let value = call.get("fill_value").to(call.graph, call.dtype("dtype")?.unwrap_or(value.dtype()))?;
         Ok(stretch(value, &call.shape("shape")?)?.into())
     });
+    table.add("full_like", "x fill_value dtype?", |call| {
+        let x = call.tensor("x")?;
+        let value = call.get("fill_value").to(call.graph, call.dtype("dtype")?.unwrap_or(x.dtype()))?;
+        Ok(stretch(call.settled(value)?, &x.shape())?.into())
+    });
     table.add("arange", "start stop? step? dtype?", arange);
     table.add("linspace", "start stop num? endpoint? * dtype?", |call| {
         let [start, stop] = call.operands(|dtype| Ok(if dtype.is_float() { dtype } else { DType::F64 }))?;
@@ -72,13 +77,15 @@ fn arange<'g>(call: &Call<'_, 'g>) -> Outcome<Val<'g>> {
     let float = common_dtype(call.graph, &[start, stop, step])?.is_float();
     let [start, stop, step] =
         call.unify([start, stop, step], |_| Ok(if float { DType::F64 } else { DType::I64 }))?;
-    let (Some(span), Some(stride)) = ((stop - start).pin(), step.pin()) else {
+    let [Some(first), Some(last), Some(stride)] = [start, stop, step].map(Tensor::pin) else {
         refuse!("the arguments of `arange` must be numbers known before the kernel runs");
     };
-    let count = match (span.to_integer(), stride.to_integer()) {
+    let count = match [first, last, stride].map(Scalar::to_integer) {
         _ if stride.to_f64() == 0.0 => refuse!("the step of `arange` is 0"),
-        (Some(span), Some(stride)) => ((span + stride - stride.signum()) / stride) as f64,
-        _ => (span.to_f64() / stride.to_f64()).ceil(),
+        [Some(first), Some(last), Some(stride)] => {
+            ((last - first + stride - stride.signum()) / stride) as f64
+        }
+        _ => ((last.to_f64() - first.to_f64()) / stride.to_f64()).ceil(),
     };
     if count.is_nan() {
         refuse!("the length of `arange` is not a number");

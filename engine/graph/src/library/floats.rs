@@ -51,6 +51,19 @@ pub(super) fn define(table: &mut Table) {
         call.floats().map(|[x]| x.unary(Unary::Abs).equal(x.lit(f64::INFINITY)).into())
     });
     table.add("isfinite", "x", |call| call.floats().map(|[x]| is_finite(x).into()));
+    table.add("isclose", "x y rtol? atol?", |call| {
+        let [rtol, atol] = [1e-5, 1e-8].map(|usual| Val::Number(call.graph.constant(Scalar::new(usual))));
+        let values = [
+            call.get("x"),
+            call.get("y"),
+            call.given("rtol").unwrap_or(&rtol),
+            call.given("atol").unwrap_or(&atol),
+        ];
+        let [x, y, rtol, atol] =
+            call.unify(values, |dtype| Ok(if dtype.is_float() { dtype } else { DType::F64 }))?;
+        let near = (x - y).unary(Unary::Abs).at_most(atol + rtol * y.unary(Unary::Abs));
+        Ok(((near & is_finite(y)) | x.equal(y)).into())
+    });
     table.add("nan_to_num", "x * nan? posinf? neginf?", nan_to_num);
     table.add("#constant_like", "x value", |call| {
         let plain = call.get("x").is_plain();

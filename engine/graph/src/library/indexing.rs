@@ -12,7 +12,7 @@ pub(super) fn define(table: &mut Table) {
     table.add("#index", "x indices", index);
     table.add("#unpack", "x count member", |call| {
         match (call.get("x"), call.length("count", call.get("count"))?) {
-            (Val::Tuple(members), count) if members.len() == count => {
+            (Val::Tuple(members) | Val::List(members), count) if members.len() == count => {
                 Ok(members[call.length("member", call.get("member"))?].clone())
             }
             (other, count) => refuse!("expected {count} values, but found {}", other.describe()),
@@ -117,11 +117,20 @@ fn range<'g>(
     Ok((start as i64, step as i64, ((stop - start + step - step.signum()) / step).max(0) as usize))
 }
 
-/// Slices and whole literals make a view. Any other indices, which must stand side by side, then gather from it.
+/// Slices and whole literals make a view, from which any other indices then gather.
 fn index<'g>(call: &Call<'_, 'g>) -> Outcome<Val<'g>> {
-    let items = call.get("indices").members();
-    if let (Val::Tuple(members), [Val::Int(at)]) = (call.get("x"), items) {
-        return Ok(members[place(*at, members.len())?].clone());
+    let items = call.get("indices").parts();
+    match (call.get("x"), items) {
+        (Val::Tuple(members) | Val::List(members), [Val::Int(at)]) => {
+            return Ok(members[place(*at, members.len())?].clone());
+        }
+        (Val::Tuple(members), [Val::Slice(parts)]) => {
+            let (start, step, len) = range(call, parts, members.len())?;
+            return Ok(Val::Tuple(
+                (0..len as i64).map(|i| members[(start + i * step) as usize].clone()).collect(),
+            ));
+        }
+        _ => {}
     }
     let x = call.whole("x")?;
     let own = x.shape();
@@ -170,8 +179,12 @@ fn index<'g>(call: &Call<'_, 'g>) -> Outcome<Val<'g>> {
             view = gather(call, view, axis, &[index])?;
         }
         return Ok(view.into());
-    } else if picks.windows(2).any(|pair| pair[1].0 != pair[0].0 + 1) {
-        refuse!("arrays of indices must stand side by side, with no slice between them; use `take` twice");
     }
-    Ok(gather(call, view, picks[0].0, &picks.iter().map(|pick| pick.1).collect::<Vec<_>>())?.into())
+    // As in NumPy, indices that stand apart put their shape first.
+    let (mut axes, indices): (Vec<usize>, Vec<Tensor>) = picks.into_iter().unzip();
+    if items.split(|item| !is_index(item)).filter(|run| !run.is_empty()).count() == 1 {
+        return Ok(gather(call, view, axes[0], &indices)?.into());
+    }
+    axes.extend((0..shape.len()).filter(|axis| !axes.contains(axis)).collect::<Vec<_>>());
+    Ok(gather(call, view.permute(&axes), 0, &indices)?.into())
 }

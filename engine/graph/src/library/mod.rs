@@ -12,6 +12,7 @@ mod floats;
 mod indexing;
 mod integers;
 mod products;
+mod python;
 mod reductions;
 mod shapes;
 mod statistics;
@@ -48,9 +49,13 @@ impl Builtin {
         self.names[0].trim_start_matches('#')
     }
 
-    /// Whether it keeps plain numbers plain, as Python's operators do and NumPy's functions do not.
     fn is_operator(&self) -> bool {
         !self.name().starts_with(char::is_alphabetic)
+    }
+
+    /// Whether it keeps plain numbers plain, as Python's own operators and casts do and NumPy's functions do not.
+    fn keeps_plain(&self) -> bool {
+        self.is_operator() || matches!(self.name(), "int" | "float")
     }
 
     pub fn usage(&self) -> String {
@@ -124,6 +129,10 @@ pub(crate) fn find(name: &str) -> Outcome<&'static Builtin> {
     let unknown = || {
         let hint = match name {
             "ln" => "; the natural logarithm is `log`".into(),
+            "average" => "; write sum(x * w) / sum(w)".into(),
+            "median" | "percentile" | "quantile" | "sort" | "argsort" | "unique" | "cumsum" | "cumprod" => {
+                "; a kernel maps and reduces, and neither sorts nor scans".into()
+            }
             _ => suggestion(name, function_names()),
         };
         Error::new(format!("unknown function `{name}`{hint}"))
@@ -144,4 +153,10 @@ pub(crate) fn dtype_named(name: &str) -> Option<DType> {
         "int" => Some(DType::I64),
         _ => DType::from_name(name),
     }
+}
+
+/// The type with this name, or with a short code of NumPy's such as `f4`.
+fn dtype_in_quotes(text: &str) -> Option<DType> {
+    let code = |dtype: &DType| format!("{}{}", &dtype.name()[..1], dtype.size()) == text;
+    dtype_named(text).or_else(|| DType::ALL.into_iter().find(code))
 }

@@ -83,11 +83,13 @@ impl<'g> Lines<'g> {
     /// Reads the arguments `x`, `axis` and `where`. A function whose name starts with `nan` skips NaNs.
     pub fn of(call: &Call<'_, 'g>) -> Outcome<Self> {
         let x = call.whole("x")?;
+        let is_other_array = matches!(call.get("axis"), Val::Array(other) if other.ndim() > 0);
         if matches!(call.name(), "min" | "max")
-            && matches!(call.get("axis"), Val::Array(other) if other.ndim() > 0)
+            && call.given("axis").is_some()
+            && (is_other_array || x.ndim() == 0)
         {
             refuse!(
-                "the second argument of `{0}` is an axis; to compare two arrays, use `{0}imum`",
+                "the second argument of `{0}` is an axis; to compare two values, use `{0}imum`",
                 call.name()
             );
         }
@@ -181,6 +183,13 @@ impl<'g> Lines<'g> {
     /// The argument `initial` meets each line's result once, at the end.
     fn after_initial(&self, call: &Call<'_, 'g>, op: Binary, values: Tensor<'g>) -> Outcome<Tensor<'g>> {
         let Some(initial) = call.given("initial") else { return Ok(values) };
+        let whole = match initial {
+            Val::Number(number) if number.dtype().is_float() && values.dtype().is_integer() => {
+                Some(Val::Int(call.integer("initial", initial)?))
+            }
+            _ => None,
+        };
+        let initial = whole.as_ref().unwrap_or(initial);
         let initial = stretch(call.settled(initial.to(call.graph, values.dtype())?)?, &values.shape())?;
         Ok(if self.len() == 0 { initial } else { values.binary(op, initial) })
     }

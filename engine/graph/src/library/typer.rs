@@ -2,7 +2,7 @@
 
 use super::call::Call;
 use super::value::{Val, common_float, shape_of};
-use super::{Builtin, integers};
+use super::{Builtin, python};
 use crate::Argument;
 use crate::error::{Error, Outcome, Span, refuse};
 use crate::syntax::{Literal, Program, Syntax};
@@ -127,10 +127,11 @@ impl<'a, 'g> Typer<'a, 'g> {
             },
             Syntax::Call(builtin, slots) => self.call(builtin, slots.iter().map(optional).collect(), span)?,
             Syntax::Formula(routines, arguments) => self.formula(routines, &all(arguments))?,
-            Syntax::Tuple(members) => {
-                let tuple = Val::Tuple(all(members).into());
-                count_members(&tuple, 0, &mut 0)?;
-                tuple
+            Syntax::Tuple(members) | Syntax::List(members) => {
+                let kind = if matches!(syntax, Syntax::List(_)) { Val::List } else { Val::Tuple };
+                let value = kind(all(members).into());
+                count_members(&value, 0, &mut 0)?;
+                value
             }
             Syntax::Slice(parts) => Val::Slice(parts.each_ref().map(optional).into()),
             Syntax::Lambda { .. } => Val::Lambda(at),
@@ -147,11 +148,14 @@ impl<'a, 'g> Typer<'a, 'g> {
         if swapped { raw.unary(Unary::SwapBytes).bitcast(layout.dtype) } else { raw.cast(layout.dtype) }
     }
 
-    fn call(&self, builtin: &'static Builtin, values: Vec<Val<'g>>, span: Span) -> Outcome<Val<'g>> {
-        let plain = builtin.is_operator() && values.iter().all(Val::is_plain);
-        if plain && let Some(value) = integers::fold(self.graph, builtin.name(), &values)? {
-            return Ok(value);
+    fn call(&self, builtin: &'static Builtin, mut values: Vec<Val<'g>>, span: Span) -> Outcome<Val<'g>> {
+        if builtin.is_operator()
+            && !values.iter().any(|value| matches!(value, Val::Array(_)))
+            && let Some(value) = python::operate(self.graph, builtin.name(), &mut values)?
+        {
+            return count_members(&value, 0, &mut 0).map(|()| value);
         }
+        let plain = builtin.keeps_plain() && values.iter().all(Val::is_plain);
         Ok(match (builtin.rule)(&Call { typer: self, graph: self.graph, builtin, values, span })? {
             Val::Array(tensor) if plain => Val::Number(tensor),
             value => value,
@@ -171,8 +175,12 @@ fn count_members(value: &Val, level: usize, count: &mut usize) -> Outcome<()> {
     *count += 1;
     match value {
         _ if *count > MAX_MEMBERS => refuse!("a tuple or list holds more than {MAX_MEMBERS} values"),
-        Val::Tuple(_) if level == MAX_LEVELS => refuse!("tuples or lists nest more than {MAX_LEVELS} deep"),
-        Val::Tuple(members) => members.iter().try_for_each(|member| count_members(member, level + 1, count)),
+        Val::Tuple(_) | Val::List(_) if level == MAX_LEVELS => {
+            refuse!("tuples or lists nest more than {MAX_LEVELS} deep")
+        }
+        Val::Tuple(members) | Val::List(members) => {
+            members.iter().try_for_each(|member| count_members(member, level + 1, count))
+        }
         _ => Ok(()),
     }
 }

@@ -18,6 +18,8 @@ pub(crate) enum Val<'g> {
     DType(DType),
     Text(&'g str),
     Tuple(Rc<[Val<'g>]>),
+    /// One array where it could be taken for several values, as a result or a subscript can.
+    List(Rc<[Val<'g>]>),
     Slice(Rc<[Val<'g>; 3]>),
     /// The number of its node.
     Lambda(usize),
@@ -39,8 +41,13 @@ impl<'g> Val<'g> {
         matches!(self, Val::Int(_) | Val::Number(_))
     }
 
-    /// The members of a tuple, or else the value alone.
+    /// The members of a tuple or a list, or else the value alone.
     pub fn members(&self) -> &[Val<'g>] {
+        if let Val::List(members) = self { members } else { self.parts() }
+    }
+
+    /// The members of a tuple, or else the value alone.
+    pub fn parts(&self) -> &[Val<'g>] {
         if let Val::Tuple(members) = self { members } else { std::slice::from_ref(self) }
     }
 
@@ -52,12 +59,13 @@ impl<'g> Val<'g> {
             Val::Int(value) => value.to_string(),
             Val::Number(tensor) | Val::Array(tensor) => match tensor.literal() {
                 Some(value) => value.to_string(),
-                None if tensor.ndim() == 0 => format!("a {} scalar", tensor.dtype()),
-                None => format!("a {} array of shape {}", tensor.dtype(), Shape(&tensor.shape())),
+                None if tensor.ndim() == 0 => format!("a scalar of {}", tensor.dtype()),
+                None => format!("an array of {} {}", tensor.dtype(), Shape(&tensor.shape())),
             },
             Val::DType(dtype) => format!("the type {dtype}"),
             Val::Text(text) => format!("the text {text:?}"),
             Val::Tuple(members) => format!("a tuple of {}", members.len()),
+            Val::List(members) => format!("a list of {}", members.len()),
             Val::Slice(_) => "a slice".into(),
             Val::Lambda(_) => "a lambda".into(),
         }
@@ -69,7 +77,8 @@ impl<'g> Val<'g> {
             Val::Int(value) if *value > i64::MAX.into() => self.to(graph, DType::U64),
             Val::Int(_) => self.to(graph, DType::I64),
             Val::Number(tensor) | Val::Array(tensor) => Ok(*tensor),
-            Val::Tuple(members) if !members.is_empty() => stack(graph, members),
+            Val::List(members) if members.is_empty() => Ok(graph.constant(Scalar::new(0.0)).broadcast(&[0])),
+            Val::Tuple(members) | Val::List(members) if !members.is_empty() => stack(graph, members),
             other => refuse!("expected a number or an array, but found {}", other.describe()),
         }
     }

@@ -2,6 +2,7 @@
 
 use super::trace::{call, lambda, literal, node, push, tuple, unpack};
 use super::{Expr, Literal, Operand, Syntax};
+use isofold_types::DType;
 
 impl Expr {
     /// The `i64`s from 0 up to `len`. Like all that follow from positions alone, they are never stored.
@@ -9,9 +10,9 @@ impl Expr {
         call("arange", &[len.expr()], &[])
     }
 
-    /// `len` uniform `f64`s in [0, 1), from Philox4x32-10 on each element's position.
-    pub fn random(len: impl Operand, seed: impl Operand) -> Expr {
-        call("random", &[len.expr(), seed.expr()], &[])
+    /// `len` uniform values, in [0, 1) for a float, from Philox4x32-10 on each element's position.
+    pub fn random(len: impl Operand, seed: impl Operand, dtype: DType) -> Expr {
+        call("random", &[len.expr(), seed.expr(), literal(Literal::DType(dtype))], &[])
     }
 
     /// Each element's number in C order, as an `i64`.

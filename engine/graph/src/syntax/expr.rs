@@ -128,7 +128,7 @@ methods! {
 }
 
 methods! {
-    abs "abs" () sign "sign" () sqrt "sqrt" ()
+    ln "log" () abs "abs" () sign "sign" () sqrt "sqrt" ()
     floor "floor" () ceil "ceil" () trunc "trunc" () rint "rint" ()
     is_nan "isnan" () is_infinite "isinf" () is_finite "isfinite" () count_ones "bitwise_count" ()
     minimum "minimum" (other) maximum "maximum" (other) clip "clip" (low, high)

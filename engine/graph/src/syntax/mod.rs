@@ -43,6 +43,7 @@ pub(crate) enum Syntax {
     /// A formula for `f32` and for `f64`.
     Formula(Box<[Routine; 2]>, Vec<usize>),
     Tuple(Vec<usize>),
+    List(Vec<usize>),
     Slice([Option<usize>; 3]),
     /// Its parameters come next, and then its body, up to the node `end`.
     Lambda {

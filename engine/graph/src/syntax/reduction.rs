@@ -3,21 +3,27 @@
 use super::trace::{call, lambda, literal, tuple, unpack};
 use super::{Expr, Literal, Operand};
 
-/// One axis, or an array of them. A negative one counts from the last.
+/// One axis, or an array or slice of them. A negative one counts from the last.
 pub trait Axes {
     /// The axes in the kernel being traced.
     fn axes(self) -> Expr;
 }
 
-impl Axes for isize {
+impl<T: Operand> Axes for T {
     fn axes(self) -> Expr {
         self.expr()
     }
 }
 
-impl<const N: usize> Axes for [isize; N] {
+impl<T: Operand, const N: usize> Axes for [T; N] {
     fn axes(self) -> Expr {
         tuple(self.map(Operand::expr))
+    }
+}
+
+impl<T: Operand + Copy> Axes for &[T] {
+    fn axes(self) -> Expr {
+        tuple(self.iter().map(|axis| axis.expr()))
     }
 }
 

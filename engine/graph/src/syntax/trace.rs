@@ -36,22 +36,19 @@ impl<const N: usize> Results for [Expr; N] {
 }
 
 macro_rules! tuples {
-    ($(($($member:ident $number:tt),*))*) => {$(
-        impl<$($member: Results),*> Results for ($($member,)*) {
+    () => {};
+    ($first:ident $first_value:ident $($member:ident $value:ident)*) => {
+        impl<$first: Results, $($member: Results),*> Results for ($first, $($member,)*) {
             fn into_vec(self) -> Vec<Expr> {
-                [$(self.$number.into_vec()),*].concat()
+                let ($first_value, $($value,)*) = self;
+                [$first_value.into_vec(), $($value.into_vec()),*].concat()
             }
         }
-    )*};
+        tuples!($($member $value)*);
+    };
 }
 
-tuples! {
-    (A 0, B 1)
-    (A 0, B 1, C 2)
-    (A 0, B 1, C 2, D 3)
-    (A 0, B 1, C 2, D 3, E 4)
-    (A 0, B 1, C 2, D 3, E 4, F 5)
-}
+tuples!(A a B b C c D d E e F f G g H h I i J j K k L l);
 
 /// Puts an outer trace back, also when the closure panics.
 struct Outer(u64, Program);

@@ -26,6 +26,8 @@ pub(crate) enum Cause {
 pub(crate) struct Site {
     pub cause: Cause,
     pub span: Span,
+    /// Whether it checks one value, which then needs no number.
+    pub single: bool,
 }
 
 /// Three tensors that broadcast to the shape of the node they describe.
@@ -96,6 +98,7 @@ impl<'g> Tensor<'g> {
         if bad.literal() == Some(Scalar::new(false)) {
             return Ok(self);
         }
+        let site = Site { single: bad.ndim() == 0, ..site };
         let mut sites = self.graph.sites.borrow_mut();
         let number = sites.iter().position(|&other| other == site).unwrap_or(sites.len());
         if number == 1 << SITE_BITS {
@@ -127,7 +130,7 @@ impl Graph {
     /// The error that a fault's key and culprit stand for.
     pub fn error(&self, key: Scalar, culprit: Scalar) -> Error {
         let site = self.sites.borrow().get((key.word() % (1 << SITE_BITS)) as usize).copied();
-        let Some(Site { cause, span }) = site else {
+        let Some(Site { cause, span, single }) = site else {
             return Error::new("an input changed while the kernel ran");
         };
         let message = match cause {
@@ -137,7 +140,12 @@ impl Graph {
             }
             Cause::Value(message) => message.replace("{}", &culprit.to_string()),
         };
-        Error::new(format!("{message} (at element {})", key.word() >> SITE_BITS)).at(span)
+        Error::new(if single {
+            message
+        } else {
+            format!("{message} (at element {})", key.word() >> SITE_BITS)
+        })
+        .at(span)
     }
 }
 

@@ -44,6 +44,13 @@ fn each_error_names_its_cause() {
         bincount(u, x[:3]) => must be integers
         histogram(y) => must be finite
         histogram(x, [2, 1]) => must rise
+        histogram(float32(1e4 + x / 1000), 100) => too narrow for its bins
+        m.shape * 2 => does not act on each member
+        (k * 10**30)**2 => too large
+        min(i, initial=inf) => must be a whole number
+        loop(2.5, lambda n, s: s, x) => must be a whole number
+        max(sum(x), 0) => use `maximum`
+        f = lambda v: v; f(x) => `f` is no function
         nanargmax(y[1:2]) => nothing but NaN
         k**i => negative power -1
         a, b = x => expected 2 values";
@@ -96,6 +103,8 @@ fn no_text_panics() {
         "m.T",
         "u > 9",
         "(0, 1)",
+        "[0, 1]",
+        "[]",
         "()",
         "m[:1]",
         "(lambda a, b: a + b)",

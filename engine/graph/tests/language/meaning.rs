@@ -24,6 +24,27 @@ fn grammar_is_pythons() {
 }
 
 #[test]
+fn numbers_tuples_and_lists_are_pythons() {
+    check(
+        "1 / (k * 5000000)**3, 1 / 2**(k + 62), 10**-k => float64 1e-21; float64 5.421010862427522e-20; float64 0.01
+         n = len(ones(3e6)); n * n * n // 10**18, k << 62, True + True => int64 27; uint64 9223372036854775808; int64 2
+         x[0] / float(len(x)), u[2] + int(3.9) => float32 0.375; uint8 10
+         m[(1, 2)], m[[1, 0]], m[(1, 0),].shape[:1] + (7,) => int64 6; int64 (2, 3) 4 5 6 1 2 3; int64 2; int64 7
+         [1, 2.5], [], reduce(lambda a, b: a * b, [2, 3], 1) => float64 (2,) 1.0 2.5; float64 (0,); int64 6
+         a = m[0]; a += 1; a **= 2; a.astype('f4') => float32 (3,) 4.0 9.0 16.0
+         len(arange(-2**63, 2**62, 2**61)), m[None][0, :, [2, 0]] => int64 6; int64 (2, 2) 3 6 1 4",
+    );
+    assert!(
+        isofold_graph::Program::parse_with(
+            "sum(lambda) * lambda, loop(1, lambda i, s: s, lambda)",
+            &["lambda"]
+        )
+        .unwrap()
+        .uses(0)
+    );
+}
+
+#[test]
 fn promotion_is_numpy_2s() {
     check(
         "x[0] * 2.5, x[0] * t, x[0] * k, x[0] * float64(t) => float32 3.75; float32 0.75; float32 3.0; float64 0.75
@@ -81,6 +102,7 @@ fn reductions() {
          fsum([1e100, 1, -1e100]), fsum([-0.0]), sum([-0.0, -0.0]) => float64 1.0; float64 0.0; float64 -0.0
          m @ m.T, dot(m, i), dot(i, m.T), dot(u, u) => int64 (2, 2) 14 32 32 77; int64 (2,) 0 3; int64 (2,) 0 3; uint8 129
          norm(x, 1), norm(x, inf), count_nonzero(i), any(i < -1), ptp(u) => float32 7.75; float32 4.0; int64 2; bool false; uint8 193
+         var(1700000000000000000 + arange(10)), std(float32([-1e30, 1e30])), std(float32([-1e-30, 1e-30])) => float64 8.25; float32 1e30; float32 1e-30
          m - mean(m, axis=1, keepdims=True) => float64 (2, 3) -1.0 0.0 1.0 -1.0 0.0 1.0
          var(float32(1e6 + arange(10000) % 2)), mean(float32(1e6 + arange(10000) % 2)) => float32 0.25; float32 1000000.5",
     );
@@ -93,6 +115,7 @@ fn counting() {
          scatter_add(i, [1, 10, 100], 3), bincount(i[:0]) => int64 (3,) 100 0 11; int64 (0,)
          histogram(x, 2) => int64 (2,) 2 2; float32 (3,) -2.0 1.0 4.0
          histogram(y, 2, (1, 3))[0], histogram(m, [1, 2, 6])[0] => int64 (2,) 1 1; int64 (2,) 1 5
+         histogram(float32([.1, .3]), 2, (0, float64(.3)))[0], histogram(m, [1, 2, 6], density=True)[0] => int64 (2,) 1 0; float64 (2,) 0.16666666666666666 0.20833333333333334
          n, edges = histogram(arange(11) / 10, 10, (0, 1)); n => int64 (10,) 1 1 2 0 1 2 1 0 1 2
          searchsorted([1, 3, 3], y), searchsorted([1, 3, 3], y, 'right') => int64 (4,) 0 3 1 0; int64 (4,) 1 3 3 0",
     );

@@ -47,7 +47,7 @@ fn equal_work_is_done_once_and_views_need_no_gather() {
 
 #[test]
 fn scalars_and_sizes_stay_out_of_the_tapes() {
-    let program = Program::parse("mean(x * sqrt(s)), x[n:].sum()").unwrap();
+    let program = Program::parse("mean(x * sqrt(s)), x[n:].sum() / n**2").unwrap();
     let arguments = |len, s: f64, n: i64| {
         [
             Argument::Array(Layout::dense(DType::F32, &[len])),

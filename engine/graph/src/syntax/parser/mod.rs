@@ -1,15 +1,18 @@
 //! Reads the text of a kernel: statements and expressions with Python's grammar and precedence.
 
+mod names;
+mod statements;
+
 use super::lexer::{Token, tokens};
 use super::{Literal, MAX_NESTING, MAX_TEXT, Program, Syntax};
-use crate::error::{Error, Outcome, Span, refuse, suggestion};
+use crate::error::{Error, Outcome, Span, refuse};
 use crate::library;
-use isofold_types::{DType, Scalar};
+use isofold_types::Scalar;
+use names::constant;
 use std::collections::HashMap;
 
 const COMPARISON: u8 = 4;
 const SIGN: u8 = 11;
-const MODULES: [&str; 5] = ["np", "numpy", "linalg", "math", "isofold"];
 const KEYWORDS: [&str; 9] = ["and", "or", "not", "if", "else", "lambda", "None", "True", "False"];
 const ATTRIBUTES: [&str; 5] = ["T", "shape", "size", "ndim", "dtype"];
 
@@ -63,19 +66,6 @@ fn infix<'a>(token: Token<'a>) -> Option<(u8, &'a str)> {
         Token::Symbol(symbol @ ("*" | "/" | "//" | "%" | "@")) => (10, symbol),
         Token::Symbol("**") => (12, "**"),
         _ => return None,
-    })
-}
-
-fn constant(name: &str) -> Option<Literal> {
-    let number = |value: f64| Literal::Number(Scalar::new(value));
-    Some(match name {
-        "None" | "newaxis" => Literal::None,
-        "True" | "False" => Literal::Number(Scalar::new(name == "True")),
-        "pi" => number(std::f64::consts::PI),
-        "e" => number(std::f64::consts::E),
-        "inf" => number(f64::INFINITY),
-        "nan" => number(f64::NAN),
-        _ => Literal::DType(library::dtype_named(name)?),
     })
 }
 
@@ -138,67 +128,6 @@ impl<'a> Parser<'a> {
         self.program.push(Syntax::Literal(literal), span)
     }
 
-    /// The last statement gives the results.
-    fn statements(&mut self) -> Outcome<()> {
-        loop {
-            while self.takes(";") {}
-            if self.peek(0) == Token::End && !self.program.results.is_empty() {
-                return Ok(());
-            }
-            self.program.results = self.statement()?;
-            if self.peek(0) != Token::End && !self.sees(";") {
-                return Err(self.expected("an operator, `,` or `;`"));
-            }
-        }
-    }
-
-    fn statement(&mut self) -> Outcome<Vec<(usize, String)>> {
-        let start = self.here();
-        let listed = (0..).take_while(|&i| {
-            matches!(self.peek(2 * i), Token::Name(_)) && self.peek(2 * i + 1) == Token::Symbol(",")
-        });
-        let count = listed.count() + 1;
-        let mut targets = Vec::new();
-        if matches!(self.peek(2 * count - 2), Token::Name(_))
-            && self.peek(2 * count - 1) == Token::Symbol("=")
-        {
-            for _ in 0..count {
-                targets.push(self.name()?);
-                self.next();
-            }
-        }
-        let mut values = Vec::new();
-        while values.is_empty() || (self.takes(",") && self.peek(0) != Token::End && !self.sees(";")) {
-            let first = self.here();
-            let value = self.expression()?;
-            let span = self.since(first);
-            values.push((
-                value,
-                self.program.text[span.start..span.end].split_whitespace().collect::<Vec<_>>().join(" "),
-            ));
-        }
-        if targets.is_empty() {
-            return Ok(values);
-        }
-        let span = self.since(start);
-        let mut values: Vec<usize> = values.into_iter().map(|(value, _)| value).collect();
-        if values.len() != targets.len() {
-            let whole =
-                if values.len() == 1 { values[0] } else { self.program.push(Syntax::Tuple(values), span) };
-            values = vec![whole];
-            if targets.len() > 1 {
-                let count = self.literal(Literal::Int(targets.len() as i128), span);
-                let member = |i| {
-                    let i = self.literal(Literal::Int(i as i128), span);
-                    self.call("#unpack", &[whole, count, i], span)
-                };
-                values = (0..targets.len()).map(member).collect::<Outcome<_>>()?;
-            }
-        }
-        self.scope.extend(targets.iter().copied().zip(values.iter().copied()));
-        Ok(values.into_iter().zip(targets.into_iter().map(String::from)).collect())
-    }
-
     fn nested(&mut self, read: impl FnOnce(&mut Self) -> Outcome<usize>) -> Outcome<usize> {
         if self.depth > MAX_NESTING {
             let message = format!(
@@ -214,7 +143,7 @@ impl<'a> Parser<'a> {
 
     fn expression(&mut self) -> Outcome<usize> {
         self.nested(|parser| {
-            if parser.sees("lambda") {
+            if parser.sees("lambda") && !parser.sees_argument_named_lambda() {
                 return parser.lambda();
             }
             let yes = parser.operation(0)?;
@@ -227,6 +156,13 @@ impl<'a> Parser<'a> {
             let no = parser.expression()?;
             parser.call("where", &[condition, yes, no], span)
         })
+    }
+
+    /// Physics has many a column of that name.
+    fn sees_argument_named_lambda(&self) -> bool {
+        self.sees("lambda")
+            && self.arguments.contains_key("lambda")
+            && !matches!(self.peek(1), Token::Name(name) if !KEYWORDS.contains(&name))
     }
 
     fn lambda(&mut self) -> Outcome<usize> {
@@ -292,9 +228,9 @@ impl<'a> Parser<'a> {
         loop {
             let start = self.here();
             if self.takes("[") {
-                let (indices, _) = self.list("]", Self::subscript)?;
+                let (indices, comma) = self.list("]", Self::subscript)?;
                 let span = self.since(start);
-                let indices = self.program.push(Syntax::Tuple(indices), span);
+                let indices = self.group(indices, comma, span);
                 value = self.call("#index", &[value, indices], span)?;
             } else if self.takes(".") {
                 let (span, name) = (self.here(), self.name()?);
@@ -331,6 +267,11 @@ impl<'a> Parser<'a> {
             comma |= self.takes(",");
         }
         Ok((items, comma))
+    }
+
+    /// A tuple, unless it is one item with no comma.
+    fn group(&mut self, items: Vec<usize>, comma: bool, span: Span) -> usize {
+        if items.len() == 1 && !comma { items[0] } else { self.program.push(Syntax::Tuple(items), span) }
     }
 
     fn subscript(&mut self) -> Outcome<usize> {
@@ -379,10 +320,16 @@ impl<'a> Parser<'a> {
             Token::Symbol(open @ ("(" | "[")) => {
                 self.next();
                 let (items, comma) = self.list(if open == "(" { ")" } else { "]" }, Self::expression)?;
-                return Ok(match items[..] {
-                    [only] if open == "(" && !comma => only,
-                    _ => self.program.push(Syntax::Tuple(items), self.since(start)),
+                let span = self.since(start);
+                return Ok(if open == "(" {
+                    self.group(items, comma, span)
+                } else {
+                    self.program.push(Syntax::List(items), span)
                 });
+            }
+            _ if self.sees_argument_named_lambda() => {
+                self.next();
+                return Ok(self.program.push(Syntax::Argument(self.arguments["lambda"]), start));
             }
             Token::Name(name) if KEYWORDS.contains(&name) => {
                 constant(name).ok_or_else(|| self.expected("a value"))?
@@ -392,50 +339,5 @@ impl<'a> Parser<'a> {
         };
         self.next();
         Ok(self.literal(literal, start))
-    }
-
-    /// A call, a variable, an argument or a constant.
-    fn named(&mut self) -> Outcome<usize> {
-        let (mut span, mut name) = (self.here(), self.name()?);
-        let mut qualified = false;
-        while MODULES.contains(&name)
-            && !self.scope.contains_key(name)
-            && !self.arguments.contains_key(name)
-            && self.takes(".")
-        {
-            (span, name, qualified) = (self.here(), self.name()?, true);
-        }
-        if self.sees("(") {
-            return self.arguments(name, Vec::new(), span);
-        }
-        if let Some(&node) = self.scope.get(name).filter(|_| !qualified) {
-            return Ok(node);
-        }
-        let number = match (self.arguments.get(name).filter(|_| !qualified), constant(name)) {
-            (Some(&number), _) => number,
-            (None, Some(literal)) => return Ok(self.literal(literal, span)),
-            (None, None) if self.open && !qualified => {
-                self.arguments.insert(name, self.program.names.len());
-                self.program.names.push(name.into());
-                self.program.names.len() - 1
-            }
-            (None, None) => return Err(self.unknown(name).at(span)),
-        };
-        Ok(self.program.push(Syntax::Argument(number), span))
-    }
-
-    fn unknown(&self, name: &str) -> Error {
-        const SHOWN: usize = 12;
-        let names = &self.program.names;
-        let own = names.iter().map(String::as_str).chain(self.scope.keys().copied());
-        let builtin = ["True", "False", "None"].into_iter().chain(DType::ALL.map(DType::name));
-        let hint = match suggestion(name, own.chain(builtin)) {
-            hint if !hint.is_empty() => hint,
-            _ if library::find(name).is_ok() => format!("; to call the function, write {name}(...)"),
-            _ if names.is_empty() => "; nothing is bound to any name".into(),
-            _ if names.len() <= SHOWN => format!("; the names are {}", names.join(", ")),
-            _ => format!("; the names are {} and {} more", names[..SHOWN].join(", "), names.len() - SHOWN),
-        };
-        Error::new(format!("unknown name `{name}`{hint}"))
     }
 }
