@@ -1,5 +1,6 @@
 """The engine's workloads: a kernel, its data and its true answer. isofold does them through the bridge."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -118,3 +119,10 @@ def short_rows(size: int) -> Reduction:
 @cache
 def transposed(size: int) -> Reduction:
     return Reduction("sum(x)", "rows of 8,192, transposed", lambda: {"x": matrix(size, size // 8192, 8192).T})
+
+
+@cache
+def transposed_square(size: int) -> Reduction:
+    """Its rows are not whole tiles, so it cannot be read in the order of memory."""
+    side = math.isqrt(size)
+    return Reduction("sum(x)", f"{side:,} squared, transposed", lambda: {"x": matrix(size, side, side).T})

@@ -19,6 +19,7 @@ WORKS = {
     "long-rows": work.long_rows(SIZE),
     "short-rows": work.short_rows(SIZE),
     "transposed": work.transposed(SIZE),
+    "transposed-square": work.transposed_square(SIZE),
 }
 
 PEERS: dict[str, Callable[[Reduction], Contender]] = {
@@ -57,5 +58,6 @@ SUITE = Suite(
         race("short-rows", "numpy", floor=5),
         race("short-rows", "bandwidth", aim=1),
         race("transposed", "numpy", floor=0.3, aim=1),
+        race("transposed-square", "numpy", floor=0.3, aim=1),
     ],
 )

@@ -2,7 +2,7 @@
 
 use crate::resident;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use isofold::Host;
+use isofold::Observer;
 use isofold_files::Scratch;
 use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -70,7 +70,7 @@ impl Drop for Monitor {
     }
 }
 
-impl Host for Monitor {
+impl Observer for Monitor {
     fn advance(&self, elements: u64) -> bool {
         resident::trim();
         if self.painter.is_some() {

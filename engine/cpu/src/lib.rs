@@ -32,7 +32,7 @@ use tuning::Tuning;
 /// Why a run ended early. Its outputs are then unspecified.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The host asked for the run to stop.
+    /// The observer asked for the run to stop.
     #[error("the run was stopped")]
     Stopped,
     /// The heap had no room for a temporary.
@@ -41,7 +41,7 @@ pub enum Error {
         /// The size of the temporary.
         bytes: usize,
     },
-    /// The host failed to provide room for a temporary.
+    /// The observer failed to provide room for a temporary.
     #[error("cannot make room for a temporary array: {0}")]
     Scratch(#[source] io::Error),
 }

@@ -8,7 +8,7 @@ use crate::schedule::Order;
 use crate::unstack::unstack;
 use crate::worker::Store;
 use crate::{Cpu, Error};
-use isofold_graph::plan::{Buffer, Host, Plan, Role, Sink};
+use isofold_graph::plan::{Buffer, Observer, Plan, Role, Sink};
 
 /// The host is asked for the room of a temporary with more bytes than this.
 const HEAP_LIMIT: usize = 16 << 20;
@@ -29,9 +29,9 @@ enum Room {
 }
 
 impl Room {
-    fn new(bytes: usize, host: &dyn Host) -> Result<Room, Error> {
+    fn new(bytes: usize, observer: &dyn Observer) -> Result<Room, Error> {
         if bytes > HEAP_LIMIT
-            && let Some(room) = host.scratch(bytes).map_err(Error::Scratch)?
+            && let Some(room) = observer.scratch(bytes).map_err(Error::Scratch)?
         {
             return Ok(Room::Host(room));
         }
@@ -75,11 +75,11 @@ impl Prepared {
         parameters: &[u64],
         inputs: &[&[u8]],
         outputs: &mut [&mut [u8]],
-        host: &dyn Host,
+        observer: &dyn Observer,
     ) -> Result<(), Error> {
         let temporaries = self.buffers.iter().filter(|buffer| buffer.role == Role::Temporary);
         let mut rooms =
-            temporaries.map(|buffer| Room::new(buffer.bytes(), host)).collect::<Result<Vec<_>, _>>()?;
+            temporaries.map(|buffer| Room::new(buffer.bytes(), observer)).collect::<Result<Vec<_>, _>>()?;
         let mut rooms = rooms.iter_mut();
         let mut outputs: Few<&mut [u8]> = outputs.iter_mut().map(|output| &mut **output).collect();
         // A buffer moves from the second list to the first when its pass is over.
@@ -95,7 +95,7 @@ impl Prepared {
             readable.push(read);
             writable.push(write);
         }
-        let listener = &Listener::new(host);
+        let listener = &Listener::new(observer);
         for pass in self.passes.iter().flatten() {
             self.run_pass(pass, Memory { parameters, buffers: &readable, listener }, &mut writable)?;
             for &(Sink::Store(buffer) | Sink::Scatter(buffer)) in &pass.sinks {

@@ -1,10 +1,10 @@
-//! Elements that a thread has finished go in; reports go out to the host, and its wish to stop comes back.
+//! Elements that a thread has finished go in; reports go out to the observer, and its wish to stop comes back.
 
 use crate::Error;
-use isofold_graph::plan::Host;
+use isofold_graph::plan::Observer;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// The host asked for the run to stop, or another thread has panicked.
+/// The observer asked for the run to stop, or another thread has panicked.
 pub(crate) struct Stopped;
 
 impl From<Stopped> for Error {
@@ -13,19 +13,19 @@ impl From<Stopped> for Error {
     }
 }
 
-/// The host, as all the threads of a run share it.
+/// The observer, as all the threads of a run share it.
 pub(crate) struct Listener<'a> {
-    host: &'a dyn Host,
+    observer: &'a dyn Observer,
     stopped: AtomicBool,
 }
 
 impl<'a> Listener<'a> {
-    pub fn new(host: &'a dyn Host) -> Self {
-        Listener { host, stopped: AtomicBool::new(false) }
+    pub fn new(observer: &'a dyn Observer) -> Self {
+        Listener { observer, stopped: AtomicBool::new(false) }
     }
 
     pub fn report(&self, elements: usize) {
-        if self.check().is_ok() && !self.host.advance(elements as u64) {
+        if self.check().is_ok() && !self.observer.advance(elements as u64) {
             self.stopped.store(true, Ordering::Relaxed);
         }
     }

@@ -1,6 +1,6 @@
-//! Places in a large buffer go in, and empty reports go out to the host.
+//! Places in a large buffer go in, and empty reports go out to the observer.
 //!
-//! A buffer may be a mapped file, whose pages the host drops when it hears from us. The system maps far more than
+//! A buffer may be a mapped file, whose pages the observer drops when it hears from us. The system maps far more than
 //! is read, so reads that leap about must report long before they have finished many elements.
 
 use crate::machine::Memory;

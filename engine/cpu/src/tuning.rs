@@ -31,7 +31,7 @@ pub(crate) struct Tuning {
     pub private_bytes: usize,
     /// How many additions a thread saves up for one shard of shared bins.
     pub queue_len: usize,
-    /// How much memory a thread reads between reports to the host.
+    /// How much memory a thread reads between reports to the observer.
     pub report_bytes: usize,
     /// Whether threads may outnumber cores.
     pub oversubscribe: bool,

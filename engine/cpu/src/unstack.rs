@@ -5,7 +5,7 @@
 //! subtree. The first pass takes the segments as its lines, and reduces neighbours side by side. The second
 //! combines their values, at most one for each tile, by a plain pairwise tree.
 
-use crate::schedule::{ignores_order, prefers_across};
+use crate::schedule::prefers_across;
 use crate::tuning::Tuning;
 use isofold_graph::plan::{Affine, Buffer, Fold, Pass, Role, Sink, Stage, TILE};
 use isofold_graph::tape::{Inst, Op, Tape, Value};
@@ -15,7 +15,7 @@ pub(crate) fn unstack(pass: &Pass, buffers: &mut Vec<Buffer>, tuning: &Tuning) -
     let [ref outer @ .., rows, len] = pass.reduced[..] else { return None };
     let segment = 1 << len.trailing_zeros();
     let trees = pass.folds.iter().all(|fold| matches!(fold, Fold::Simple(_) | Fold::Custom(_)));
-    if segment < TILE || !trees || ignores_order(pass) {
+    if segment < TILE || !trees || pass.ignores_order() {
         return None;
     }
     // Lines are numbered by segment and then by row, so that neighbouring lines are neighbours in memory.

@@ -5,8 +5,8 @@
 
 use crate::geometry::{goes_across, loads, tile_width};
 use crate::tuning::Tuning;
-use isofold_graph::plan::{Affine, Buffer, Fold, Pass, Plan, Role, Sink};
-use isofold_graph::tape::{Binary, Inst, Op, Value};
+use isofold_graph::plan::{Affine, Buffer, Pass, Plan, Role, Sink};
+use isofold_graph::tape::{Inst, Op, Value};
 use isofold_types::dense_strides;
 use std::cmp::Reverse;
 
@@ -16,7 +16,7 @@ pub(crate) fn arrange(plan: &Plan, tuning: &Tuning) -> (Plan, Vec<usize>) {
     let (mut arranged, mut origins) = (plan.clone(), Vec::new());
     let mut room = (tuning.memory / 2).min(tuning.max_buffer);
     for (origin, mut pass) in std::mem::take(&mut arranged.passes).into_iter().enumerate() {
-        if is_order_free(&pass) {
+        if pass.ignores_order() {
             sort_reduced_axes(&mut pass);
         }
         if !goes_across(&pass) {
@@ -29,14 +29,6 @@ pub(crate) fn arrange(plan: &Plan, tuning: &Tuning) -> (Plan, Vec<usize>) {
     (arranged, origins)
 }
 
-fn is_order_free(pass: &Pass) -> bool {
-    pass.folds.iter().zip(pass.body.tape.output_dtypes()).all(|(fold, dtype)| match fold {
-        Fold::Simple(Binary::Add | Binary::Mul) => !dtype.is_float(),
-        Fold::Simple(_) | Fold::Exact => true,
-        Fold::ArgMin | Fold::ArgMax | Fold::Custom(_) => false,
-    })
-}
-
 /// Puts the axes with the longest steps through memory first, unless some load is broadcast along one.
 fn sort_reduced_axes(pass: &mut Pass) {
     let kept = pass.kept.len();
@@ -44,11 +36,7 @@ fn sort_reduced_axes(pass: &mut Pass) {
     let Some(leading) = strides().find(|strides| !strides.contains(&0)) else { return };
     let mut order: Vec<usize> = (0..leading.len()).collect();
     order.sort_by_key(|&axis| Reverse(leading[axis].unsigned_abs()));
-    pass.reduced = order.iter().map(|&axis| pass.reduced[axis]).collect();
-    for affine in &mut pass.body.affines {
-        let sorted: Vec<i64> = order.iter().map(|&axis| affine.strides[kept + axis]).collect();
-        affine.strides[kept..].copy_from_slice(&sorted);
-    }
+    pass.permute_reduced(&order);
 }
 
 /// If an instruction of the body is a transposed load, adds a pass that copies it, and loads the copy instead.

@@ -1,6 +1,6 @@
 //! An open device and the host's threads go in; an engine comes out, which moves arrays and prepares plans.
 
-use crate::transfer::Session;
+use crate::transfer::Channel;
 use crate::tuning::Tuning;
 use crate::{Error, Prepared};
 use isofold_cpu::Cpu;
@@ -15,13 +15,13 @@ pub struct Engine {
     gpu: Gpu,
     cpu: Cpu,
     pub(crate) tuning: Arc<Tuning>,
-    idle: Arc<Mutex<Vec<Session>>>,
+    idle: Arc<Mutex<Vec<Channel>>>,
 }
 
 impl Engine {
     /// An engine on `gpu`, whose pinned buffers the threads of `cpu` fill and empty.
     pub fn new(gpu: Gpu, cpu: Cpu) -> Result<Engine, Error> {
-        let idle = Arc::new(Mutex::new(vec![Session::new(&gpu, &cpu)?]));
+        let idle = Arc::new(Mutex::new(vec![Channel::new(&gpu, &cpu)?]));
         Ok(Engine { tuning: Arc::new(Tuning::new(gpu.info(), 0)), gpu, cpu, idle })
     }
 
@@ -40,16 +40,16 @@ impl Engine {
     /// A new device buffer with these bytes.
     pub fn upload(&self, bytes: &[u8]) -> Result<Buffer, Error> {
         let buffer = self.gpu.buffer(bytes.len())?;
-        self.with_session(|session| {
-            session.send(bytes, &buffer, self.tuning.slice_bytes, &())?;
-            session.settle()
+        self.with_channel(|channel| {
+            channel.send(bytes, &buffer, self.tuning.slice_bytes, &())?;
+            channel.settle()
         })?;
         Ok(buffer)
     }
 
     /// Fills `bytes` from the start of a buffer.
     pub fn download(&self, buffer: &Buffer, bytes: &mut [u8]) -> Result<(), Error> {
-        self.with_session(|session| session.fetch(buffer, bytes, self.tuning.slice_bytes, &()))
+        self.with_channel(|channel| channel.fetch(buffer, bytes, self.tuning.slice_bytes, &()))
     }
 
     /// Checks that this device can run a plan with the promised bits. Its kernels are compiled when it first runs.
@@ -58,14 +58,14 @@ impl Engine {
     }
 
     /// Lends queues that nothing else is using. `work` leaves them idle, or fails; then they are dropped, which waits.
-    pub(crate) fn with_session(
+    pub(crate) fn with_channel(
         &self,
-        work: impl FnOnce(&mut Session) -> Result<(), Error>,
+        work: impl FnOnce(&mut Channel) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let idle = lock(&self.idle).pop();
-        let mut session = idle.map_or_else(|| Session::new(&self.gpu, &self.cpu), Ok)?;
-        work(&mut session)?;
-        lock(&self.idle).push(session);
+        let mut channel = idle.map_or_else(|| Channel::new(&self.gpu, &self.cpu), Ok)?;
+        work(&mut channel)?;
+        lock(&self.idle).push(channel);
         Ok(())
     }
 }

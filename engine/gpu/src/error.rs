@@ -32,7 +32,7 @@ pub enum Error {
         /// What went wrong.
         source: std::io::Error,
     },
-    /// `Host::advance` asked the run to stop.
+    /// `Observer::advance` asked the run to stop.
     #[error("the run was stopped")]
     Stopped,
 }

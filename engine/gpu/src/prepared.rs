@@ -6,7 +6,7 @@ use crate::schedule::Schedule;
 use crate::tuning::Tuning;
 use crate::{Engine, Error};
 use isofold_drivers::{Buffer, Info};
-use isofold_graph::plan::{Fold, Host, Plan, Role};
+use isofold_graph::plan::{Fold, Observer, Plan, Role};
 use isofold_graph::tape::{Inst, Op};
 use isofold_types::DType;
 use std::fmt;
@@ -67,14 +67,14 @@ impl Prepared {
         parameters: &[u64],
         inputs: &[Source<'_>],
         outputs: &mut [Target<'_>],
-        host: &dyn Host,
+        observer: &dyn Observer,
     ) -> Result<(), Error> {
         let resident = self.check(parameters, inputs, outputs)?;
         let mut situation = Situation { resident, frugal: false };
-        self.engine.with_session(|session| {
+        self.engine.with_channel(|channel| {
             loop {
                 let compiled = self.compiled(&situation)?;
-                match Run::new(&compiled, session, parameters, inputs, outputs, host) {
+                match Run::new(&compiled, channel, parameters, inputs, outputs, observer) {
                     Err(Error::Device(error)) if error.is_out_of_memory() && !situation.frugal => {
                         situation.frugal = true
                     }

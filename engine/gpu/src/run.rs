@@ -10,10 +10,10 @@ use crate::launch::{Launch, Parts};
 use crate::place::Place;
 use crate::schedule::{Schedule, Step, Strategy};
 use crate::slices::Slice;
-use crate::transfer::{SLOTS, Session, Stage, report};
+use crate::transfer::{Channel, SLOTS, Stage, report};
 use crate::{Error, Source, Target};
 use isofold_drivers::{Arg, Buffer, Function, Gpu};
-use isofold_graph::plan::{Host, Plan, Role, Sink};
+use isofold_graph::plan::{Observer, Plan, Role, Sink};
 use std::io;
 
 /// Larger temporaries on the host are asked of the caller.
@@ -65,11 +65,11 @@ struct Bound<'a> {
 pub(crate) struct Run<'a, 'i, 'o> {
     plan: &'a Plan,
     compiled: &'a Compiled,
-    session: &'a mut Session,
+    channel: &'a mut Channel,
     parameters: &'a [u64],
     inputs: &'a [Source<'i>],
     outputs: &'a mut [Target<'o>],
-    host: &'a dyn Host,
+    observer: &'a dyn Observer,
     held: Vec<Held>,
     parts: [Option<Buffer>; 3],
     slots: Vec<Slot>,
@@ -79,21 +79,21 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
     /// Takes all the memory that the run needs, so that a lack of it shows before any work is done.
     pub fn new(
         compiled: &'a Compiled,
-        session: &'a mut Session,
+        channel: &'a mut Channel,
         parameters: &'a [u64],
         inputs: &'a [Source<'i>],
         outputs: &'a mut [Target<'o>],
-        host: &'a dyn Host,
+        observer: &'a dyn Observer,
     ) -> Result<Self, Error> {
         let Schedule { plan, places, steps, .. } = &compiled.schedule;
         let most = |size: &dyn Fn(&Step) -> usize| steps.iter().map(size).max().unwrap_or(0);
-        session.reserve_digits(most(&|step| step.digit_bytes))?;
-        let gpu = &session.gpu;
+        channel.reserve_digits(most(&|step| step.digit_bytes))?;
+        let gpu = &channel.gpu;
         let hold = |(buffer, place): (&isofold_graph::plan::Buffer, &Place)| match place {
             Place::Device => Ok(Held::Device(gpu.buffer(buffer.bytes())?)),
             Place::Result => Ok(Held::Device(gpu.result_buffer(buffer.bytes())?)),
             Place::Streamed if buffer.role == Role::Temporary => {
-                scratch(buffer.bytes(), host).map(Held::Host)
+                scratch(buffer.bytes(), observer).map(Held::Host)
             }
             Place::Streamed | Place::Resident => Ok(Held::Nothing),
         };
@@ -119,7 +119,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             Ok(Slot { input: staging(input)?, output: staging(output)?, pending: None })
         };
         let slots = (0..SLOTS).map(slot).collect::<Result<_, Error>>()?;
-        Ok(Run { plan, compiled, session, parameters, inputs, outputs, host, held, parts, slots })
+        Ok(Run { plan, compiled, channel, parameters, inputs, outputs, observer, held, parts, slots })
     }
 
     pub fn complete(mut self, slice_bytes: usize) -> Result<(), Error> {
@@ -127,7 +127,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             if let (Role::Input(number), Held::Device(to)) = (buffer.role, held)
                 && let Source::Host(from) = self.inputs[number]
             {
-                self.session.send(&from[..buffer.bytes()], to, slice_bytes, self.host)?;
+                self.channel.send(&from[..buffer.bytes()], to, slice_bytes, self.observer)?;
             }
         }
         (0..self.plan.passes.len()).try_for_each(|pass| self.pass(pass))?;
@@ -136,11 +136,11 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             if let (Role::Output(number), Held::Device(from)) = (buffer.role, held)
                 && let Target::Host(to) = &mut self.outputs[number]
             {
-                self.session.fetch(from, &mut to[..buffer.bytes()], slice_bytes, self.host)?;
+                self.channel.fetch(from, &mut to[..buffer.bytes()], slice_bytes, self.observer)?;
                 settled = true;
             }
         }
-        if settled { Ok(()) } else { self.session.settle() }
+        if settled { Ok(()) } else { self.channel.settle() }
     }
 
     fn pass(&mut self, pass: usize) -> Result<(), Error> {
@@ -150,7 +150,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             kernels.map(|(kernel, function)| self.bind(kernel, function)).collect::<Result<Vec<_>, _>>()?;
         for sink in &self.plan.passes[pass].sinks {
             if let Sink::Scatter(buffer) = *sink {
-                self.session.queues[0].fill(
+                self.channel.queues[0].fill(
                     self.on_device(buffer),
                     0..self.plan.buffers[buffer].bytes(),
                     0,
@@ -162,7 +162,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             let (slot, slice) = (number % SLOTS, step.slicing.slice(number));
             self.retire(pass, slot)?;
             self.stage(step, slot, &slice)?;
-            let queue = &self.session.queues[slot];
+            let queue = &self.channel.queues[slot];
             if let Some(event) = previous.take() {
                 queue.wait(&event)?;
             }
@@ -185,15 +185,15 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
         let mut overflow = None;
         if !kernel.overflow.is_empty() {
             let words: Vec<u64> = kernel.overflow.iter().map(|&argument| self.word(argument, &[])).collect();
-            let buffer = overflow.insert(self.session.gpu.buffer(8 * words.len())?);
-            self.session.queues[0].write(buffer, 0, bytemuck::cast_slice(&words))?;
+            let buffer = overflow.insert(self.channel.gpu.buffer(8 * words.len())?);
+            self.channel.queues[0].write(buffer, 0, bytemuck::cast_slice(&words))?;
         }
         Ok(Bound { kernel, function, overflow })
     }
 
     /// Packs a slice's streamed loads, and queues their upload.
     fn stage(&mut self, step: &Step, slot: usize, slice: &Slice) -> Result<(), Error> {
-        let queue = &self.session.queues[slot];
+        let queue = &self.channel.queues[slot];
         let mut end = 0;
         for load in step.slicing.loads.iter().filter(|load| !load.per_line || step.slicing.finishes(slice)) {
             let buffer = &self.plan.buffers[load.buffer];
@@ -207,7 +207,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             };
             let to = self.slots[slot].input.as_mut().expect("room for staged loads").host.idle(queue)?;
             end = load.start
-                + pack(&self.session.cpu, load, slice, buffer.dtype.size(), from, &mut to[load.start..]);
+                + pack(&self.channel.cpu, load, slice, buffer.dtype.size(), from, &mut to[load.start..]);
         }
         match &mut self.slots[slot].input {
             Some(Staging { host, device }) if end > 0 => host.upload(queue, 0..end, device, 0),
@@ -218,7 +218,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
     /// Completes the slice in a slot, if it has one, and reports it.
     fn retire(&mut self, pass: usize, slot: usize) -> Result<(), Error> {
         let Some(slice) = self.slots[slot].pending.take() else { return Ok(()) };
-        let (queue, schedule) = (&self.session.queues[slot], &self.compiled.schedule);
+        let (queue, schedule) = (&self.channel.queues[slot], &self.compiled.schedule);
         let step = &schedule.steps[pass];
         // A pass of one slice stays in the first queue, where the next pass can follow it at once.
         if step.slicing.count() > 1 {
@@ -237,13 +237,13 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             let from = self.slots[slot].output.as_mut().expect("room for staged stores").host.idle(queue)?;
             let size = buffer.dtype.size();
             copy(
-                &self.session.cpu,
+                &self.channel.cpu,
                 &from[store.start..],
                 &mut to[slice.lines.start * size..slice.lines.end * size],
             );
         }
         let done = if schedule.counts(pass) { slice.lines.len() * slice.elements.len() } else { 0 };
-        report(self.host, done)
+        report(self.observer, done)
     }
 
     /// Queues a slice's kernels.
@@ -302,7 +302,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             Memory::StagedOut => self.slots[slot].output.as_ref().map(|staging| &staging.device),
             Memory::PartsIn => self.parts[levels[0]].as_ref(),
             Memory::PartsOut => self.parts[levels[1]].as_ref(),
-            Memory::Digits => self.session.digits.as_ref(),
+            Memory::Digits => self.channel.digits.as_ref(),
             Memory::Overflow => bound.overflow.as_ref(),
         };
         let argument = |&argument: &Argument| match argument {
@@ -313,7 +313,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
         // SAFETY: the emitter listed these arguments with the source. A plan's loads and stores stay inside its
         // buffers, whose sizes were checked, and the schedule sized all other memory for its largest slice.
         unsafe {
-            self.session.queues[slot].launch(bound.function, launch.groups, launch.threads, &arguments)?
+            self.channel.queues[slot].launch(bound.function, launch.groups, launch.threads, &arguments)?
         };
         Ok(())
     }
@@ -340,10 +340,10 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
     }
 }
 
-fn scratch(bytes: usize, host: &dyn Host) -> Result<Box<dyn AsMut<[u8]> + Send>, Error> {
+fn scratch(bytes: usize, observer: &dyn Observer) -> Result<Box<dyn AsMut<[u8]> + Send>, Error> {
     let failed = |source: io::Error| Error::Scratch { bytes, source };
     if bytes > HEAP_BYTES
-        && let Some(room) = host.scratch(bytes).map_err(failed)?
+        && let Some(room) = observer.scratch(bytes).map_err(failed)?
     {
         return Ok(room);
     }

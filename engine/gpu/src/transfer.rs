@@ -6,7 +6,7 @@ use crate::Error;
 use crate::copy::copy;
 use isofold_cpu::Cpu;
 use isofold_drivers::{Buffer, Gpu, Pinned, Queue};
-use isofold_graph::plan::Host;
+use isofold_graph::plan::Observer;
 use std::ops::Range;
 
 /// Slices under way at once: one on the host, one on the link and one at work.
@@ -17,12 +17,12 @@ const SMALL_READ_BYTES: usize = 64 << 10;
 const HELD_BYTES: usize = 8 << 20;
 
 /// Tells the caller of elements that are done. A long copy reports none, so that it can be stopped too.
-pub(crate) fn report(host: &dyn Host, elements: usize) -> Result<(), Error> {
-    if host.advance(elements as u64) { Ok(()) } else { Err(Error::Stopped) }
+pub(crate) fn report(observer: &dyn Observer, elements: usize) -> Result<(), Error> {
+    if observer.advance(elements as u64) { Ok(()) } else { Err(Error::Stopped) }
 }
 
 /// What one run at a time uses.
-pub(crate) struct Session {
+pub(crate) struct Channel {
     pub gpu: Gpu,
     pub cpu: Cpu,
     /// One for each slot. Work that is not sliced goes in the first.
@@ -33,10 +33,10 @@ pub(crate) struct Session {
     held: Vec<Pinned>,
 }
 
-impl Session {
-    pub fn new(gpu: &Gpu, cpu: &Cpu) -> Result<Session, Error> {
+impl Channel {
+    pub fn new(gpu: &Gpu, cpu: &Cpu) -> Result<Channel, Error> {
         let queues = (0..SLOTS).map(|_| gpu.queue()).collect::<Result<_, _>>()?;
-        Ok(Session { gpu: gpu.clone(), cpu: cpu.clone(), queues, digits: None, held: Vec::new() })
+        Ok(Channel { gpu: gpu.clone(), cpu: cpu.clone(), queues, digits: None, held: Vec::new() })
     }
 
     /// Waits for the first queue.
@@ -62,7 +62,7 @@ impl Session {
         from: &[u8],
         to: &Buffer,
         slice_bytes: usize,
-        host: &dyn Host,
+        observer: &dyn Observer,
     ) -> Result<(), Error> {
         if from.len() <= slice_bytes.min(HELD_BYTES) {
             if self.held.iter().map(Pinned::len).sum::<usize>() > HELD_BYTES {
@@ -81,7 +81,7 @@ impl Session {
             let pinned = slots[number % SLOTS].idle(queue)?;
             copy(&self.cpu, slice, &mut pinned[..slice.len()]);
             slots[number % SLOTS].upload(queue, 0..slice.len(), to, number * slice_bytes)?;
-            report(host, 0)?;
+            report(observer, 0)?;
         }
         self.queues.iter().try_for_each(|queue| Ok(queue.finish()?))
     }
@@ -92,7 +92,7 @@ impl Session {
         from: &Buffer,
         to: &mut [u8],
         slice_bytes: usize,
-        host: &dyn Host,
+        observer: &dyn Observer,
     ) -> Result<(), Error> {
         if to.len() <= SMALL_READ_BYTES.min(slice_bytes) {
             self.queues[0].read(from, 0, to)?;
@@ -107,7 +107,7 @@ impl Session {
             let queue = &self.queues[number % SLOTS];
             if let Some(done) = number.checked_sub(SLOTS) {
                 copy(&self.cpu, slots[number % SLOTS].idle(queue)?, &mut to[range(done)]);
-                report(host, 0)?;
+                report(observer, 0)?;
             }
             if number < count {
                 slots[number % SLOTS].download(queue, from, range(number), 0)?;

@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use isofold_cpu::{Cpu, Isa};
 use isofold_drivers::{Api, Gpu};
 use isofold_gpu::{Engine, Source, Target};
-use isofold_graph::plan::{Host, Plan};
+use isofold_graph::plan::{Observer, Plan};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 /// What plans can run on.
@@ -99,11 +99,11 @@ impl Compiled {
         parameters: &[u64],
         inputs: &[Source],
         outputs: &mut [Target],
-        host: &dyn Host,
+        observer: &dyn Observer,
     ) -> Result<()> {
         match self {
             Compiled::Gpu(prepared) => {
-                prepared.run(parameters, inputs, outputs, host).map_err(Error::from_gpu)
+                prepared.run(parameters, inputs, outputs, observer).map_err(Error::from_gpu)
             }
             Compiled::Cpu(prepared) => {
                 let inputs = inputs.iter().map(|input| match input {
@@ -115,7 +115,7 @@ impl Compiled {
                     Target::Resident(_) => unreachable!("a resident output for the CPU"),
                 });
                 prepared
-                    .run(parameters, &inputs.collect::<Vec<_>>(), &mut outputs.collect::<Vec<_>>(), host)
+                    .run(parameters, &inputs.collect::<Vec<_>>(), &mut outputs.collect::<Vec<_>>(), observer)
                     .map_err(Error::from_cpu)
             }
         }

@@ -10,7 +10,7 @@ pub enum ErrorKind {
     Input,
     /// A device is missing, has failed, is out of memory, or cannot keep the promise for this kernel.
     Device,
-    /// The caller's [`Host`](crate::Host) stopped the run.
+    /// The caller's [`Observer`](crate::Observer) stopped the run.
     Stopped,
 }
 

@@ -4,7 +4,7 @@ use crate::args::check_aligned;
 use crate::array::{Array, Blank};
 use crate::backend::{Backend, Compiled};
 use crate::error::{Error, Result};
-use crate::{Device, Host, Outputs};
+use crate::{Device, Observer, Outputs};
 use isofold_cpu::FloatMode;
 use isofold_gpu::{Source, Target};
 use isofold_graph::{Argument, Planned, Program};
@@ -24,7 +24,7 @@ impl Ready {
         &self,
         arguments: &[Argument],
         sources: &[Source],
-        host: &dyn Host,
+        observer: &dyn Observer,
     ) -> Result<Vec<Scalar>> {
         let results = &self.planned.results;
         let mut words = vec![0u64; results.len()];
@@ -33,7 +33,7 @@ impl Ready {
             .zip(results)
             .map(|(word, layout)| Target::Host(&mut bytemuck::bytes_of_mut(word)[..layout.dtype.size()]));
         let parameters = self.planned.parameters(arguments).expect("a plan holds for its own arguments");
-        self.compiled.run(&parameters, sources, &mut room.collect::<Vec<_>>(), host)?;
+        self.compiled.run(&parameters, sources, &mut room.collect::<Vec<_>>(), observer)?;
         Ok(words.iter().zip(results).map(|(&word, layout)| Scalar::from_word(layout.dtype, word)).collect())
     }
 }
@@ -68,7 +68,7 @@ pub struct Job<'a> {
     pub(crate) parameters: Vec<u64>,
     pub(crate) arguments: Vec<Argument>,
     pub(crate) sources: Vec<Source<'a>>,
-    pub(crate) host: &'a dyn Host,
+    pub(crate) observer: &'a dyn Observer,
 }
 
 impl Job<'_> {
@@ -87,7 +87,7 @@ impl Job<'_> {
         &self.ready.planned.labels
     }
 
-    /// The elements that one run visits: the total that [`Host::advance`] reports.
+    /// The elements that one run visits: the total that [`Observer::advance`] reports.
     pub fn elements(&self) -> u64 {
         self.ready.planned.plan.elements()
     }
@@ -184,7 +184,7 @@ impl Job<'_> {
         let mut faulty = [0u8];
         let mut targets: Vec<Target> = targets;
         targets.extend(self.ready.planned.checked.then_some(Target::Host(&mut faulty)));
-        self.ready.compiled.run(&self.parameters, &self.sources, &mut targets, self.host)?;
+        self.ready.compiled.run(&self.parameters, &self.sources, &mut targets, self.observer)?;
         if faulty == [0] {
             return Ok(());
         }
@@ -192,7 +192,7 @@ impl Job<'_> {
         Err(self.program.diagnose(&self.arguments, &|planned| {
             let ready =
                 Ready { planned: planned.clone(), backend, compiled: backend.compile(planned.plan.clone())? };
-            ready.scalars(&self.arguments, &self.sources, self.host)
+            ready.scalars(&self.arguments, &self.sources, self.observer)
         }))
     }
 }

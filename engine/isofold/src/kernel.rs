@@ -76,13 +76,13 @@ impl Kernel {
         self.prepare_with(device, arguments, &())
     }
 
-    /// Like [`prepare`](Self::prepare), with a [`Host`](crate::Host) that follows the job's runs. If a result's
+    /// Like [`prepare`](Self::prepare), with an [`Observer`](crate::Observer) that follows the job's runs. If a result's
     /// length depends on the data, as that of `bincount` does, preparing reads the data once too.
     pub fn prepare_with<'k, 'a: 'k>(
         &'k self,
         device: &Device,
         arguments: impl Args<'a>,
-        host: &'k dyn crate::Host,
+        observer: &'k dyn crate::Observer,
     ) -> Result<Job<'k>> {
         // The host works out constants and parameters, and a host program may flush subnormals.
         let _mode = FloatMode::standard();
@@ -94,7 +94,7 @@ impl Kernel {
             Some(found) => found,
             None => {
                 let compile = |planned: &Planned| compile(device, required, planned);
-                let measure = |planned: &Planned| compile(planned)?.scalars(&arguments, &sources, host);
+                let measure = |planned: &Planned| compile(planned)?.scalars(&arguments, &sources, observer);
                 let ready = Arc::new(compile(&self.program.plan_with(&arguments, &measure)?)?);
                 if !ready.planned.measured {
                     let mut recent = self.recent();
@@ -113,7 +113,7 @@ impl Kernel {
             parameters,
             arguments,
             sources,
-            host,
+            observer,
         })
     }
 

@@ -16,7 +16,7 @@
 //! and reductions are fused into as few passes over memory as they allow. It takes slices, [`View`]s, [`Array`]s
 //! and numbers; [`Device::upload`] keeps an array on a GPU between runs.
 //!
-//! The traits here, but for [`Formula`] and [`Host`], are for calling and for bounds. Do not implement them: a later
+//! The traits here, but for [`Formula`] and [`Observer`], are for calling and for bounds. Do not implement them: a later
 //! release may add methods.
 //!
 //! # A reducer of your own
@@ -75,7 +75,7 @@ pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
 pub use inventory::{DeviceInfo, Inventory, Unavailable, devices};
 pub use isofold_drivers::Counters;
-pub use isofold_graph::plan::Host;
+pub use isofold_graph::plan::Observer;
 pub use isofold_graph::tape::Formula;
 pub use isofold_graph::{Axes, Expr, Operand, Reduction, Results};
 pub use isofold_maths::{Arith, Real};

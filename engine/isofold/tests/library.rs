@@ -1,7 +1,7 @@
 //! The library's own part: tracing, arguments, results, caches and errors.
 
 use isofold::{
-    Arg, Array, DType, Device, ErrorKind, Expr, Formula, Host, Kernel, Layout, Real, Scalar, View,
+    Arg, Array, DType, Device, ErrorKind, Expr, Formula, Kernel, Layout, Observer, Real, Scalar, View,
 };
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -215,9 +215,9 @@ fn threads_share_a_kernel() {
 }
 
 #[test]
-fn a_host_follows_a_run_and_can_stop_it() {
+fn an_observer_follows_a_run_and_can_stop_it() {
     struct Budget(AtomicU64, u64);
-    impl Host for Budget {
+    impl Observer for Budget {
         fn advance(&self, elements: u64) -> bool {
             self.0.fetch_add(elements, Ordering::Relaxed) + elements <= self.1
         }

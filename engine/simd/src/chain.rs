@@ -140,7 +140,7 @@ impl Chain {
         [saved, stack, out]: [&mut [T]; 3],
     ) {
         let lanes = T::Floats::<S>::LEN;
-        let strip = VECTORS * lanes;
+        let (strip, ahead) = (VECTORS * lanes, (AHEAD / self.streams.max(1)).max(STRIP));
         let blocks = inputs::Inputs::new(inputs, len);
         let [Link::Load(first), ref links @ ..] = self.links[..] else {
             unreachable!("a chain starts with a load")
@@ -149,7 +149,7 @@ impl Chain {
             let at = (number * strip).min(len - strip);
             let window = blocks.window(at, strip);
             for number in 0..self.streams {
-                prefetch_ahead(window.get(number as u8), AHEAD);
+                prefetch_ahead(window.get(number as u8), ahead);
             }
             let mut acc = [T::Floats::<S>::splat(simd, T::default()); VECTORS];
             // Runs `$body` with `$get` bound to a `Strip` or a `Splat`, so that each has a loop of its own.

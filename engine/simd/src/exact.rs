@@ -7,7 +7,7 @@
 
 use crate::isa::{Target, dispatch};
 use crate::operator::{Float, load};
-use crate::processor::{AHEAD, prefetch_ahead, streams_ahead};
+use crate::processor::{AHEAD, prefetch_ahead};
 use crate::{STREAMS, with_float};
 use bytemuck::cast_slice;
 use fearless_simd::prelude::*;
@@ -70,7 +70,7 @@ fn extract<S: Simd, T: Float, const LEVELS: usize>(
             }
         };
     }
-    let (len, ahead) = (parts[0].len() / size_of::<T>(), streams_ahead());
+    let (len, ahead) = (parts[0].len() / size_of::<T>(), AHEAD / STREAMS);
     for at in (0..len / RUN).map(|run| run * RUN) {
         for part in parts {
             let (run, mut wide) = (&cast_slice::<u8, T>(part)[at..][..RUN], [0.0; RUN]);

@@ -44,7 +44,7 @@ impl Drop for FloatMode {
     }
 }
 
-/// How many bytes ahead of itself a loop that computes between its reads should fetch.
+/// How many bytes a loop that computes between its reads should have on their way, over all its streams.
 pub(crate) const AHEAD: usize = 3072;
 
 /// The same for a loop that does little but read several streams. Intel's cores read them up to 1.5 times as fast
@@ -52,7 +52,7 @@ pub(crate) const AHEAD: usize = 3072;
 pub(crate) fn streams_ahead() -> usize {
     static BYTES: AtomicUsize = AtomicUsize::new(0);
     if BYTES.load(Ordering::Relaxed) == 0 {
-        BYTES.store(if arch::is_intel() { 2048 } else { 256 }, Ordering::Relaxed);
+        BYTES.store(if arch::is_intel() { 1024 } else { 256 }, Ordering::Relaxed);
     }
     BYTES.load(Ordering::Relaxed)
 }

@@ -7,8 +7,6 @@
 mod estimate;
 mod rewrite;
 
-pub(crate) use rewrite::ignores_order;
-
 use crate::Cpu;
 use crate::fold::Kind;
 use crate::load::Region;
@@ -125,7 +123,9 @@ impl Schedule {
         let (strategy, groups, depth) = if pass.folds.is_empty() {
             (Strategy::Map, map_groups(&pass.kept, batch, tuning), 1)
         } else if across {
-            let (groups, depth) = across_groups(pass, block, threads, tuning);
+            // Rows that are read where they lie need no room, and longer runs suit the hardware's prefetching.
+            let lent = body.only_lends() && folds.iter().all(|fold| matches!(fold, Kind::Native(..)));
+            let (groups, depth) = across_groups(pass, if lent { 4 * block } else { block }, threads, tuning);
             (Strategy::Across, groups, depth)
         } else if order == Order::Pairwise {
             (Strategy::Along, Groups::new(lines, lines, 1), power_of_two_below(block).max(LANES))

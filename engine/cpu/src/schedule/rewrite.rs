@@ -9,20 +9,9 @@ use isofold_types::DType;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-/// Whether no fold can tell the order of a line's elements.
-pub(crate) fn ignores_order(pass: &Pass) -> bool {
-    let dtypes = pass.body.tape.output_dtypes();
-    let ignores_order = |(fold, dtype): (&Fold, &DType)| match fold {
-        Fold::Simple(op) => !dtype.is_float() || matches!(op, Binary::Min | Binary::Max),
-        Fold::Exact => true,
-        Fold::ArgMin | Fold::ArgMax | Fold::Custom(_) => false,
-    };
-    pass.folds.iter().zip(&dtypes).all(ignores_order)
-}
-
 /// Puts the reduced axes in the order of memory, if no fold can tell.
 pub(super) fn sort_reduced_axes(pass: &mut Pass) {
-    if !ignores_order(pass) {
+    if !pass.ignores_order() {
         return;
     }
     let kept = pass.kept.len();
@@ -33,11 +22,7 @@ pub(super) fn sort_reduced_axes(pass: &mut Pass) {
     };
     let mut order: Vec<usize> = (0..pass.reduced.len()).collect();
     order.sort_by_key(|&axis| Reverse(distance(axis)));
-    pass.reduced = order.iter().map(|&axis| pass.reduced[axis]).collect();
-    for affine in &mut pass.body.affines {
-        let reduced = affine.strides.split_off(kept);
-        affine.strides.extend(order.iter().map(|&axis| reduced[axis]));
-    }
+    pass.permute_reduced(&order);
 }
 
 /// How each fold is run. If `widen`, a sum of narrow integers takes over their cast from the body.

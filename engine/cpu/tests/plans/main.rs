@@ -1,13 +1,13 @@
 //! The CPU back end against the reference, on plans that are built by hand or at random.
 
 mod generate;
-mod host;
 mod kernels;
+mod observer;
 mod threads;
 
 use generate::{Case, push};
 use isofold_cpu::{Cpu, Error, Isa, Prepared};
-use isofold_graph::plan::{Affine, Fold, Host, Pass, Role, Sink, reference};
+use isofold_graph::plan::{Affine, Fold, Observer, Pass, Role, Sink, reference};
 use isofold_graph::tape::{Binary, Op, Unary, cast};
 use isofold_types::{DType, Scalar};
 use std::sync::Arc;
@@ -45,7 +45,7 @@ impl Case {
         cpu.prepare(Arc::new(self.plan.clone()))
     }
 
-    fn run(&self, prepared: &Prepared, host: &dyn Host) -> Result<Vec<Vec<u64>>, Error> {
+    fn run(&self, prepared: &Prepared, host: &dyn Observer) -> Result<Vec<Vec<u64>>, Error> {
         self.call(|inputs, outputs| prepared.run(&self.parameters, inputs, outputs, host))
     }
 

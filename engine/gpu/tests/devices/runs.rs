@@ -2,7 +2,7 @@
 
 use crate::build::{Case, binary, dense, index, load, push};
 use isofold_gpu::{Engine, Error, Source, Target};
-use isofold_graph::plan::{Affine, Fold, Host, Pass};
+use isofold_graph::plan::{Affine, Fold, Observer, Pass};
 use isofold_graph::tape::{Binary, Op};
 use isofold_types::{DType, Scalar};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -23,7 +23,7 @@ fn scaled_sum(len: usize, scale: f64) -> Case {
     case
 }
 
-fn run(engine: &Engine, case: &Case, host: &dyn Host) -> Result<f64, Error> {
+fn run(engine: &Engine, case: &Case, host: &dyn Observer) -> Result<f64, Error> {
     let mut sum = [0; 8];
     let prepared = engine.prepare(case.plan.clone().into())?;
     prepared.run(&case.parameters, &[Source::Host(&case.inputs[0])], &mut [Target::Host(&mut sum)], host)?;
@@ -45,7 +45,7 @@ struct Counter {
     limit: u64,
 }
 
-impl Host for Counter {
+impl Observer for Counter {
     fn advance(&self, elements: u64) -> bool {
         self.done.fetch_add(elements, Relaxed) + elements <= self.limit
     }

@@ -36,7 +36,7 @@ impl Plan {
         self.prelude.eval(&Isolated(scalar)).into_iter().map(Scalar::word).collect()
     }
 
-    /// The elements that all the passes visit: the total of [`Host::advance`].
+    /// The elements that all the passes visit: the total of [`Observer::advance`].
     pub fn elements(&self) -> u64 {
         self.passes.iter().map(|pass| (pass.lines() * pass.line_len()) as u64).sum()
     }
@@ -102,6 +102,24 @@ impl Pass {
     /// The number of elements in a line.
     pub fn line_len(&self) -> usize {
         self.reduced.iter().product()
+    }
+
+    /// Whether no fold can tell the order of a line's elements.
+    pub fn ignores_order(&self) -> bool {
+        self.folds.iter().zip(self.body.tape.output_dtypes()).all(|(fold, dtype)| match fold {
+            Fold::Simple(Binary::Add | Binary::Mul) => !dtype.is_float(),
+            Fold::Simple(_) | Fold::Exact => true,
+            Fold::ArgMin | Fold::ArgMax | Fold::Custom(_) => false,
+        })
+    }
+
+    /// Makes reduced axis `order[i]` the new axis `i`. That keeps the results if the pass ignores order.
+    pub fn permute_reduced(&mut self, order: &[usize]) {
+        self.reduced = order.iter().map(|&axis| self.reduced[axis]).collect();
+        for affine in &mut self.body.affines {
+            let reduced = affine.strides.split_off(self.kept.len());
+            affine.strides.extend(order.iter().map(|&axis| reduced[axis]));
+        }
     }
 }
 
@@ -171,7 +189,7 @@ impl Sink {
 }
 
 /// What a long run asks of its caller.
-pub trait Host: Sync {
+pub trait Observer: Sync {
     /// Reports more elements as done, from any thread. On the CPU no thread reads more than about 8 MB of host
     /// memory between two reports. Returning `false` stops the run.
     fn advance(&self, elements: u64) -> bool {
@@ -187,4 +205,4 @@ pub trait Host: Sync {
 }
 
 /// The caller that asks for nothing.
-impl Host for () {}
+impl Observer for () {}

@@ -3,7 +3,7 @@
 use crate::generate::{Case, push};
 use crate::{best, cpus, generate};
 use isofold_cpu::{Error, FloatMode};
-use isofold_graph::plan::{Affine, Fold, Host, Pass, Role, Sink};
+use isofold_graph::plan::{Affine, Fold, Observer, Pass, Role, Sink};
 use isofold_graph::tape::{Binary, Op};
 use isofold_types::DType;
 use std::hint::black_box;
@@ -13,7 +13,7 @@ use std::sync::Mutex;
 /// Records each report, and stops the run at this many.
 struct Recorder(Mutex<Vec<u64>>, usize);
 
-impl Host for Recorder {
+impl Observer for Recorder {
     fn advance(&self, elements: u64) -> bool {
         let mut reports = self.0.lock().unwrap();
         reports.push(elements);
@@ -88,7 +88,7 @@ fn large_temporaries_come_from_the_host() {
         }
     }
     struct Disk(usize);
-    impl Host for Disk {
+    impl Observer for Disk {
         fn scratch(&self, bytes: usize) -> io::Result<Option<Box<dyn AsMut<[u8]> + Send>>> {
             if bytes > self.0 {
                 Err(io::ErrorKind::StorageFull.into())
@@ -97,7 +97,7 @@ fn large_temporaries_come_from_the_host() {
             }
         }
     }
-    let run = |len: usize, host: &dyn Host| {
+    let run = |len: usize, host: &dyn Observer| {
         let case = through_a_temporary(len);
         case.run(&case.prepare(&best(2)), host)
     };
