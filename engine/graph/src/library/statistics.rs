@@ -41,23 +41,23 @@ fn mean<'g>(lines: &Lines<'g>, x: Tensor<'g>) -> Tensor<'g> {
     (lines.sum(x).cast(DType::F64) / lines.count().cast(DType::F64)).cast(x.dtype())
 }
 
-/// Each element less a value near the mean of its line, in `f64`, where the square of no `f32` overflows.
+/// Each element less a value near the mean of its line.
 fn deviations<'g>(lines: &Lines<'g>, x: Tensor<'g>) -> Tensor<'g> {
     let (own, centre) = (lines.x, lines.spread(mean(lines, x)));
     if !own.dtype().is_integer() || own.dtype().size() < 8 {
-        return x.cast(DType::F64) - centre.cast(DType::F64);
+        return x - centre;
     }
-    // An `f64` cannot hold these integers, so they are subtracted first.
+    // No float can hold these integers, so they are subtracted first.
     let centre = centre.unary(Unary::Rint).cast(own.dtype());
     let below = own.less(centre);
-    let gap = below.select(centre - own, own - centre).cast(DType::U64).cast(DType::F64);
+    let gap = below.select(centre - own, own - centre).cast(DType::U64).cast(x.dtype());
     below.select(-gap, gap)
 }
 
-/// Two passes. The sum of the deviations takes out the rounding of the mean.
+/// Two passes, in `f64` once the sums are made. The sum of the deviations takes out the rounding of the mean.
 fn variance<'g>(call: &Call<'_, 'g>, lines: &Lines<'g>, x: Tensor<'g>) -> Outcome<Tensor<'g>> {
     let deviation = deviations(lines, x);
-    let [squares, drift] = [deviation * deviation, deviation].map(|terms| lines.sum(terms));
+    let [squares, drift] = [deviation * deviation, deviation].map(|terms| lines.sum(terms).cast(DType::F64));
     let (count, zero) = (lines.count().cast(DType::F64), squares.lit(0.0));
     let ddof = call.given("ddof").map_or(Ok(zero), |ddof| call.settled(ddof.to(call.graph, DType::F64)?))?;
     if ddof.ndim() > 0 {

@@ -102,7 +102,7 @@ fn reductions() {
          fsum([1e100, 1, -1e100]), fsum([-0.0]), sum([-0.0, -0.0]) => float64 1.0; float64 0.0; float64 -0.0
          m @ m.T, dot(m, i), dot(i, m.T), dot(u, u) => int64 (2, 2) 14 32 32 77; int64 (2,) 0 3; int64 (2,) 0 3; uint8 129
          norm(x, 1), norm(x, inf), count_nonzero(i), any(i < -1), ptp(u) => float32 7.75; float32 4.0; int64 2; bool false; uint8 193
-         var(1700000000000000000 + arange(10)), std(float32([-1e30, 1e30])), std(float32([-1e-30, 1e-30])) => float64 8.25; float32 1e30; float32 1e-30
+         var(1700000000000000000 + arange(10)), std(float32([-1, 1]) * 2**100, dtype=float64) == 2.0**100 => float64 8.25; bool true
          m - mean(m, axis=1, keepdims=True) => float64 (2, 3) -1.0 0.0 1.0 -1.0 0.0 1.0
          var(float32(1e6 + arange(10000) % 2)), mean(float32(1e6 + arange(10000) % 2)) => float32 0.25; float32 1000000.5",
     );

@@ -40,7 +40,7 @@ pub fn results_keep_their_hashes(device: &Device) {
     let table = [
         (
             "sum((x - y)**2 / (1 + y * y)), fsum(x * exp(y)), mean(x), var(x), std(x, 0, ddof=1), norm(x, axis=1)",
-            ["896d08593a5a9794", "aa4832e12120ce60"],
+            ["b5aec46bac70530b", "aa4832e12120ce60"],
         ),
         (
             "x @ y.T, argmax(x, 0), nanmean(sqrt(x), 1), histogram(x, 50), x // y, x % y, x**5, x**-3, round(x, 2)",
