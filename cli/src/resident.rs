@@ -20,6 +20,7 @@ const GUESS: usize = 8 << 20;
 const WATCH_EVERY: Duration = Duration::from_millis(1);
 
 static DECLARED: AtomicUsize = AtomicUsize::new(0);
+static TABLES: AtomicUsize = AtomicUsize::new(0);
 static GAUGE: OnceLock<Mutex<Gauge>> = OnceLock::new();
 
 struct Gauge {
@@ -55,12 +56,17 @@ pub fn declare(bytes: usize) {
     }
 }
 
+/// Lets arrays of this many bytes stay mapped, on top of the ceiling. Gathers would otherwise map them over and over.
+pub fn keep(bytes: u64) {
+    TABLES.store(usize::try_from(bytes).unwrap_or(usize::MAX), Relaxed);
+}
+
 /// Drops the mapped pages if they have piled up. It is cheap otherwise.
 pub fn trim() {
     let Some(gauge) = GAUGE.get() else { return };
     let mut gauge = gauge.lock().unwrap_or_else(PoisonError::into_inner);
     gauge.guessed = gauge.guessed.saturating_add(GUESS);
-    if gauge.measure().unwrap_or(gauge.guessed) > gauge.ceiling {
+    if gauge.measure().unwrap_or(gauge.guessed) > gauge.ceiling.saturating_add(TABLES.load(Relaxed)) {
         Evictor.evict();
         gauge.guessed = 0;
         gauge.ceiling = CEILING.max(gauge.measure().unwrap_or(0) + LEAST_ROOM);

@@ -6,6 +6,7 @@ use crate::failure::{Failure, Result, refuse};
 use crate::monitor::Monitor;
 use crate::outputs::{Room, assign};
 use crate::report::{Report, table};
+use crate::resident;
 use crate::sources::{SourceArgs, Value};
 use crate::values::Dense;
 use isofold::{Arg, Device, Job, Kernel, Traffic};
@@ -105,6 +106,7 @@ impl<'a> Work<'a> {
         self.monitor.begin("preparing", None);
         let job = self.kernel.prepare_with(device, self.arguments.clone(), self.monitor)?;
         job.compile()?;
+        resident::keep(job.traffic().iter().map(|pass| pass.tables).max().unwrap_or(0));
         Ok(job)
     }
 

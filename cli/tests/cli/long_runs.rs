@@ -26,7 +26,7 @@ fn memory_stays_bounded_for_a_large_file() {
         .set_len(128 + (512 << 20))
         .unwrap();
 
-    for expression in ["sum((a - mean(a))**2)", "sum(a, axis=0)"] {
+    for expression in ["sum((a - mean(a))**2)", "sum(a, axis=0)", "sum(a[1:].T)"] {
         let (mut child, mut peak) = (folder.command(&["eval", expression, "a.npy"]).spawn().unwrap(), 0u64);
         watch(&mut child, "status", |status| {
             let kib = status.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next());

@@ -55,7 +55,9 @@ impl Access {
         // Only whole cache lines are worth a panel that is far beyond the cache.
         let rows =
             rows(tuning.panel_run_bytes, bytes.min(4 << 20)).max(rows(tuning.panel_run_bytes / 4, bytes));
-        let rows = rows.min(adjacent.len);
+        // Each panel sweeps the whole array. If that is a mapped file too large to keep, it is mapped anew each time.
+        let vast = adjacent.len * adjacent.span * self.size > tuning.vast_bytes;
+        let rows = if vast { rows.max(bytes / adjacent.span / self.size) } else { rows }.min(adjacent.len);
         let rows = if rows > 16 { rows / 16 * 16 } else { rows };
         let linear = self.buffer.is_some() && self.outer.axes.is_empty();
         if linear && inner.stride.abs() > 1 && rows > 1 && rows * adjacent.span > block {

@@ -21,9 +21,6 @@ pub(crate) struct Reach {
 }
 
 impl Reach {
-    /// The most places that may be read before they are counted.
-    pub const PLACES: usize = BUDGET / PAGE;
-
     pub fn matters(buffer: &[u8]) -> bool {
         buffer.len() > LARGE
     }

@@ -21,6 +21,8 @@ pub(crate) struct Tuning {
     pub panel_bytes: usize,
     /// How much a panel reads from one place.
     pub panel_run_bytes: usize,
+    /// A transposed array larger than this gets the largest panel allowed.
+    pub vast_bytes: usize,
     /// The least work that is worth waking any thread for.
     pub parallel_nanos: u64,
     /// The least work that is worth another thread.
@@ -48,6 +50,7 @@ impl Tuning {
         long_row: 256,
         panel_bytes: 64 << 20,
         panel_run_bytes: 256,
+        vast_bytes: 160 << 20,
         parallel_nanos: 150_000,
         thread_nanos: 25_000,
         task_nanos: 10_000,
@@ -78,6 +81,7 @@ impl Tuning {
             long_row: pick(&[2, 20, usize::MAX]),
             panel_bytes: pick(&[0, 8 << 10, 1 << 20, 1 << 20]),
             panel_run_bytes: pick(&[24, 72, 256]),
+            vast_bytes: if seed.is_multiple_of(3) { 0 } else { usize::MAX },
             parallel_nanos: 0,
             thread_nanos: 1,
             task_nanos: pick(&[1, 1, 500]) as u64,

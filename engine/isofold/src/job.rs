@@ -46,6 +46,8 @@ pub struct Traffic {
     pub read: u64,
     /// Bytes written.
     pub written: u64,
+    /// The size of the arrays that it gathers from, any part of which it may need at any time.
+    pub tables: u64,
 }
 
 /// A kernel that [`Kernel::prepare`](crate::Kernel::prepare) has bound to its arguments and planned.
@@ -95,17 +97,18 @@ impl Job<'_> {
     /// What each pass over memory moves.
     pub fn traffic(&self) -> Vec<Traffic> {
         let plan = &self.ready.planned.plan;
-        (0..plan.passes.len())
-            .map(|pass| plan.traffic(pass))
-            .map(|(read, written)| Traffic { read, written })
-            .collect()
+        let traffic = |pass| {
+            let (read, written) = plan.traffic(pass);
+            Traffic { read, written, tables: plan.tables(pass) }
+        };
+        (0..plan.passes.len()).map(traffic).collect()
     }
 
     /// The passes, the bytes that each moves, and the code that runs it. The wording may change.
     pub fn explain(&self) -> String {
         let (plan, traffic) = (&self.ready.planned.plan, self.traffic());
         let mut text = format!("device {}\n{}", self.device(), plan.describe_buffers(self.program.names()));
-        for (pass, Traffic { read, written }) in traffic.iter().enumerate() {
+        for (pass, Traffic { read, written, .. }) in traffic.iter().enumerate() {
             let _ = writeln!(
                 text,
                 "\npass {} of {}: reads {read} bytes, writes {written} bytes",

@@ -11,7 +11,6 @@ pub(crate) use compile::Grid;
 
 use crate::load::{Loaded, Loan, Region};
 use crate::progress::Listener;
-use crate::reach::Reach;
 use code::{Action, Compute, Operand, Source, Step};
 use isofold_simd::{Block, Target, fill, gather};
 use isofold_types::Scalar;
@@ -184,24 +183,11 @@ impl Compute {
             Action::Kernel(kernel, _) => kernel.run(target, operands, out),
             Action::Chain(chain) => chain.run(target, operands, words, blocks.len, scratch, out),
             Action::Call(routine) => routine.run(target.level(), operands, out),
-            Action::Gather(buffer) => take(target, blocks.memory, *buffer, self.size, operands[0], out),
+            Action::Gather(buffer) => {
+                gather(target, self.size, blocks.memory.buffers[*buffer], operands[0], out)
+            }
         }
     }
-}
-
-/// Gathers elements of `size` bytes.
-fn take(target: Target, memory: Memory<'_>, buffer: usize, size: usize, places: &[u8], out: &mut [u8]) {
-    let (table, mut reach) = (memory.buffers[buffer], Reach::default());
-    if !Reach::matters(table) {
-        return gather(target, size, table, places, out);
-    }
-    for (places, out) in places.chunks(Reach::PLACES * 8).zip(out.chunks_mut(Reach::PLACES * size)) {
-        gather(target, size, table, places, out);
-        for &place in bytemuck::cast_slice::<u8, u64>(places) {
-            reach.visit(memory, (place as usize).wrapping_mul(size));
-        }
-    }
-    memory.listener.report(0);
 }
 
 /// Everything that an operand may name.

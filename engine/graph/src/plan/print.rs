@@ -3,7 +3,7 @@
 use super::{Fold, Plan, Role, Sink, Stage};
 use crate::tape::Op;
 use isofold_types::Shape;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 impl Plan {
@@ -31,6 +31,21 @@ impl Plan {
         let written =
             pass.sinks.iter().map(|&(Sink::Store(to) | Sink::Scatter(to))| self.buffers[to].bytes());
         (read.sum::<usize>() as u64, written.sum::<usize>() as u64)
+    }
+
+    /// The size in bytes of all the buffers that a pass gathers from.
+    pub fn tables(&self, pass: usize) -> u64 {
+        let pass = &self.passes[pass];
+        let combines = pass
+            .folds
+            .iter()
+            .filter_map(|fold| if let Fold::Custom(tape) = fold { Some(tape) } else { None });
+        let insts =
+            [&pass.body.tape, &pass.finish.tape].into_iter().chain(combines).flat_map(|tape| &tape.insts);
+        let tables: BTreeSet<usize> = insts
+            .filter_map(|inst| if let Op::Gather { buffer, .. } = inst.op { Some(buffer) } else { None })
+            .collect();
+        tables.iter().map(|&buffer| self.buffers[buffer].bytes() as u64).sum()
     }
 
     /// One line for each buffer. `names` are those of the arguments.

@@ -42,6 +42,7 @@ fn equal_work_is_done_once_and_views_need_no_gather() {
         let mut insts = plan.passes[0].body.tape.insts.iter().chain(&plan.passes[0].finish.tape.insts);
         assert!(!insts.any(|inst| matches!(inst.op, Op::Gather { .. })), "{text}");
     }
+    assert_eq!([plan("sum(x[i] * x[i + 1] + u)").tables(0), plan("sum(x)").tables(0)], [16, 0]);
     assert_eq!(plan("sum(m * 2)").passes[0].reduced, [6]);
 }
 
