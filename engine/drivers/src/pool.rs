@@ -25,7 +25,7 @@ impl<B> Pool<B> {
         self.remove(index)
     }
 
-    /// Keeps a block, and returns those that no longer fit, for the caller to release outside its lock.
+    /// Keeps a block, and returns those that do not fit, for the caller to release outside its lock.
     pub fn put(&mut self, bytes: usize, block: B) -> Vec<B> {
         if bytes > self.max_bytes {
             return vec![block];

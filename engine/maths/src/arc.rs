@@ -23,7 +23,7 @@ pub fn acos<T: Lanes>(x: T) -> T {
 
 #[inline(always)]
 pub fn atan<T: Lanes>(x: T) -> T {
-    // Past this limit the result no longer changes.
+    // Past this limit the result does not change.
     let size = x.abs().at_most(x.lit(two_to(2 * T::PRECISION)));
     let (eighths, angle) = first_quadrant(size, x.lit(1.0));
     add_eighths(angle, eighths).flip(x.bits())

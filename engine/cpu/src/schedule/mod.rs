@@ -123,9 +123,8 @@ impl Schedule {
         let (strategy, groups, depth) = if pass.folds.is_empty() {
             (Strategy::Map, map_groups(&pass.kept, batch, tuning), 1)
         } else if across {
-            // Rows that are read where they lie need no room, and longer runs suit the hardware's prefetching.
             let lent = body.only_lends() && folds.iter().all(|fold| matches!(fold, Kind::Native(..)));
-            let (groups, depth) = across_groups(pass, if lent { 4 * block } else { block }, threads, tuning);
+            let (groups, depth) = across_groups(pass, block, lent, threads, tuning);
             (Strategy::Across, groups, depth)
         } else if order == Order::Pairwise {
             (Strategy::Along, Groups::new(lines, lines, 1), power_of_two_below(block).max(LANES))
@@ -252,14 +251,16 @@ fn map_groups(kept: &[usize], block: usize, tuning: &Tuning) -> Groups {
 
 /// Groups lie within the last kept axis. One that covers it is adjacent to the next elements of its lines too, so
 /// a narrow one takes many of those in each chunk.
-fn across_groups(pass: &Pass, block: usize, threads: usize, tuning: &Tuning) -> (Groups, usize) {
+fn across_groups(pass: &Pass, block: usize, lent: bool, threads: usize, tuning: &Tuning) -> (Groups, usize) {
     let (lines, row) = (pass.lines(), pass.kept[pass.kept.len() - 1]);
     // An exact sum takes each line apart from the others, and wants as much of it as there are lines.
     let exact = pass.folds.contains(&Fold::Exact);
     let block = if exact { tuning.most_block * 8 } else { block.max(tuning.least_width) };
     // Threads can share a long line, but short ones have to be dealt out.
     let share = if threads > 1 && pass.line_len() < 64 * threads { lines / (2 * threads) } else { lines };
-    let widest = if exact { block.isqrt() } else { share.clamp(tuning.least_width, block) };
+    // Rows that are `lent` need no room, and longer runs suit the hardware's prefetching.
+    let most = if lent { 4 * block } else { block };
+    let widest = if exact { block.isqrt() } else { share.clamp(tuning.least_width, most) };
     let width = row.div_ceil(row.div_ceil(widest)).next_multiple_of(16).min(widest).min(row);
     let depth = if exact || width == row { power_of_two_below(block / width) } else { 1 };
     (Groups::new(lines, row, width), depth.min(pass.line_len().next_power_of_two()).min(TILE))

@@ -94,8 +94,8 @@ fn the_folder_follows_the_environment() {
     let folder = |variables: &[(&str, &str)]| {
         default_folder(|name| Some(variables.iter().find(|(key, _)| *key == name)?.1.into()))
     };
-    let home = ("HOME", "/home/a");
-    assert_eq!(folder(&[home]), Some("/home/a/.cache/isofold".into()));
+    let home = ("HOME", "/u/a");
+    assert_eq!(folder(&[home]), Some("/u/a/.cache/isofold".into()));
     assert_eq!(folder(&[home, ("XDG_CACHE_HOME", "")]), folder(&[home]));
     assert_eq!(folder(&[home, ("XDG_CACHE_HOME", "/x")]), Some("/x/isofold".into()));
     assert_eq!(folder(&[home, ("ISOFOLD_CACHE_DIR", "mine")]), Some("mine".into()));
