@@ -124,7 +124,10 @@ where
         slow: impl FnOnce() -> [Self; N],
         mut usual: [Self; N],
     ) -> [Self; N] {
-        if mask.any_true() {
+        // LLVM merges the comparisons of several NEON registers into `fmaxnm`, where a signalling NaN hides the
+        // other operand. It cannot once the mask is opaque.
+        let opaque = if cfg!(target_arch = "aarch64") { std::hint::black_box(mask) } else { mask };
+        if opaque.any_true() {
             crate::cold_path();
             let slow = slow();
             for index in 0..N {
