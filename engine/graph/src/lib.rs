@@ -13,6 +13,7 @@ mod error;
 mod library;
 pub mod plan;
 mod planner;
+pub mod stencil;
 mod syntax;
 pub mod tape;
 mod typed;

@@ -3,7 +3,7 @@
 //! This is all that a back end sees. [`reference`] runs a plan one element at a time, and so defines it.
 
 mod exact;
-mod print;
+pub(crate) mod print;
 pub mod reference;
 
 pub use exact::Exact;

@@ -1,7 +1,7 @@
 //! What a pass moves and does, for people.
 
 use super::{Fold, Plan, Role, Sink, Stage};
-use crate::tape::Op;
+use crate::tape::{Op, Tape};
 use isofold_types::Shape;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -75,15 +75,7 @@ impl Plan {
             );
             describe_stage(&mut text, &pass.body);
         }
-        for fold in &pass.folds {
-            let _ = match fold {
-                Fold::Simple(op) => writeln!(text, "fold by {}", format!("{op:?}").to_lowercase()),
-                Fold::ArgMin => writeln!(text, "fold by argmin"),
-                Fold::ArgMax => writeln!(text, "fold by argmax"),
-                Fold::Exact => writeln!(text, "fold by exact sum"),
-                Fold::Custom(combine) => write!(text, "fold by:\n{}", indented(&combine.to_string())),
-            };
-        }
+        text += &describe_folds(&pass.folds);
         let _ = writeln!(text, "for each result {}:", Shape(&pass.kept));
         describe_stage(&mut text, &pass.finish);
         for sink in &pass.sinks {
@@ -100,9 +92,20 @@ fn describe_stage(text: &mut String, stage: &Stage) {
     for (number, affine) in stage.affines.iter().enumerate() {
         let _ = writeln!(text, "  index {number}: offset {}, strides {:?}", affine.offset, affine.strides);
     }
-    *text += &indented(&stage.tape.to_string());
+    *text += &indented(&stage.tape);
 }
 
-fn indented(text: &str) -> String {
-    text.lines().map(|line| format!("  {line}\n")).collect()
+pub(crate) fn describe_folds(folds: &[Fold]) -> String {
+    let describe = |fold: &Fold| match fold {
+        Fold::Simple(op) => format!("fold by {op:?}\n").to_lowercase(),
+        Fold::ArgMin => "fold by argmin\n".into(),
+        Fold::ArgMax => "fold by argmax\n".into(),
+        Fold::Exact => "fold by exact sum\n".into(),
+        Fold::Custom(combine) => format!("fold by:\n{}", indented(combine)),
+    };
+    folds.iter().map(describe).collect()
+}
+
+pub(crate) fn indented(tape: &Tape) -> String {
+    tape.to_string().lines().map(|line| format!("  {line}\n")).collect()
 }

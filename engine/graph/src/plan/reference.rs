@@ -30,7 +30,7 @@ pub fn ordered<T: Clone>(items: &[T], combine: &impl Fn(T, T) -> T) -> T {
 }
 
 /// Combines neighbours until one item is left; an odd one out moves up unchanged.
-fn pairwise<T: Clone>(mut items: Vec<T>, combine: &impl Fn(T, T) -> T) -> T {
+pub(crate) fn pairwise<T: Clone>(mut items: Vec<T>, combine: &impl Fn(T, T) -> T) -> T {
     while items.len() > 1 {
         items = items.chunks(2).filter_map(|pair| pair.iter().cloned().reduce(combine)).collect();
     }
