@@ -44,6 +44,20 @@ impl Error {
         self
     }
 
+    /// Quotes the error's place from a step, or from its test, which starts at `start` of the same text.
+    pub(crate) fn quoting_either(mut self, text: &str, start: usize) -> Error {
+        let Some(span) = self.span.filter(|span| span.start >= start) else {
+            return self.quoting(&text[..start]);
+        };
+        self.span = Some(Span { start: span.start - start, end: span.end - start });
+        self.in_test(&text[start..])
+    }
+
+    /// Quotes the error's place from the text of a step's test.
+    pub(crate) fn in_test(self, test: &str) -> Error {
+        Error { message: format!("in the test: {}", self.message), ..self }.quoting(test)
+    }
+
     /// Quotes the error's place from the kernel's text.
     pub(crate) fn quoting(mut self, text: &str) -> Error {
         const MARGIN: usize = 50;

@@ -6,6 +6,8 @@
 //! 3. `typed`: that graph has a dozen kinds of node. Its checks become more graph.
 //! 4. `planner`: reductions are grouped into passes, and each pass's elements are lowered to a [`tape`].
 //! 5. [`plan`]: the passes and their buffers, which a back end runs.
+//!
+//! A [`Step`] of a loop takes the same way, and ends as a [`stencil`] where one trip over the grid will do.
 
 #![forbid(unsafe_code)]
 
@@ -14,6 +16,7 @@ mod library;
 pub mod plan;
 mod planner;
 pub mod stencil;
+mod step;
 mod syntax;
 pub mod tape;
 mod typed;
@@ -21,4 +24,5 @@ mod typed;
 pub use error::Error;
 pub use library::function_names;
 pub use planner::{Argument, Planned, Runner};
+pub use step::{Boundary, Fused, Mode, Settled, State, Step, Sweep};
 pub use syntax::{Axes, Expr, Operand, Program, Reduction, Results};

@@ -37,9 +37,10 @@ impl<'g> Call<'_, 'g> {
         self.get(name).tensor(self.graph)
     }
 
-    /// An argument whose elements this function moves or combines.
+    /// An argument whose elements this function moves or combines. Cells that have no value are 0.
     pub fn whole(&self, name: &str) -> Outcome<Tensor<'g>> {
-        self.settled(self.tensor(name)?)
+        let tensor = self.settled(self.tensor(name)?)?;
+        Ok(tensor.or_else(tensor.lit(0.0)))
     }
 
     pub fn settled(&self, tensor: Tensor<'g>) -> Outcome<Tensor<'g>> {

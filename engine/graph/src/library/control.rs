@@ -1,11 +1,11 @@
 //! The functions that take a lambda: a user's own reducer, and a bounded loop.
 
-use super::reductions::Lines;
+use super::reductions::{Lines, without_margin};
 use super::value::{common_dtype, shape_of};
 use super::{Call, Table, Val};
 use crate::error::{Outcome, refuse};
 use crate::tape::{Binary, Unary};
-use crate::typed::{Combine, Loop, Reducer, Tensor, ids};
+use crate::typed::{Combine, Loop, Margin, Reducer, Tensor, ids};
 use isofold_types::{DType, Scalar, Shape};
 
 /// How often a loop's variables may widen before their types and shapes settle.
@@ -63,6 +63,12 @@ fn reduce<'g>(call: &Call<'_, 'g>) -> Outcome<Val<'g>> {
     let outputs = convert("the reducer", members("the reducer's result", &combined, width)?)?;
     let identity = convert("the identity", identity)?;
     let lines = Lines::along(operands[0], call.axes(&shape)?);
+    let margin = operands.iter().fold(Margin::default(), |margin, operand| margin.max(operand.margin()));
+    let counted = |(&operand, &identity): (&Tensor<'g>, &Tensor<'g>)| {
+        let (operand, defined) = without_margin(operand.with_margin(margin), &lines.reduced);
+        defined.map_or(operand, |defined| defined.select(operand, identity))
+    };
+    let operands: Vec<Tensor> = operands.iter().zip(&identity).map(counted).collect();
     let results = match lines.x.size() {
         0 => identity.iter().map(|identity| identity.broadcast(&lines.kept())).collect(),
         _ => Tensor::fold_tuple(

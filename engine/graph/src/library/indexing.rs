@@ -2,7 +2,7 @@
 
 use super::arithmetic::floor_divide;
 use super::value::{check_size, shape_of};
-use super::{Call, Table, Val};
+use super::{Call, Table, Val, neighbours};
 use crate::error::{Outcome, refuse};
 use crate::tape::Binary;
 use crate::typed::{Axis, Cause, Tensor};
@@ -130,6 +130,7 @@ fn index<'g>(call: &Call<'_, 'g>) -> Outcome<Val<'g>> {
                 (0..len as i64).map(|i| members[(start + i * step) as usize].clone()).collect(),
             ));
         }
+        _ if neighbours::is_offset(call) => return neighbours::neighbour(call),
         _ => {}
     }
     let x = call.whole("x")?;

@@ -11,14 +11,17 @@ mod creation;
 mod floats;
 mod indexing;
 mod integers;
+mod neighbours;
 mod products;
 mod python;
 mod reductions;
 mod shapes;
+mod state;
 mod statistics;
 mod typer;
 mod value;
 
+pub(crate) use state::{Form, bordered};
 pub(crate) use typer::Typer;
 
 use crate::error::{Error, Outcome, suggestion};
@@ -116,6 +119,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         floats::define,
         indexing::define,
         integers::define,
+        neighbours::define,
         products::define,
         reductions::define,
         shapes::define,

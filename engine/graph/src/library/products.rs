@@ -37,7 +37,7 @@ pub(super) fn define(table: &mut Table) {
 
 fn factors<'g>(call: &Call<'_, 'g>) -> Outcome<[Tensor<'g>; 2]> {
     let dtype = call.whole("x")?.dtype().promote(call.whole("y")?.dtype());
-    Ok([call.tensor("x")?.cast(dtype), call.tensor("y")?.cast(dtype)])
+    Ok([call.whole("x")?.cast(dtype), call.whole("y")?.cast(dtype)])
 }
 
 /// Multiplies the factors in these shapes, and sums along the last axis of `x`.

@@ -6,7 +6,7 @@ use super::{Call, Table, Val};
 use crate::error::{Outcome, refuse};
 use crate::plan::Fold;
 use crate::tape::{Binary, integer_range};
-use crate::typed::{Cause, Tensor};
+use crate::typed::{Cause, Margin, Tensor};
 use isofold_types::{DType, Scalar, Shape};
 use std::sync::Arc;
 
@@ -82,7 +82,7 @@ pub(super) struct Lines<'g> {
 impl<'g> Lines<'g> {
     /// Reads the arguments `x`, `axis` and `where`. A function whose name starts with `nan` skips NaNs.
     pub fn of(call: &Call<'_, 'g>) -> Outcome<Self> {
-        let x = call.whole("x")?;
+        let x = call.settled(call.tensor("x")?)?;
         let is_other_array = matches!(call.get("axis"), Val::Array(other) if other.ndim() > 0);
         if matches!(call.name(), "min" | "max")
             && call.given("axis").is_some()
@@ -97,10 +97,12 @@ impl<'g> Lines<'g> {
             Some(_) => Some(stretch(call.whole("where")?.cast(DType::Bool), &x.shape())?),
             None => None,
         };
+        let reduced = call.axes(&x.shape())?;
+        let (x, defined) = without_margin(x, &reduced);
         let numbers = (call.name().starts_with("nan") && x.dtype().is_float()).then(|| !is_nan(x));
         Ok(Lines {
-            mask: chosen.into_iter().chain(numbers).reduce(|a, b| a & b),
-            ..Lines::along(x, call.axes(&x.shape())?)
+            mask: chosen.into_iter().chain(numbers).chain(defined).reduce(|a, b| a & b),
+            ..Lines::along(x, reduced)
         })
     }
 
@@ -193,6 +195,15 @@ impl<'g> Lines<'g> {
         let initial = stretch(call.settled(initial.to(call.graph, values.dtype())?)?, &values.shape())?;
         Ok(if self.len() == 0 { initial } else { values.binary(op, initial) })
     }
+}
+
+/// A reduction along an axis of a step's grid skips the cells that have no value: the array, and those that count.
+pub(super) fn without_margin<'g>(x: Tensor<'g>, reduced: &[bool]) -> (Tensor<'g>, Option<Tensor<'g>>) {
+    let axes = x.graph.grid.as_ref().map_or(0, |grid| grid.shape.len());
+    if x.margin().is_empty() || !reduced.iter().rev().take(axes).any(|&reduced| reduced) {
+        return (x, None);
+    }
+    (x.with_margin(Margin::default()), Some(x.graph.inside(x.margin()).broadcast(&x.shape())))
 }
 
 /// The type in which NumPy sums this one.

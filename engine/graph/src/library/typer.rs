@@ -1,6 +1,7 @@
 //! Walks a program with its arguments' types and shapes, applying each function's rule.
 
 use super::call::Call;
+use super::state::{self, Assigned, Form};
 use super::value::{Val, common_float, shape_of};
 use super::{Builtin, python};
 use crate::Argument;
@@ -10,6 +11,7 @@ use crate::tape::{Op, Routine, Unary};
 use crate::typed::{Graph, Kind, Tensor, ids};
 use isofold_types::{DType, Layout, Scalar};
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 
 /// The most steps of a program, and the most nodes of its typed graph.
 const MAX_NODES: usize = 200_000;
@@ -24,9 +26,12 @@ pub(crate) type Measure<'a> = &'a dyn Fn(Tensor) -> Outcome<Scalar>;
 pub(crate) struct Typer<'a, 'g> {
     graph: &'g Graph,
     program: &'g Program,
-    arguments: &'a [Argument],
+    arguments: Vec<Argument>,
+    plain: Vec<bool>,
     pub(super) measure: Measure<'a>,
     values: RefCell<Vec<Val<'g>>>,
+    assigned: RefCell<HashMap<usize, Val<'g>>>,
+    wider: RefCell<Option<(usize, Form)>>,
     steps: Cell<usize>,
     lambdas: Cell<usize>,
 }
@@ -39,17 +44,57 @@ impl<'a, 'g> Typer<'a, 'g> {
         arguments: &'a [Argument],
         measure: Measure<'a>,
     ) -> Outcome<Vec<(Tensor<'g>, String)>> {
-        let values = RefCell::new(vec![Val::None; program.nodes.len()]);
-        let typer =
-            Typer { graph, program, arguments, measure, values, steps: Cell::new(0), lambdas: Cell::new(0) };
+        let typer = Typer { measure, ..Typer::of_step(graph, program, arguments, &[]) };
         typer.walk(0, program.nodes.len())?;
+        typer.labelled()
+    }
+
+    /// A typer that has yet to walk a step. `plain` marks the arrays that take the type of those they meet.
+    pub fn of_step(graph: &'g Graph, program: &'g Program, arguments: &[Argument], plain: &[bool]) -> Self {
+        Typer {
+            graph,
+            program,
+            arguments: arguments.to_vec(),
+            plain: plain.to_vec(),
+            measure: &|_| refuse!("the length of this result depends on the data; give it as `length=`"),
+            values: RefCell::new(vec![Val::None; program.nodes.len()]),
+            assigned: RefCell::default(),
+            wider: RefCell::default(),
+            steps: Cell::new(0),
+            lambdas: Cell::new(0),
+        }
+    }
+
+    /// Types a step; or stops at an assignment that needs its argument in another form.
+    pub fn walk_step(&self) -> Outcome<Option<(usize, Form)>> {
+        self.walk(0, self.program.nodes.len()).map(|()| self.wider.take())
+    }
+
+    /// An argument of a step, after the assignments so far.
+    pub fn current(&self, argument: usize) -> Val<'g> {
+        self.assigned.borrow().get(&argument).cloned().unwrap_or_else(|| self.argument(argument))
+    }
+
+    /// The value of a node, as one array.
+    pub fn tensor(&self, node: usize) -> Outcome<Tensor<'g>> {
+        self.outside_loops(&self.value(node)).map_err(|error| error.at(self.program.nodes[node].span))
+    }
+
+    /// The program's results.
+    pub fn labelled(&self) -> Outcome<Vec<(Tensor<'g>, String)>> {
         let mut results = Vec::new();
-        for (node, label) in &program.results {
-            typer
-                .flatten(&typer.value(*node), label, &mut results)
-                .map_err(|error| error.at(program.nodes[*node].span))?;
+        for (node, label) in &self.program.results {
+            self.flatten(&self.value(*node), label, &mut results)
+                .map_err(|error| error.at(self.program.nodes[*node].span))?;
         }
         Ok(results)
+    }
+
+    fn outside_loops(&self, value: &Val<'g>) -> Outcome<Tensor<'g>> {
+        match value.tensor(self.graph)? {
+            tensor if tensor.varies() => refuse!("a variable of a loop or a reducer is used outside it"),
+            tensor => Ok(tensor),
+        }
     }
 
     fn flatten(&self, value: &Val<'g>, label: &str, results: &mut Vec<(Tensor<'g>, String)>) -> Outcome<()> {
@@ -59,10 +104,8 @@ impl<'a, 'g> Typer<'a, 'g> {
                 .enumerate()
                 .try_for_each(|(i, member)| self.flatten(member, &format!("{label}[{i}]"), results));
         }
-        let tensor = value.tensor(self.graph)?;
-        if tensor.varies() {
-            refuse!("a variable of a loop or a reducer is used outside it");
-        } else if results.len() == MAX_MEMBERS {
+        let tensor = self.outside_loops(value)?;
+        if results.len() == MAX_MEMBERS {
             refuse!("the kernel has more than {MAX_MEMBERS} results");
         }
         results.push((tensor, label.into()));
@@ -74,7 +117,7 @@ impl<'a, 'g> Typer<'a, 'g> {
     }
 
     fn walk(&self, mut at: usize, end: usize) -> Outcome<()> {
-        while at < end {
+        while at < end && self.wider.borrow().is_none() {
             let node = &self.program.nodes[at];
             if self.steps.replace(self.steps.get() + 1).max(self.graph.len()) > MAX_NODES {
                 return Err(
@@ -120,11 +163,8 @@ impl<'a, 'g> Typer<'a, 'g> {
             Syntax::Literal(Literal::Typed(value)) => Val::Array(self.graph.constant(*value)),
             Syntax::Literal(Literal::DType(dtype)) => Val::DType(*dtype),
             Syntax::Literal(Literal::Text(text)) => Val::Text(text),
-            Syntax::Argument(number) => match &self.arguments[*number] {
-                Argument::Array(layout) => Val::Array(self.array(*number, layout)),
-                Argument::Scalar(value) => Val::Array(self.graph.scalar_argument(*number, *value)),
-                Argument::Number(value) => Val::Number(self.graph.scalar_argument(*number, *value)),
-            },
+            Syntax::Argument(number) => self.argument(*number),
+            Syntax::Assign(argument, value) => self.assign(*argument, &self.value(*value))?,
             Syntax::Call(builtin, slots) => self.call(builtin, slots.iter().map(optional).collect(), span)?,
             Syntax::Formula(routines, arguments) => self.formula(routines, &all(arguments))?,
             Syntax::Tuple(members) | Syntax::List(members) => {
@@ -137,6 +177,28 @@ impl<'a, 'g> Typer<'a, 'g> {
             Syntax::Lambda { .. } => Val::Lambda(at),
             Syntax::Parameter => unreachable!("`apply` sets a lambda's parameters"),
         })
+    }
+
+    fn argument(&self, number: usize) -> Val<'g> {
+        match &self.arguments[number] {
+            Argument::Array(layout) if self.plain.get(number) == Some(&true) => {
+                Val::Number(self.array(number, layout))
+            }
+            Argument::Array(layout) => Val::Array(self.array(number, layout)),
+            Argument::Scalar(value) => Val::Array(self.graph.scalar_argument(number, *value)),
+            Argument::Number(value) => Val::Number(self.graph.scalar_argument(number, *value)),
+        }
+    }
+
+    fn assign(&self, argument: usize, value: &Val<'g>) -> Outcome<Val<'g>> {
+        if self.lambdas.get() > 0 {
+            refuse!("an argument cannot be updated inside a loop or a reducer");
+        }
+        match state::assign(self.graph, &self.program.names[argument], &self.current(argument), value)? {
+            Assigned::Value(value) => drop(self.assigned.borrow_mut().insert(argument, value)),
+            Assigned::Wider(form) => drop(self.wider.replace(Some((argument, form)))),
+        }
+        Ok(self.current(argument))
     }
 
     /// An array argument, as the machine's own values.

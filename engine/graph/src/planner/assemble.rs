@@ -1,5 +1,6 @@
 //! Builds a plan's passes, last first, so that each knows which of its values the later ones want stored.
 
+use super::fuse::Sweeping;
 use super::lower::{Lowerer, Purpose};
 use super::place::{Location, Place, merge_axes};
 use super::schedule::{Grid, MAX_SHARERS, schedule};
@@ -11,8 +12,11 @@ use isofold_types::{DType, Layout, Scalar};
 use std::collections::HashMap;
 
 /// What all the tapes of a plan share.
+#[derive(Default)]
 pub(super) struct Shared<'n> {
     pub nodes: &'n [Node],
+    /// Set if the tapes are a stencil's.
+    pub sweeping: Option<Sweeping<'n>>,
     homes: HashMap<Id, usize>,
     buffers: Vec<Buffer>,
     inputs: HashMap<usize, usize>,
@@ -30,17 +34,7 @@ pub(super) fn plan(nodes: &[Node], outputs: &[Id], guards: &[Id]) -> Outcome<(Pl
         outputs.iter().copied().enumerate().filter(|(_, id)| nodes[id.0].size() > 0).collect();
     let schedule = schedule(nodes, &outputs.iter().map(|output| output.1).collect::<Vec<_>>());
     let (mut grids, scheduled) = (schedule.grids.clone(), schedule.grids.len());
-    let mut shared = Shared {
-        nodes,
-        homes: schedule.homes,
-        buffers: vec![],
-        inputs: HashMap::new(),
-        temporaries: HashMap::new(),
-        wanted: vec![vec![]; scheduled],
-        prelude: Builder::default(),
-        on_host: HashMap::new(),
-        parameters: HashMap::new(),
-    };
+    let mut shared = Shared { homes: schedule.homes, wanted: vec![vec![]; scheduled], ..Shared::new(nodes) };
     for (result, id) in outputs {
         let node = &nodes[id.0];
         let grid = Grid::new(&node.shape, |_| false);
@@ -64,15 +58,24 @@ pub(super) fn plan(nodes: &[Node], outputs: &[Id], guards: &[Id]) -> Outcome<(Pl
         }
     }
     passes.reverse();
-    let guards =
-        guards.iter().map(|&id| (shared.parameter(id), nodes[id.0].known.map_or(0, Scalar::word))).collect();
-    let mut parameters = vec![Value(0); shared.parameters.len()];
-    shared.parameters.iter().for_each(|(&value, &number)| parameters[number] = value);
-    Ok((Plan { buffers: shared.buffers, passes, prelude: shared.prelude.finish(&parameters) }, guards))
+    Ok(shared.into_plan(passes, guards))
 }
 
-impl Shared<'_> {
-    fn buffer(&mut self, dtype: DType, len: usize, role: Role) -> usize {
+impl<'n> Shared<'n> {
+    pub fn new(nodes: &'n [Node]) -> Self {
+        Shared { nodes, ..Shared::default() }
+    }
+
+    /// The plan, and the parameter and word of each guard.
+    pub fn into_plan(mut self, passes: Vec<Pass>, guards: &[Id]) -> (Plan, Vec<(usize, u64)>) {
+        let guard = |&id: &Id| (self.parameter(id), self.nodes[id.0].known.map_or(0, Scalar::word));
+        let guards = guards.iter().map(guard).collect();
+        let mut parameters = vec![Value(0); self.parameters.len()];
+        self.parameters.iter().for_each(|(&value, &number)| parameters[number] = value);
+        (Plan { buffers: self.buffers, passes, prelude: self.prelude.finish(&parameters) }, guards)
+    }
+
+    pub fn buffer(&mut self, dtype: DType, len: usize, role: Role) -> usize {
         self.buffers.push(Buffer { dtype, len, role });
         self.buffers.len() - 1
     }
@@ -225,7 +228,7 @@ impl Shared<'_> {
         Ok(())
     }
 
-    fn combine(&mut self, combine: &Combine) -> Outcome<Fold> {
+    pub fn combine(&mut self, combine: &Combine) -> Outcome<Fold> {
         let nodes = self.nodes;
         let mut lowerer = Lowerer::new(self, Purpose::Combine, vec![]);
         for (number, &var) in combine.inputs.iter().enumerate() {

@@ -1,9 +1,11 @@
 //! Writes the tape that computes a node at one element, pushing views and gathers down to the loads.
 
 use super::assemble::Shared;
+use super::fuse::Sweeping;
 use super::place::{Location, Place};
 use crate::error::{Outcome, refuse};
 use crate::plan::{Affine, Stage};
+use crate::stencil;
 use crate::tape::{Binary, Builder, Op, Value};
 use crate::typed::{Axis, Id, Kind, Loop, Node};
 use isofold_types::{DType, dense_strides};
@@ -21,14 +23,20 @@ pub(super) enum Purpose {
     /// The finish of the pass with this number.
     Finish(usize),
     Combine,
+    /// A cell of a stencil, perhaps one that lies in every region.
+    Cell {
+        inner: bool,
+    },
+    /// The finish of a stencil.
+    Verdict,
 }
 
 pub(super) struct Lowerer<'a, 'n> {
-    shared: &'a mut Shared<'n>,
-    nodes: &'n [Node],
-    purpose: Purpose,
+    pub shared: &'a mut Shared<'n>,
+    pub nodes: &'n [Node],
+    pub purpose: Purpose,
     /// The lengths of the axes that the tape runs over.
-    lengths: Vec<usize>,
+    pub lengths: Vec<usize>,
     pub builder: Builder,
     affines: Vec<Affine>,
     affine_numbers: HashMap<Affine, usize>,
@@ -104,6 +112,8 @@ impl<'a, 'n> Lowerer<'a, 'n> {
                 Kind::Map(Op::Const(_)) => self.builder.constant(value),
                 _ => self.builder.push(Op::Param(self.shared.parameter(id)), node.dtype),
             });
+        } else if let Some(value) = self.in_stencil(id, at)? {
+            return Ok(value);
         } else if let Some(buffer) = self.shared.temporary(id, self.purpose) {
             let place = self.flat(at, &node.shape);
             return Ok(self.load(buffer, &place, node.dtype));
@@ -140,7 +150,7 @@ impl<'a, 'n> Lowerer<'a, 'n> {
                 self.value(*source, &at)
             }
             Kind::Take { source, axis, indices } => self.take(node, *source, *axis, indices, at),
-            Kind::Check { value, .. } => self.value(*value, at),
+            Kind::Check { value, .. } | Kind::Marked(value, _) => self.value(*value, at),
             Kind::Member(tuple, member) => Ok(self.values(*tuple, at)?[*member]),
             kind => unreachable!("{kind:?} is known, bound, a tuple or stored"),
         }
@@ -218,7 +228,7 @@ impl<'a, 'n> Lowerer<'a, 'n> {
         }
         let earlier = self.reductions.iter().take_while(|&&other| other != id);
         let first: usize = earlier.map(|&other| self.shared.result_dtypes(other).len()).sum();
-        (first..)
+        (first + self.shared.sweeping.as_ref().map_or(0, Sweeping::scalars)..)
             .zip(self.shared.result_dtypes(id))
             .map(|(number, dtype)| self.builder.push(Op::Input(number), dtype))
             .collect()
@@ -233,6 +243,9 @@ impl<'a, 'n> Lowerer<'a, 'n> {
     }
 
     fn affine(&mut self, affine: &Affine) -> usize {
+        if let Some(sweeping) = &mut self.shared.sweeping {
+            return sweeping.place(stencil::Place::Affine(affine.clone()));
+        }
         *self.affine_numbers.entry(affine.clone()).or_insert_with(|| {
             self.affines.push(affine.clone());
             self.affines.len() - 1
@@ -276,15 +289,15 @@ impl<'a, 'n> Lowerer<'a, 'n> {
         place.extra.map_or(affine, |extra| self.builder.binary(Binary::Add, affine, extra))
     }
 
-    fn load(&mut self, buffer: usize, place: &Place, dtype: DType) -> Value {
-        let op = match place.extra.is_none() && self.purpose != Purpose::Combine {
+    pub fn load(&mut self, buffer: usize, place: &Place, dtype: DType) -> Value {
+        let op = match place.extra.is_none() && !matches!(self.purpose, Purpose::Combine | Purpose::Verdict) {
             true => Op::Load { buffer, at: self.affine(&place.affine) },
             false => Op::Gather { buffer, at: self.integer(place) },
         };
         self.builder.push(op, dtype)
     }
 
-    fn flat(&mut self, at: &Location, shape: &[usize]) -> Place {
+    pub fn flat(&mut self, at: &Location, shape: &[usize]) -> Place {
         match at {
             Location::Flat(place) => place.clone(),
             Location::Axes(places) => self.dot(0, &dense_strides(shape), places),

@@ -1,9 +1,12 @@
 //! From a program and its arguments' layouts to a plan: types the program, adds its checks, and lowers it.
 
 mod assemble;
+mod fuse;
 mod lower;
 mod place;
 mod schedule;
+
+pub(crate) use fuse::{Updates, fuse};
 
 use crate::error::{Error, Outcome, refuse};
 use crate::library::Typer;
@@ -59,6 +62,10 @@ pub struct Planned {
 }
 
 impl Planned {
+    fn new(plan: Plan, results: Vec<Layout>, guards: Vec<(usize, u64)>) -> Planned {
+        Planned { plan: Arc::new(plan), results, labels: vec![], checked: false, measured: false, guards }
+    }
+
     /// The plan's parameters for arguments [like](Argument::is_like) those it was made for; or `None` if a
     /// scalar among them calls for another plan.
     pub fn parameters(&self, arguments: &[Argument]) -> Option<Vec<u64>> {
@@ -84,21 +91,33 @@ impl Program {
     /// The plan for these arguments. If a shape depends on the values in the arrays, `run` is asked for them.
     pub fn plan_with<E: From<Error>>(&self, arguments: &[Argument], run: Runner<E>) -> Result<Planned, E> {
         self.typed(arguments, run, |graph, results, labels, measured| {
-            let flag = graph.fault(&ids(results)).map(|fault| fault.bad);
-            let mut planned = planned(graph, &[results, flag.as_slice()].concat())?;
-            planned.results.truncate(results.len());
-            Ok(Planned { labels, measured, checked: flag.is_some(), ..planned })
+            Ok(Planned { labels, measured, ..flagged(graph, results, graph.flag(results))? })
         })
     }
 
     /// The error of the lowest element at fault, after a run has reported that there is one.
     pub fn diagnose<E: From<Error>>(&self, arguments: &[Argument], run: Runner<E>) -> E {
-        let found = self.typed(arguments, run, |graph, results, _, _| {
-            let fault = graph.fault(&ids(results)).expect("a checked plan");
-            let values = run(&planned(graph, &[fault.key, fault.culprit])?)?;
-            Ok(graph.error(values[0], values[1]).quoting(&self.text).into())
-        });
+        let found = self.typed(arguments, run, |graph, results, _, _| self.culprit(graph, results, run));
         found.unwrap_or_else(|error| error)
+    }
+
+    pub(crate) fn culprit<E: From<Error>>(
+        &self,
+        graph: &Graph,
+        results: &[Tensor],
+        run: Runner<E>,
+    ) -> Result<E, E> {
+        let fault = graph.fault(&ids(results)).expect("a checked plan");
+        let values = run(&planned(graph, &[fault.key, fault.culprit])?)?;
+        Ok(self.quote(graph.error(values[0], values[1])).into())
+    }
+
+    pub(crate) fn check_count(&self, arguments: &[Argument]) -> Outcome<()> {
+        if arguments.len() != self.names.len() {
+            let (wanted, names) = (self.names.len(), self.names.join(", "));
+            refuse!("the kernel takes {wanted} arguments ({names}), but got {}", arguments.len());
+        }
+        Ok(())
     }
 
     fn typed<T, E: From<Error>>(
@@ -107,14 +126,7 @@ impl Program {
         run: Runner<E>,
         then: impl FnOnce(&Graph, &[Tensor], Vec<String>, bool) -> Result<T, E>,
     ) -> Result<T, E> {
-        if arguments.len() != self.names.len() {
-            let (names, count) = (self.names.join(", "), arguments.len());
-            return Err(Error::new(format!(
-                "the kernel takes {} arguments ({names}), but got {count}",
-                self.names.len()
-            ))
-            .into());
-        }
+        self.check_count(arguments)?;
         let (graph, measured, failure) = (Graph::default(), Cell::new(false), RefCell::new(None));
         let measure = |value: Tensor| {
             measured.set(true);
@@ -131,6 +143,13 @@ impl Program {
     }
 }
 
+/// The plan for these results, and for the bool that says whether they are void.
+pub(crate) fn flagged(graph: &Graph, results: &[Tensor], flag: Option<Tensor>) -> Outcome<Planned> {
+    let mut planned = planned(graph, &[results, flag.as_slice()].concat())?;
+    planned.results.truncate(results.len());
+    Ok(Planned { checked: flag.is_some(), ..planned })
+}
+
 fn planned(graph: &Graph, outputs: &[Tensor]) -> Outcome<Planned> {
     let results = outputs.iter().map(|output| Layout::dense(output.dtype(), &output.shape())).collect();
     let outputs: Vec<Id> = outputs.iter().map(|output| output.unshaped().id).collect();
@@ -138,7 +157,7 @@ fn planned(graph: &Graph, outputs: &[Tensor]) -> Outcome<Planned> {
     let (nodes, guards) = (nodes.as_slice(), guards.as_slice());
     let depth = outputs.iter().chain(guards).map(|id| nodes[id.0].depth).max().unwrap_or(0);
     let (plan, guards) = with_stack_for(depth, || assemble::plan(nodes, &outputs, guards))?;
-    Ok(Planned { plan: Arc::new(plan), results, labels: vec![], checked: false, measured: false, guards })
+    Ok(Planned::new(plan, results, guards))
 }
 
 /// Lowering recurses, so a deep graph gets a thread with a stack to match.

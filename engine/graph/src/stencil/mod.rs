@@ -5,6 +5,8 @@
 
 mod print;
 pub mod reference;
+#[doc(hidden)]
+pub mod sample;
 mod sweeper;
 
 pub use sweeper::{Failure, Leg, Sweeper, Verdict, advance_on_host};

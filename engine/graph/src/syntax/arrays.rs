@@ -25,6 +25,21 @@ impl Expr {
         call("position", &[self, axis.expr()], &[])
     }
 
+    /// In a stencil, each cell's neighbour at this offset, which has an entry for each axis of the grid.
+    pub fn at<const N: usize>(self, offset: [isize; N]) -> Expr {
+        call("#at", &[self, tuple(offset.map(Operand::expr))], &[])
+    }
+
+    /// In a stencil, the sum of each cell's neighbours times these weights, whose middle one is the cell's own.
+    pub fn correlate(self, weights: Expr) -> Expr {
+        call("correlate", &[self, weights], &[])
+    }
+
+    /// Whether each element's number in C order is among these.
+    pub fn listed(self, indices: Expr) -> Expr {
+        call("listed", &[self, indices], &[])
+    }
+
     /// The number of elements.
     pub fn size(self) -> Expr {
         call("size", &[self], &[])

@@ -8,8 +8,10 @@ mod reduction;
 mod trace;
 
 pub use expr::{Expr, Operand};
+pub(crate) use parser::parse_step;
 pub use reduction::{Axes, Reduction};
 pub use trace::Results;
+pub(crate) use trace::{assign, node as node_of};
 
 use crate::error::{Error, Outcome, Span, refuse, suggestion};
 use crate::library::{self, Builtin};
@@ -38,6 +40,8 @@ pub(crate) enum Literal {
 pub(crate) enum Syntax {
     Literal(Literal),
     Argument(usize),
+    /// In a step, the argument with the first number gets the second's value.
+    Assign(usize, usize),
     /// An entry for each of the function's parameters.
     Call(&'static Builtin, Vec<Option<usize>>),
     /// A formula for `f32` and for `f64`.
@@ -68,6 +72,8 @@ pub struct Program {
     /// Each result's node and label.
     pub(crate) results: Vec<(usize, String)>,
     pub(crate) text: String,
+    /// Where in the text a step's test starts.
+    pub(crate) test_start: Option<usize>,
 }
 
 impl Program {
@@ -89,6 +95,14 @@ impl Program {
     /// Whether the kernel mentions the argument with this number.
     pub fn uses(&self, argument: usize) -> bool {
         self.nodes.iter().any(|node| matches!(node.syntax, Syntax::Argument(number) if number == argument))
+    }
+
+    /// Shows an error's place in the text.
+    pub(crate) fn quote(&self, error: Error) -> Error {
+        match self.test_start {
+            Some(start) => error.quoting_either(&self.text, start),
+            None => error.quoting(&self.text),
+        }
     }
 
     pub(crate) fn push(&mut self, syntax: Syntax, span: Span) -> usize {

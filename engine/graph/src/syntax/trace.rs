@@ -80,7 +80,7 @@ impl Program {
 
 const MISPLACED: &str = "an `Expr` exists only inside the `Kernel::trace` closure that made it";
 
-pub(super) fn node(expr: Expr) -> usize {
+pub(crate) fn node(expr: Expr) -> usize {
     assert!(expr.trace == TRACE.get(), "{MISPLACED}");
     expr.node
 }
@@ -92,6 +92,14 @@ fn with_program(add: impl FnOnce(&mut Program) -> usize) -> Expr {
 
 pub(super) fn push(syntax: Syntax) -> Expr {
     with_program(|program| program.push(syntax, Span::default()))
+}
+
+pub(crate) fn assign(argument: Expr, value: Expr) -> Expr {
+    let (argument, value) = (node(argument), node(value));
+    with_program(|program| match program.nodes[argument].syntax {
+        Syntax::Argument(number) => program.push(Syntax::Assign(number, value), Span::default()),
+        _ => panic!("only an argument of the traced closure can be updated"),
+    })
 }
 
 pub(super) fn literal(literal: Literal) -> Expr {

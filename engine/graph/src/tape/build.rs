@@ -59,6 +59,11 @@ impl Builder {
             let value = op.eval(dtype, &|a| self.known_value(a).expect("a constant"));
             return self.constant(value);
         }
+        if let Op::Select(mask, yes, no) = op
+            && let Some(mask) = self.known_value(mask)
+        {
+            return if mask.word() == 1 { yes } else { no };
+        }
         let inst = Inst { op, dtype };
         if let Some(&value) = self.known.get(&inst) {
             return value;

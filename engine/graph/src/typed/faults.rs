@@ -127,6 +127,11 @@ impl Graph {
         results.iter().filter_map(|id| faults.known.get(id)).map(|fault| fault.overall()).reduce(Fault::or)
     }
 
+    /// Whether any element of the results is at fault; or nothing if none can be.
+    pub fn flag(&self, results: &[Tensor]) -> Option<Tensor<'_>> {
+        self.fault(&ids(results)).map(|fault| fault.bad)
+    }
+
     /// The error that a fault's key and culprit stand for.
     pub fn error(&self, key: Scalar, culprit: Scalar) -> Error {
         let site = self.sites.borrow().get((key.word() % (1 << SITE_BITS)) as usize).copied();

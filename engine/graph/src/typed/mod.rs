@@ -4,9 +4,11 @@
 //! broadcast.
 
 mod faults;
+mod grid;
 mod tensor;
 
 pub(crate) use faults::{Cause, Site};
+pub(crate) use grid::{Grid, Margin, Mark, Offset};
 pub(crate) use tensor::Tensor;
 
 use crate::plan::Fold;
@@ -92,6 +94,8 @@ pub(crate) enum Kind {
     Loop(Loop),
     /// One member of a tuple.
     Member(Id, usize),
+    /// The same as its operand.
+    Marked(Id, Mark),
     /// A variable of a loop or a custom fold.
     Var {
         binder: usize,
@@ -111,7 +115,10 @@ impl Kind {
                 vec![]
             }
             Kind::Map(op) => op.operands(),
-            Kind::View(source, _) | Kind::Reshape(source) | Kind::Member(source, _) => vec![*source],
+            Kind::View(source, _)
+            | Kind::Reshape(source)
+            | Kind::Member(source, _)
+            | Kind::Marked(source, _) => vec![*source],
             Kind::Take { source, indices, .. } => [&[*source], &indices[..]].concat(),
             Kind::Check { value, bad, culprit, .. } => vec![*value, *bad, *culprit],
             Kind::Reduce { fold: Reducer::Known(_), operands, .. } => operands.clone(),
@@ -137,6 +144,8 @@ pub(crate) struct Node {
     pub free: Vec<usize>,
     /// The longest chain of operands below it.
     pub depth: usize,
+    /// The cells of a step's grid in which it has no value.
+    pub margin: Margin,
 }
 
 impl Node {
@@ -155,9 +164,15 @@ pub(crate) struct Graph {
     /// The known scalars on whose values the graph's structure rests.
     pub guards: RefCell<Vec<Id>>,
     sites: RefCell<Vec<Site>>,
+    /// Only a step has one.
+    pub grid: Option<Grid>,
 }
 
 impl Graph {
+    pub fn on(grid: Grid) -> Graph {
+        Graph { grid: Some(grid), ..Graph::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.nodes.borrow().len()
     }
@@ -191,8 +206,12 @@ impl Graph {
             _ => {}
         }
         let depth = operands.iter().map(|id| nodes[id.0].depth + 1).max().unwrap_or(0);
+        let margin = match kind {
+            Kind::Marked(_, Mark::Undefined(margin)) => margin,
+            _ => operands.iter().fold(Margin::default(), |margin, id| margin.max(nodes[id.0].margin)),
+        };
         let id = Value(nodes.len());
-        nodes.push(Node { kind, dtype, shape, known, free, depth });
+        nodes.push(Node { kind, dtype, shape, known, free, depth, margin });
         self.numbers.borrow_mut().insert(key, id);
         self.tensor(id)
     }
@@ -251,6 +270,14 @@ pub(crate) fn reachable(nodes: &[Node], roots: &[Id]) -> Vec<Id> {
         }
     }
     (0..nodes.len()).filter(|&number| live[number]).map(Value).collect()
+}
+
+/// Whether a node is a result of a reduction or a scatter.
+pub(crate) fn is_total(nodes: &[Node], id: Id) -> bool {
+    match nodes[id.0].kind {
+        Kind::Member(tuple, _) => matches!(nodes[tuple.0].kind, Kind::Reduce { .. }),
+        ref kind => matches!(kind, Kind::Scatter { .. }),
+    }
 }
 
 /// The shape that two shapes broadcast to, if there is one.

@@ -3,6 +3,7 @@
 mod errors;
 mod meaning;
 mod passes;
+mod steps;
 
 use isofold_graph::plan::reference;
 use isofold_graph::{Argument, Error, Planned, Program};

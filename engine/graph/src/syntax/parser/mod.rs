@@ -2,6 +2,9 @@
 
 mod names;
 mod statements;
+mod step;
+
+pub(crate) use step::parse_step;
 
 use super::lexer::{Token, tokens};
 use super::{Literal, MAX_NESTING, MAX_TEXT, Program, Syntax};
@@ -17,27 +20,16 @@ const KEYWORDS: [&str; 9] = ["and", "or", "not", "if", "else", "lambda", "None",
 const ATTRIBUTES: [&str; 5] = ["T", "shape", "size", "ndim", "dtype"];
 
 pub(super) fn parse(text: &str, names: Option<&[&str]>) -> Outcome<Program> {
+    let mut parser = Parser::new(text, names)?;
+    parser.statements().map_err(|error| error.quoting(text))?;
+    Ok(parser.program)
+}
+
+fn check_length(text: &str) -> Outcome<()> {
     if text.len() > MAX_TEXT {
         refuse!("the expression has {} bytes; the limit is {MAX_TEXT}", text.len());
     }
-    let given = names.unwrap_or_default();
-    let arguments: HashMap<&str, usize> =
-        given.iter().enumerate().map(|(number, &name)| (name, number)).collect();
-    if let Some((_, name)) = given.iter().enumerate().find(|&(number, name)| arguments[name] != number) {
-        refuse!("two arguments have the name `{name}`");
-    }
-    let program = Program {
-        names: given.iter().map(|&name| name.into()).collect(),
-        text: text.into(),
-        ..Program::default()
-    };
-    let read = |tokens| {
-        let scope = HashMap::new();
-        let mut parser = Parser { tokens, at: 0, depth: 0, program, scope, arguments, open: names.is_none() };
-        parser.statements()?;
-        Ok(parser.program)
-    };
-    tokens(text).and_then(read).map_err(|error| error.quoting(text))
+    Ok(())
 }
 
 struct Parser<'a> {
@@ -50,6 +42,15 @@ struct Parser<'a> {
     arguments: HashMap<&'a str, usize>,
     /// Whether an unknown name becomes a new argument.
     open: bool,
+    reading: Reading,
+}
+
+/// What the text is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    Kernel,
+    Step,
+    Test,
 }
 
 /// The precedence of a binary operator, and the function that it calls.
@@ -70,6 +71,20 @@ fn infix<'a>(token: Token<'a>) -> Option<(u8, &'a str)> {
 }
 
 impl<'a> Parser<'a> {
+    fn new(text: &'a str, names: Option<&[&'a str]>) -> Outcome<Self> {
+        check_length(text)?;
+        let given = names.unwrap_or_default();
+        let arguments: HashMap<&str, usize> =
+            given.iter().enumerate().map(|(number, &name)| (name, number)).collect();
+        if let Some((_, name)) = given.iter().enumerate().find(|&(number, name)| arguments[name] != number) {
+            refuse!("two arguments have the name `{name}`");
+        }
+        let (open, names) = (names.is_none(), given.iter().map(|&name| name.into()).collect());
+        let program = Program { names, text: text.into(), ..Program::default() };
+        let (tokens, scope) = (tokens(text).map_err(|error| error.quoting(text))?, HashMap::new());
+        Ok(Parser { tokens, at: 0, depth: 0, program, scope, arguments, open, reading: Reading::Kernel })
+    }
+
     fn peek(&self, ahead: usize) -> Token<'a> {
         self.tokens.get(self.at + ahead).map_or(Token::End, |token| token.0)
     }

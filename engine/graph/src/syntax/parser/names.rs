@@ -33,7 +33,9 @@ impl Parser<'_> {
         {
             (span, name, qualified) = (self.here(), self.name()?, true);
         }
-        if self.sees("(") && self.scope.contains_key(name) && library::find(name).is_err() {
+        if name == "old" && self.sees("(") {
+            return self.old(span);
+        } else if self.sees("(") && self.scope.contains_key(name) && library::find(name).is_err() {
             let message =
                 format!("`{name}` is no function; a lambda can only be given to `reduce` or `loop`");
             return Err(Error::new(message).at(span));

@@ -1,16 +1,17 @@
 //! Statements: assignments, and the list of results.
 
-use super::{Parser, infix};
-use crate::error::Outcome;
+use super::{Parser, Reading, infix};
+use crate::error::{Outcome, Span};
 use crate::syntax::lexer::Token;
 use crate::syntax::{Literal, Syntax};
 
-impl Parser<'_> {
-    /// The last statement gives the results.
+impl<'a> Parser<'a> {
+    /// The last statement gives the results, unless it is an assignment in a step.
     pub(super) fn statements(&mut self) -> Outcome<()> {
+        let mut started = false;
         loop {
             while self.takes(";") {}
-            if self.peek(0) == Token::End && !self.program.results.is_empty() {
+            if std::mem::replace(&mut started, true) && self.peek(0) == Token::End {
                 return Ok(());
             }
             self.program.results = self.statement()?;
@@ -42,8 +43,7 @@ impl Parser<'_> {
             self.next();
             let change = self.expression()?;
             let new = self.call(operator, &[old, change], span)?;
-            self.scope.insert(name, new);
-            return Ok(vec![(new, name.into())]);
+            return Ok(self.assign(vec![name], vec![new], span));
         }
         let mut values = Vec::new();
         while values.is_empty() || (self.takes(",") && self.peek(0) != Token::End && !self.sees(";")) {
@@ -73,7 +73,19 @@ impl Parser<'_> {
                 values = (0..targets.len()).map(member).collect::<Outcome<_>>()?;
             }
         }
-        self.scope.extend(targets.iter().copied().zip(values.iter().copied()));
-        Ok(values.into_iter().zip(targets.into_iter().map(String::from)).collect())
+        Ok(self.assign(targets, values, span))
+    }
+
+    fn assign(&mut self, targets: Vec<&'a str>, values: Vec<usize>, span: Span) -> Vec<(usize, String)> {
+        let mut results = Vec::new();
+        for (name, mut value) in targets.into_iter().zip(values) {
+            match self.arguments.get(name) {
+                _ if self.reading != Reading::Step => results.push((value, name.into())),
+                Some(&argument) => value = self.program.push(Syntax::Assign(argument, value), span),
+                None => {}
+            }
+            self.scope.insert(name, value);
+        }
+        results
     }
 }
