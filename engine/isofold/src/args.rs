@@ -82,7 +82,7 @@ enum Data<'a> {
 }
 
 impl<'a> Arg<'a> {
-    fn scalar(argument: Argument) -> Self {
+    pub(crate) fn scalar(argument: Argument) -> Self {
         Arg { argument, data: Data::Bytes(&[]) }
     }
 

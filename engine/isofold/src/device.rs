@@ -5,7 +5,6 @@ use crate::error::{Error, Result};
 use crate::{Arg, Array, Counters, Kernel};
 use isofold_cpu::Isa;
 use isofold_drivers::Api;
-use isofold_graph::plan::{Plan, Role};
 use std::num::NonZero;
 use std::sync::LazyLock;
 
@@ -124,8 +123,8 @@ impl Device {
         Ok(unit)
     }
 
-    /// A GPU, if one would finish this plan on host data well before the CPU does.
-    pub(crate) fn worthwhile_gpu(&self, plan: &Plan) -> Option<Unit> {
+    /// A GPU, if one would finish so many operations on so many bytes of host data well before the CPU does.
+    pub(crate) fn worthwhile_gpu(&self, operations: f64, bytes: f64) -> Option<Unit> {
         /// The SIMD operations on one element that a core does in a second.
         const OPERATIONS: f64 = 10e9;
         /// The bytes that go between host memory and a GPU in a second.
@@ -133,17 +132,7 @@ impl Device {
         /// The seconds that it takes to compile, and to open a GPU as well.
         const START: [f64; 2] = [0.1, 1.0];
 
-        let operations = plan.passes.iter().map(|pass| {
-            pass.lines() as f64
-                * (pass.line_len() as f64 * (pass.body.tape.cost() + 1) as f64
-                    + pass.finish.tape.cost() as f64)
-        });
-        let bytes = plan
-            .buffers
-            .iter()
-            .filter(|buffer| buffer.role != Role::Temporary)
-            .map(|buffer| buffer.bytes() as f64);
-        let gain = operations.sum::<f64>() / OPERATIONS / self.threads as f64 - bytes.sum::<f64>() / LINK;
+        let gain = operations / OPERATIONS / self.threads as f64 - bytes / LINK;
         (gain > START[0] && (gain > START[1] || Backend::any_gpu_is_open())).then(first_gpu)?
     }
 }

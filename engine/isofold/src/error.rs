@@ -10,7 +10,7 @@ pub enum ErrorKind {
     Input,
     /// A device is missing, has failed, is out of memory, or cannot keep the promise for this kernel.
     Device,
-    /// The caller's [`Observer`](crate::Observer) stopped the run.
+    /// The caller's [`Observer`](crate::Observer), or a hook, stopped the run.
     Stopped,
 }
 
@@ -28,6 +28,11 @@ impl Error {
     /// Whose fault it is.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// The error by which a hook gives up a loop.
+    pub fn stopped(message: impl fmt::Display) -> Error {
+        Error { kind: ErrorKind::Stopped, message: message.to_string() }
     }
 
     pub(crate) fn input(message: impl fmt::Display) -> Error {

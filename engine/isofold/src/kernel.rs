@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::job::{Job, Ready};
 use crate::{Args, Device, Expr, Outputs, Results};
 use isofold_cpu::FloatMode;
+use isofold_graph::plan::{Pass, Plan, Role};
 use isofold_graph::{Argument, Planned, Program};
 use std::collections::VecDeque;
 use std::fmt;
@@ -152,10 +153,27 @@ fn compile(device: &Device, required: Option<Unit>, planned: &Planned) -> Result
     match required {
         Some(unit) => on(unit),
         None => device
-            .worthwhile_gpu(&planned.plan)
+            .worthwhile_gpu(operations(&planned.plan), shared_bytes(&planned.plan))
             .and_then(|gpu| on(gpu).ok())
             .map_or_else(|| on(Unit::cpu()), Ok),
     }
+}
+
+/// A rough count of a plan's machine operations.
+pub(crate) fn operations(plan: &Plan) -> f64 {
+    let of_line = |pass: &Pass| {
+        pass.line_len() as f64 * (pass.body.tape.cost() + 1) as f64 + pass.finish.tape.cost() as f64
+    };
+    plan.passes.iter().map(|pass| pass.lines() as f64 * of_line(pass)).sum()
+}
+
+/// The size of a plan's arguments and results.
+fn shared_bytes(plan: &Plan) -> f64 {
+    plan.buffers
+        .iter()
+        .filter(|buffer| buffer.role != Role::Temporary)
+        .map(|buffer| buffer.bytes() as f64)
+        .sum()
 }
 
 impl fmt::Debug for Kernel {

@@ -14,9 +14,10 @@
 //!
 //! A [`Kernel`] comes from a closure over [`Expr`] or from text, with NumPy's broadcasting and promotion. Its maps
 //! and reductions are fused into as few passes over memory as they allow. It takes slices, [`View`]s, [`Array`]s
-//! and numbers; [`Device::upload`] keeps an array on a GPU between runs.
+//! and numbers; [`Device::upload`] keeps an array on a GPU between runs. A [`Stencil`] repeats a step over a
+//! grid until a test holds.
 //!
-//! The traits here, but for [`Formula`] and [`Observer`], are for calling and for bounds. Do not implement them: a later
+//! The traits here, but for [`Formula`], [`Hooks`] and [`Observer`], are for calling and for bounds. Do not implement them: a later
 //! release may add methods.
 //!
 //! # A reducer of your own
@@ -68,6 +69,7 @@ mod inventory;
 mod job;
 mod kernel;
 mod outputs;
+mod stencil;
 
 pub use args::{Arg, Args, View};
 pub use array::Array;
@@ -77,9 +79,10 @@ pub use inventory::{DeviceInfo, Inventory, Unavailable, devices};
 pub use isofold_drivers::Counters;
 pub use isofold_graph::plan::Observer;
 pub use isofold_graph::tape::Formula;
-pub use isofold_graph::{Axes, Expr, Operand, Reduction, Results};
+pub use isofold_graph::{Axes, Boundary, Expr, Mode, Operand, Reduction, Results, Sweep};
 pub use isofold_maths::{Arith, Real};
 pub use isofold_types::{DType, Element, Layout, Scalar};
 pub use job::{Job, Traffic};
 pub use kernel::Kernel;
 pub use outputs::{Output, Outputs};
+pub use stencil::{Hooks, Iteration, Name, Solution, Stencil, Stop};

@@ -1,0 +1,229 @@
+//! A loop's state on its device. Settled arguments go in; it takes legs, and gives results.
+
+use super::general::General;
+use super::held::{Held, apply, valid_part};
+use super::ready::{Ready, Way};
+use super::run::{Course, Live};
+use crate::array::Blank;
+use crate::error::{Error, Result};
+use crate::{Array, Device, Layout, Scalar, Stencil, job};
+use isofold_cpu::FloatMode;
+use isofold_gpu::{Source, Target};
+use isofold_graph::stencil::{Leg, Sweeper, Verdict};
+use isofold_graph::{Argument, Fused, Planned, Settled};
+
+/// All that a session borrows.
+pub(super) struct Setting<'a> {
+    pub stencil: &'a Stencil,
+    pub device: &'a Device,
+    pub ready: &'a Ready,
+    /// In the form that `ready` has settled on.
+    pub held: &'a [Held<'a>],
+}
+
+enum Engine<'a> {
+    Fused(&'a Fused, Box<dyn Sweeper + 'a>),
+    General(Box<General<'a>>),
+}
+
+pub(super) struct Session<'a> {
+    setting: &'a Setting<'a>,
+    /// The arguments as the caller has them, with the scalars that hooks have set.
+    pub given: Vec<Argument>,
+    parameters: Vec<Vec<u64>>,
+    engine: Engine<'a>,
+    /// Until it has, the state is still that of the arguments.
+    has_swept: bool,
+}
+
+impl Setting<'_> {
+    fn sources(&self) -> Vec<Source<'_>> {
+        self.held.iter().map(|held| held.arg().source()).collect()
+    }
+
+    /// Runs the reductions that no sweep changes.
+    pub fn hoist(&self, given: &[Argument]) -> Result<Vec<Array>> {
+        let Way::Fused { setup, .. } = &self.ready.way else { return Ok(vec![]) };
+        let (planned, mut faulty) = (&setup.planned, [0u8]);
+        let mut rooms: Vec<Blank> =
+            planned.results.iter().map(|layout| Blank::new(layout, None)).collect::<Result<_>>()?;
+        if !planned.plan.passes.is_empty() {
+            let flag = planned.checked.then_some(Target::Host(&mut faulty));
+            let mut targets: Vec<Target> = rooms.iter_mut().map(Blank::target).chain(flag).collect();
+            let parameters = self.ready.parameters(given).expect("plans hold for their own arguments");
+            setup.compiled.run(&parameters[1], &self.sources(), &mut targets, &())?;
+        }
+        if faulty != [0] {
+            return Err(self.diagnose(given, true, &self.sources()));
+        }
+        Ok(rooms
+            .into_iter()
+            .zip(&planned.results)
+            .map(|(room, layout)| room.filled(layout.clone()))
+            .collect())
+    }
+
+    fn diagnose(&self, given: &[Argument], tested: bool, sources: &[Source]) -> Error {
+        let (_mode, backend) = (FloatMode::standard(), self.ready.backend);
+        let run = |planned: &Planned| {
+            let compiled = backend.compile(planned.plan.clone())?;
+            job::Ready { planned: planned.clone(), backend, compiled }.scalars(given, sources, &())
+        };
+        self.stencil.settle(given).map_or_else(|error| error, |settled| settled.diagnose(tested, &run))
+    }
+}
+
+impl<'a> Session<'a> {
+    /// Puts the state on the device, and its scalars in the leg.
+    pub fn open(
+        setting: &'a Setting<'a>,
+        given: Vec<Argument>,
+        hoisted: &'a [Array],
+        leg: &mut Leg,
+    ) -> Result<Self> {
+        let Ready { settled, way, .. } = setting.ready;
+        let engine = match way {
+            Way::General { plans, .. } => {
+                Engine::General(Box::new(General::new(plans, settled, setting.sources())?))
+            }
+            Way::Fused { fused, sweepers, .. } => {
+                let first = |&state: &usize| {
+                    let (state, arg) =
+                        (&settled.states[state], setting.held[settled.states[state].argument].arg());
+                    match arg.source() {
+                        Source::Host(bytes) => Ok(Scalar::read(state.layout.dtype, bytes).word()),
+                        Source::Resident(_) => Ok(arg.to_host()?.item()?.word()),
+                    }
+                };
+                leg.scalars = fused.scalars.iter().map(first).collect::<Result<_>>()?;
+                let inputs: Vec<Source> =
+                    setting.sources().into_iter().chain(hoisted.iter().map(Array::source)).collect();
+                Engine::Fused(fused, sweepers.start(&inputs)?)
+            }
+        };
+        let parameters = setting.ready.parameters(&given).expect("plans hold for their own arguments");
+        Ok(Session { setting, given, parameters, engine, has_swept: false })
+    }
+
+    /// Gives a scalar another value, if that changes nothing but the parameters.
+    pub fn retune(&mut self, argument: usize, value: &Argument) -> bool {
+        if matches!(self.settled().arguments[argument], Argument::Array(_)) {
+            return false;
+        }
+        let mut given = self.given.clone();
+        given[argument] = value.clone();
+        let same_setup =
+            |new: &Vec<_>| matches!(self.engine, Engine::General(_)) || new[1] == self.parameters[1];
+        let Some(parameters) = self.setting.ready.parameters(&given).filter(same_setup) else { return false };
+        (self.given, self.parameters) = (given, parameters);
+        true
+    }
+
+    /// Takes a leg. A fault is an error.
+    pub fn advance(&mut self, leg: &mut Leg) -> Result<()> {
+        let (_mode, first) = (FloatMode::standard(), leg.count);
+        match &mut self.engine {
+            Engine::General(general) => general.advance(leg, &self.parameters)?,
+            Engine::Fused(_, sweeper) => {
+                leg.parameters.clone_from(&self.parameters[0]);
+                sweeper.advance(leg).map_err(Error::device)?;
+            }
+        }
+        self.has_swept |= leg.count > first;
+        if leg.verdict != Verdict::Fault {
+            return Ok(());
+        }
+        let (states, mut sources) = (self.states(leg)?, self.setting.sources());
+        for (state, array) in self.settled().states.iter().zip(&states) {
+            sources[state.argument] = array.source();
+        }
+        let error = self.setting.diagnose(&self.given, (leg.count + 1).is_multiple_of(leg.every), &sources);
+        Err(Error::input(format!("in sweep {}: {error}", leg.count + 1)))
+    }
+
+    /// A copy of each state, on the host.
+    pub fn states(&mut self, leg: &Leg) -> Result<Vec<Array>> {
+        (0..self.settled().states.len()).map(|state| self.state(state, leg, false)).collect()
+    }
+
+    /// A state, uncut. If it is the `last` look at it, it stays on the GPU when an argument lies there.
+    fn state(&mut self, state: usize, leg: &Leg, last: bool) -> Result<Array> {
+        let Setting { ready, held, device, .. } = *self.setting;
+        let (own, backend) = (&ready.settled.states[state], ready.backend);
+        let is_resident = held.iter().any(|held| held.arg().unit().is_some());
+        let stays = last && is_resident && !own.layout.shape.is_empty();
+        match &mut self.engine {
+            _ if !self.has_swept => {
+                let copy = apply("x", held[own.argument].arg(), device)?;
+                if stays { device.upload(&copy) } else { copy.to_host() }
+            }
+            Engine::General(general) if stays || (last && backend.engine()?.is_none()) => {
+                general.take(state, &own.layout)
+            }
+            Engine::General(general) => filled(&own.layout, |bytes| general.read(state, bytes)),
+            Engine::Fused(fused, sweeper) => match fused.fields.iter().position(|&other| other == state) {
+                Some(field) => {
+                    filled(&own.layout, |bytes| sweeper.read(field, 0, bytes).map_err(Error::device))
+                }
+                None => filled(&own.layout, |bytes| {
+                    let scalar =
+                        fused.scalars.iter().position(|&other| other == state).expect("a field or a scalar");
+                    bytes.copy_from_slice(&leg.scalars[scalar].to_le_bytes()[..bytes.len()]);
+                    Ok(())
+                }),
+            },
+        }
+    }
+}
+
+/// An array on the host whose bytes `fill` writes.
+fn filled(layout: &Layout, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Array> {
+    let mut room = Blank::new(layout, None)?;
+    let Target::Host(bytes) = room.target() else { unreachable!("room on the host") };
+    fill(bytes)?;
+    Ok(room.filled(layout.clone()))
+}
+
+impl Live for Session<'_> {
+    fn settled(&self) -> &Settled {
+        &self.setting.ready.settled
+    }
+
+    fn device(&self) -> String {
+        self.setting.device.id_of(self.setting.ready.backend.unit)
+    }
+
+    fn arguments(&self) -> &[String] {
+        self.setting.stencil.step.names()
+    }
+
+    fn threshold(&self) -> Option<f64> {
+        self.setting.stencil.settle(&self.given).ok()?.threshold
+    }
+
+    fn result(&mut self, state: usize, course: &Course, last: bool) -> Result<Array> {
+        let array = self.state(state, &course.leg, last)?;
+        let parts = valid_part(self.settled(), &array.layout, course.swept);
+        if parts.iter().zip(array.shape()).all(|(part, &len)| part.len() == len) {
+            return Ok(array);
+        }
+        let slices: Vec<String> = parts.iter().map(|part| format!("{}:{}", part.start, part.end)).collect();
+        apply(&format!("x[{}]", slices.join(",")), (&array).into(), self.setting.device)
+    }
+
+    fn explain(&self) -> String {
+        let how = match (&self.engine, &self.setting.ready.way) {
+            (Engine::Fused(fused, sweeper), _) => {
+                format!("a sweep is one pass\n{}{}", fused.stencil, sweeper.explain())
+            }
+            (Engine::General(general), Way::General { reason, .. }) => {
+                format!(
+                    "a sweep is an ordinary kernel, which is slower, because {reason}\n{}",
+                    general.explain()
+                )
+            }
+            (Engine::General(_), Way::Fused { .. }) => unreachable!("a session follows its way"),
+        };
+        format!("device {}\n{}\n", self.device(), how.trim_end())
+    }
+}
