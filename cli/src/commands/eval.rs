@@ -43,7 +43,8 @@ pub struct Args {
     /// The expression, or @FILE to read it from a file
     #[arg(value_name = "EXPR", allow_hyphen_values = true)]
     expression: String,
-    /// Write results to npy, npz, CSV or TSV: a file for each result or each array, or one npz or CSV for all
+    /// Write results to npy, npz, CSV, TSV, PNG, TIFF, PGM or PPM: a file for each result or each array, or one
+    /// npz or CSV for all
     #[arg(long, value_name = "[NAME=]FILE")]
     out: Vec<String>,
     /// Also show the passes over memory, the bytes that they move and their code

@@ -2,6 +2,7 @@
 
 mod commands;
 mod evaluation;
+mod images;
 #[cfg(target_os = "linux")]
 mod long_runs;
 mod outputs;

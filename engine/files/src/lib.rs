@@ -1,8 +1,9 @@
-//! Arrays to and from npy, npz and CSV files, of any length, in bounded memory.
+//! Arrays to and from npy, npz, CSV, images and video, of any length, in bounded memory.
 //!
 //! A [`Source`] gives [`Stored`] arrays, mapped where they lie whenever the format allows.
 //! An [`Output`] gives buffers to fill, and then replaces its file in one step.
 //! An [`Evictor`] keeps the pages of both from piling up in resident memory.
+//! [`Frames`] and a [`FrameWriter`] are the two ends of a stream of images. A [`Plot`] is drawn as SVG.
 //!
 //! ```
 //! use isofold_files::{Options, Output, Source};
@@ -26,16 +27,22 @@
 
 mod csv;
 mod error;
+mod image;
 mod memory;
 mod names;
 mod npy;
 mod output;
+mod plot;
 mod source;
 mod stored;
+mod stream;
 
 pub use csv::{Decimal, Delimiter, Options};
 pub use error::{Error, Result};
+pub use image::Plane;
 pub use memory::{Evictor, Scratch};
 pub use output::{Finished, Output};
+pub use plot::{Plot, PlotFile};
 pub use source::Source;
 pub use stored::Stored;
+pub use stream::{Encoded, Frame, FrameEncoder, FrameWriter, Frames, Input, Video};

@@ -4,7 +4,8 @@ use crate::csv::{Options, Table};
 use crate::error::{Error, Result, refuse};
 use crate::memory::{Block, Spool};
 use crate::names::Names;
-use crate::{Stored, npy};
+use crate::stream::Y4M_MAGIC;
+use crate::{Stored, image, npy};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -31,7 +32,7 @@ pub(crate) trait Format: Send + Sync {
     }
 }
 
-/// An open npy, npz or CSV file.
+/// An open npy, npz, CSV or image file.
 ///
 /// A large file is mapped. No program may rewrite it in place while the source or one of its arrays
 /// lives; replacing it, as [`Output`](crate::Output) does, is fine.
@@ -45,7 +46,7 @@ impl Source {
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Source> {
         let path = path.as_ref();
         if path == Path::new("-") {
-            return Source::from_reader("standard input", io::stdin().lock(), options);
+            return Source::from_pipe("standard input", io::stdin().lock(), options);
         }
         Source::new(path.display().to_string(), load(path), options)
     }
@@ -53,6 +54,10 @@ impl Source {
     /// Reads a stream to its end, keeping it on disk if it is long. Messages call it `label`.
     pub fn from_reader(label: &str, reader: impl Read, options: &Options) -> Result<Source> {
         Source::new(label.to_owned(), Spool::default().drain(reader, Error::on_path), options)
+    }
+
+    pub(crate) fn from_pipe(label: &str, pipe: impl Read, options: &Options) -> Result<Source> {
+        Source::new(label.to_owned(), spool_pipe(pipe), options)
     }
 
     fn new(label: String, block: Result<Block>, options: &Options) -> Result<Source> {
@@ -63,7 +68,7 @@ impl Source {
     }
 
     /// A distinct identifier for each array, in the file's order, made from its header or key.
-    /// An npy file's one array is named after the file. Text columns are listed too.
+    /// The one array of an npy file or an image is named after the file. Text columns are listed too.
     pub fn names(&self) -> &[String] {
         self.format.names().identifiers()
     }
@@ -115,13 +120,20 @@ fn load(path: &Path) -> Result<Block> {
     if metadata.is_file() && metadata.len() > READ_WHOLE {
         return Block::map(&file).map_err(|error| Error::system(error).at("cannot map the file"));
     }
-    // A device may never end. Look at its start before spooling it.
+    if metadata.is_file() { Spool::default().drain(file, Error::on_path) } else { spool_pipe(file) }
+}
+
+/// A pipe or a device may never end, so its start is looked at first.
+fn spool_pipe(mut pipe: impl Read) -> Result<Block> {
     let mut start = Vec::new();
-    (&file).take(SIGNATURE as u64).read_to_end(&mut start).map_err(Error::on_path)?;
-    if !metadata.is_file() {
-        signature(&start)?;
-    }
-    Spool::default().drain(start.chain(file), Error::on_path)
+    pipe.by_ref().take(SIGNATURE as u64).read_to_end(&mut start).map_err(Error::on_path)?;
+    signature(&start)?;
+    Spool::default().drain(start.chain(pipe), Error::on_path)
+}
+
+/// In lower case, and empty if there is none.
+pub(crate) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
 /// How many of a file's first bytes decide its format.
@@ -130,6 +142,7 @@ const SIGNATURE: usize = 512;
 enum Signature {
     Npy,
     Zip,
+    Image(image::Format),
     Text,
 }
 
@@ -137,7 +150,7 @@ fn signature(bytes: &[u8]) -> Result<Signature> {
     const UNSUPPORTED: [(&[u8], &str); 10] = [
         (b"\x89HDF\r\n", "an HDF5 file"),
         (b"PAR1\x15", "a Parquet file"),
-        (b"\x89PNG", "a PNG image"),
+        (b"GIF89a", "a GIF image"),
         (b"\xff\xd8\xff", "a JPEG image"),
         (b"SIMPLE  =", "a FITS file"),
         (b"%PDF-", "a PDF document"),
@@ -153,24 +166,39 @@ fn signature(bytes: &[u8]) -> Result<Signature> {
         Ok(Signature::Npy)
     } else if start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06") {
         Ok(Signature::Zip)
+    } else if start.starts_with(b"\x89PNG") {
+        Ok(Signature::Image(image::Format::Png))
+    } else if [b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"].iter().any(|magic| start.starts_with(*magic)) {
+        Ok(Signature::Image(image::Format::Tiff))
+    } else if image::has_pnm_signature(start) && !crate::csv::is_text(start) {
+        Ok(Signature::Image(image::Format::Pgm))
+    } else if start.starts_with(Y4M_MAGIC) {
+        refuse!("this is a Y4M video, which is read as a stream of frames and not as one array")
     } else if let Some((_, what)) = UNSUPPORTED.iter().find(|(magic, _)| start.starts_with(magic)) {
-        refuse!("this is {what}; the formats that can be read are npy, npz and CSV")
+        refuse!("this is {what}; the formats that can be read are npy, npz, CSV, PNG, TIFF, PGM and PPM")
     } else if crate::csv::is_text(start) {
         Ok(Signature::Text)
     } else {
-        refuse!("this is binary data that is not npy or npz, or text that is not UTF-8, UTF-16 or Latin-1")
+        refuse!(
+            "this is binary data that is not npy, npz, PNG, TIFF, PGM or PPM, or text that is not UTF-8, UTF-16 or Latin-1"
+        )
     }
 }
 
 fn recognise(block: Block, label: &str, options: &Options) -> Result<Box<dyn Format>> {
     let path = Path::new(label);
+    let (stem, extension) = (path.file_stem().unwrap_or_default().to_string_lossy(), extension(path));
     Ok(match signature(&block)? {
-        Signature::Npy => {
-            Box::new(npy::Single::open(block, &path.file_stem().unwrap_or_default().to_string_lossy())?)
+        Signature::Npy => Box::new(npy::Single::open(block, &stem)?),
+        Signature::Image(format) => Box::new(image::Picture::new(format, block, &stem)),
+        Signature::Text if is_netpbm(&block, &extension) => {
+            Box::new(image::Picture::new(image::Format::Pgm, block, &stem))
+        }
+        Signature::Text if image::Format::named(&extension).is_some() => {
+            refuse!("this is not a {extension} file: it does not start with the format's signature")
         }
         Signature::Zip => Box::new(npy::Archive::open(block)?),
         Signature::Text => {
-            let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
             let misnamed = extension == "npy" || extension == "npz";
             match Table::open(block, options) {
                 Ok(table) if !misnamed || table.has_numbers() => Box::new(table),
@@ -181,4 +209,13 @@ fn recognise(block: Block, label: &str, options: &Options) -> Result<Box<dyn For
             }
         }
     })
+}
+
+/// A Netpbm image may be all text, and a table may start with a name like `P2`. Only here does a name have a say.
+fn is_netpbm(text: &[u8], extension: &str) -> bool {
+    match extension {
+        "pbm" | "pgm" | "ppm" | "pnm" => true,
+        "csv" | "tsv" => false,
+        _ => image::has_pnm_signature(text) && image::is_likely_pnm(text),
+    }
 }

@@ -18,7 +18,10 @@ impl Stored {
         Stored { layout, block, warning: None }
     }
 
-    pub(crate) fn warn(self, warning: Option<String>) -> Stored {
+    /// Adds to the warning.
+    pub(crate) fn warn(mut self, warning: Option<String>) -> Stored {
+        let warning =
+            self.warning.take().into_iter().chain(warning).reduce(|old, new| format!("{old}; {new}"));
         Stored { warning, ..self }
     }
 

@@ -62,7 +62,7 @@ impl Archive {
             // Other members are read whole in any case, which checks their CRC.
             let large = size > MAX_HEADER as u64;
             if inside && large && !header.half && start.is_multiple_of(header.element_size()) {
-                return super::array(&header, self.block.slice(start..start + data_size));
+                return super::array(header.layout, header.half, self.block.slice(start..start + data_size));
             }
         }
 
@@ -76,7 +76,7 @@ impl Archive {
         if data.len() != data_size {
             return Err(damaged(format!("it should hold {data_size} bytes of data, but has {}", data.len())));
         }
-        super::array(&header, data)
+        super::array(header.layout, header.half, data)
     }
 }
 

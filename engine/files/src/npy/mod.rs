@@ -33,14 +33,14 @@ impl Format for Single {
     }
 
     fn read(&self, _: &[usize]) -> Result<Vec<Stored>> {
-        Ok(vec![array(&self.header, self.block.slice(self.header.start..self.block.len()))?])
+        let Header { layout, half, start, .. } = &self.header;
+        Ok(vec![array(layout.clone(), *half, self.block.slice(*start..self.block.len()))?])
     }
 }
 
-/// The array whose elements are `data`. It is copied only to widen float16 or to align it.
-fn array(header: &Header, data: Block) -> Result<Stored> {
-    let layout = header.layout.clone();
-    if header.half {
+/// The array whose elements are `data`. It is copied only to align it, or to widen float16 if `half`.
+pub(crate) fn array(layout: Layout, half: bool, data: Block) -> Result<Stored> {
+    if half {
         let wide = widen(&data, layout.swapped)?;
         return Ok(Stored::new(Layout { swapped: false, ..layout }, wide));
     }

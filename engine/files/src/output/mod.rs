@@ -2,13 +2,15 @@
 
 mod staged;
 
+pub(crate) use staged::Staged;
+
 use crate::error::{Error, Result, quoted, refuse};
 use crate::memory::{Scratch, disk, fits_heap};
-use crate::{Stored, csv, npy};
+use crate::source::extension;
+use crate::{Plane, Stored, csv, image, npy};
 use isofold_types::{DType, Layout, Shape, checked_size};
-use staged::Staged;
 use std::collections::HashSet;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 /// The longest name of an array, in bytes.
@@ -19,16 +21,22 @@ enum Format {
     Npy,
     Npz,
     Table { delimiter: u8 },
+    Image(image::Format),
 }
 
 impl Format {
     fn of(path: &Path) -> Result<Format> {
-        Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("npy") => Format::Npy,
-            Some("npz") => Format::Npz,
-            Some("csv") => Format::Table { delimiter: b',' },
-            Some("tsv") => Format::Table { delimiter: b'\t' },
-            _ => refuse!("the name of an output must end in .npy, .npz, .csv or .tsv"),
+        Ok(match extension(path).as_str() {
+            "npy" => Format::Npy,
+            "npz" => Format::Npz,
+            "csv" => Format::Table { delimiter: b',' },
+            "tsv" => Format::Table { delimiter: b'\t' },
+            other => match image::Format::named(other) {
+                Some(format) => Format::Image(format),
+                None => refuse!(
+                    "the name of an output must end in .npy, .npz, .csv, .tsv, .png, .tif, .pgm or .ppm"
+                ),
+            },
         })
     }
 
@@ -54,6 +62,10 @@ impl Format {
                 Ok(())
             }),
             Format::Table { .. } => csv::check_shapes(arrays),
+            Format::Image(_) if arrays.len() > 1 => {
+                refuse!("an image holds one array, not {}; use .npz, or one file for each", arrays.len())
+            }
+            Format::Image(format) => format.check(arrays[0].1.dtype, &arrays[0].1.shape),
         }
     }
 }
@@ -97,6 +109,8 @@ impl Output {
             Format::Table { .. } => {
                 arrays.iter().map(|(_, layout)| 2 * layout.size()).fold(0, usize::saturating_add)
             }
+            Format::Image(image::Format::Png) => 0,
+            Format::Image(image::Format::Pgm | image::Format::Ppm) => arrays[0].1.size(),
             _ => sizes.iter().copied().fold(0, usize::saturating_add),
         };
         disk::check_room(&staged.file, least_size).map_err(Error::system)?;
@@ -124,6 +138,8 @@ impl Output {
     }
 
     /// Writes the whole file, but does not yet put it in place. Finish every output before committing any.
+    ///
+    /// This is where a PNG, PGM or PPM file refuses integers that are negative or above 65535.
     pub fn finish(self) -> Result<Finished> {
         let Output { label, format, arrays, staged, buffers, in_place } = self;
         let written = if in_place.is_some() {
@@ -135,8 +151,8 @@ impl Output {
                 filled.map(|((name, layout), buffer)| (name, Stored::new(layout, buffer.freeze()))).collect();
             write(&staged, format, &arrays)
         };
-        written.and_then(|()| staged.settle()).map_err(|error| Error::system(error).at(&label))?;
-        Ok(Finished { label, staged })
+        written.map_err(|error| error.at(&label))?;
+        Finished::new(label, staged)
     }
 
     /// Writes the file and puts it in place.
@@ -145,18 +161,35 @@ impl Output {
     }
 }
 
-fn write(staged: &Staged, format: Format, arrays: &[(String, Stored)]) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, &staged.file);
-    match format {
-        Format::Npy => {
-            let array = &arrays[0].1;
-            out.write_all(&npy::encode_header(array.layout().dtype, &array.layout().shape))?;
-            array.block().pieces().try_for_each(|piece| out.write_all(piece))?;
-        }
-        Format::Npz => npy::write_archive(&mut out, arrays)?,
-        Format::Table { delimiter } => csv::write(&mut out, arrays, delimiter)?,
-    }
-    out.flush()
+fn write(staged: &Staged, format: Format, arrays: &[(String, Stored)]) -> Result<()> {
+    let first = &arrays[0].1;
+    let plane = Plane { dtype: first.layout().dtype, shape: &first.layout().shape, bytes: first.bytes() };
+    staged.fill(|out| match format {
+        Format::Npy => write_npy(out, plane).map_err(Error::system),
+        Format::Npz => npy::write_archive(out, arrays).map_err(Error::system),
+        Format::Table { delimiter } => csv::write(out, arrays, delimiter).map_err(Error::system),
+        Format::Image(format) => format.write(out, plane),
+    })
+}
+
+fn write_npy(out: &mut impl Write, plane: Plane) -> io::Result<()> {
+    out.write_all(&npy::encode_header(plane.dtype, plane.shape))?;
+    out.write_all(plane.bytes)
+}
+
+/// Writes an image, or else an npy file, straight from the caller's bytes.
+pub(crate) fn write_plane(path: &Path, plane: Plane) -> Result<Finished> {
+    let image = image::Format::named(&extension(path));
+    let write = || {
+        image.map_or(Ok(()), |format| format.check(plane.dtype, plane.shape))?;
+        let staged = Staged::new(path)?;
+        staged.fill(|out| match image {
+            Some(format) => format.write(out, plane),
+            None => write_npy(out, plane).map_err(Error::system),
+        })?;
+        Ok(staged)
+    };
+    Finished::new(path.display().to_string(), write().map_err(|error: Error| error.at(path.display()))?)
 }
 
 /// A complete file that is not yet in place. Dropping it discards it.
@@ -168,6 +201,11 @@ pub struct Finished {
 }
 
 impl Finished {
+    pub(crate) fn new(label: String, staged: Staged) -> Result<Finished> {
+        staged.settle().map_err(|error| Error::system(error).at(&label))?;
+        Ok(Finished { label, staged })
+    }
+
     /// Puts the file in place with one rename, so that a reader sees the old file or the new.
     pub fn commit(self) -> Result<()> {
         self.staged.commit().map_err(|error| Error::on_path(error).at(self.label))

@@ -4,7 +4,7 @@
 
 use crate::error::{Error, Result, refuse};
 use std::fs::{self, File, Metadata};
-use std::io;
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use tempfile::{Builder, TempPath};
 
@@ -13,7 +13,7 @@ const MAX_LINKS: usize = 40;
 
 /// The future content of `target`. Dropping it leaves the folder as it was.
 #[derive(Debug)]
-pub(super) struct Staged {
+pub(crate) struct Staged {
     pub file: File,
     pub target: PathBuf,
     name: Option<TempPath>,
@@ -21,7 +21,7 @@ pub(super) struct Staged {
 }
 
 impl Staged {
-    pub(super) fn new(path: &Path) -> Result<Staged> {
+    pub(crate) fn new(path: &Path) -> Result<Staged> {
         let target = resolve(path)?;
         let existing = match fs::metadata(&target) {
             Ok(metadata) if metadata.is_dir() => refuse!("this is a folder, not a file"),
@@ -43,6 +43,13 @@ impl Staged {
             inherit(&file, metadata).map_err(Error::system)?;
         }
         Ok(Staged { file, target, name, replaces: existing.is_some() })
+    }
+
+    /// Lets `write` give the file its content, through a buffer.
+    pub(crate) fn fill(&self, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
+        let mut out = BufWriter::with_capacity(1 << 16, &self.file);
+        write(&mut out)?;
+        out.flush().map_err(Error::system)
     }
 
     /// If an older file is at stake, waits until the new content would survive a power cut.

@@ -3,9 +3,13 @@
 mod csv_dialects;
 mod csv_properties;
 mod csv_refusals;
+mod images;
 mod npy;
 mod npz;
 mod output;
+mod plots;
+mod streams;
+mod tiff;
 
 use isofold_files::{Error, Options, Result, Source, Stored};
 use isofold_types::{DType, Scalar};
@@ -47,23 +51,29 @@ fn little_endian(values: &[Scalar]) -> Vec<u8> {
         .collect()
 }
 
+/// `original` with up to three seeded changes.
+fn mutated(original: &[u8], seed: u64) -> Vec<u8> {
+    const TELLING: &[u8] = b"\0\xff\n\r\t \"#,;.()[]{}'-+e0199";
+    let (mut rng, mut bytes) = (fastrand::Rng::with_seed(seed), original.to_vec());
+    for _ in 0..rng.usize(1..4) {
+        let at = rng.usize(..bytes.len());
+        let byte = if rng.bool() { rng.u8(..) } else { TELLING[rng.usize(..TELLING.len())] };
+        match rng.u8(..8) {
+            0 => bytes.truncate(at + 1),
+            1 => bytes.insert(at, byte),
+            2 if bytes.len() > 1 => drop(bytes.remove(at)),
+            _ => bytes[at] = byte,
+        }
+    }
+    bytes
+}
+
 /// Damages `original` in many seeded ways. Each must be refused as bad input, or give arrays that
 /// `check` accepts, and both outcomes must occur.
 fn survives_mutation(original: &[u8], rounds: u64, check: impl Fn(&Stored)) {
-    const TELLING: &[u8] = b"\0\xff\n\r\t \"#,;.()[]{}'-+e0199";
     let mut outcomes = [0, 0];
     for seed in 0..rounds {
-        let (mut rng, mut bytes) = (fastrand::Rng::with_seed(seed), original.to_vec());
-        for _ in 0..rng.usize(1..4) {
-            let at = rng.usize(..bytes.len());
-            let byte = if rng.bool() { rng.u8(..) } else { TELLING[rng.usize(..TELLING.len())] };
-            match rng.u8(..8) {
-                0 => bytes.truncate(at + 1),
-                1 => bytes.insert(at, byte),
-                2 if bytes.len() > 1 => drop(bytes.remove(at)),
-                _ => bytes[at] = byte,
-            }
-        }
+        let bytes = mutated(original, seed);
         let results = match open(&bytes) {
             Ok(source) => {
                 let each = source.names().iter().map(|name| Ok(source.read(&[name])?.remove(0)));

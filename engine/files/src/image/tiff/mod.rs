@@ -1,0 +1,202 @@
+//! TIFF: a file's bytes go in and one array comes out, or the reverse. Several pages make a leading axis.
+//!
+//! The `tiff` crate parses directories and decompresses strips and tiles. What the samples mean is decided here.
+
+mod chunks;
+mod page;
+mod write;
+
+pub(super) use write::{check, write};
+
+use super::limits::{MAX_SIDE, check_growth};
+use super::samples::{Palette, range_warning, unpack};
+use crate::error::{Error, Result, refuse};
+use crate::memory::Block;
+use crate::{Stored, npy};
+use isofold_types::{DType, Layout, checked_size};
+use page::{Colour, Page, Pixels};
+use std::io::{Read, Seek};
+use tiff::TiffError;
+use tiff::decoder::{Decoder, Limits};
+use tiff::tags::Tag;
+
+/// The pages that make the array.
+struct Stack {
+    pixels: Pixels,
+    /// For each directory in the file, whether it is a page, and not a thumbnail or a mask.
+    is_page: Vec<bool>,
+    /// Where each page's directory lies.
+    directories: Vec<usize>,
+    pages: usize,
+    /// Where the samples start, if those of all pages lie in the file as they do in the array.
+    start: Option<usize>,
+    description: String,
+    orientation: u16,
+}
+
+pub(super) fn read(file: &Block) -> Result<Stored> {
+    let mut stack = Stack::scan(file)?;
+    let missing_pages = stack.add_unlisted_pages(file.len());
+    let Stack { pixels, pages, orientation, .. } = &stack;
+    let (dtype, half) = pixels.dtype()?;
+    let palette = pixels.palette()?;
+    let pixel_bytes = palette.as_ref().map_or(pixels.channels * dtype.size(), Palette::size);
+    check_growth(&[*pages, pixels.height, pixels.width, pixel_bytes], file.len())?;
+
+    let array = match stack.start.filter(|_| pixels.bits >= 8 && !pixels.is_inverted() && palette.is_none()) {
+        Some(start) => {
+            let swapped = file.starts_with(b"MM") && pixels.bits > 8;
+            let data = file.slice(start..start + pages * pixels.page_bytes());
+            npy::array(Layout { swapped, ..stack.layout(dtype, pixels.channels) }, half, data)?
+        }
+        None => {
+            let mut samples = chunks::decode(file, &stack)?;
+            if pixels.is_inverted() {
+                samples.iter_mut().for_each(|byte| *byte = !*byte);
+            }
+            if pixels.bits < 8 {
+                samples = unpack(&samples, pixels.width * pixels.interleaved(), pixels.bits)?;
+            }
+            match &palette {
+                Some(palette) => {
+                    let layout = stack.layout(palette.dtype, palette.channels);
+                    Stored::new(layout, palette.paint(&samples)?.freeze()).warn(palette.warning())
+                }
+                None => npy::array(stack.layout(dtype, pixels.channels), half, samples.freeze())?,
+            }
+        }
+    };
+    let colour = match pixels.colour {
+        Colour::WhiteIsZero if pixels.is_inverted() => Some("it stores white as 0; the array has black as 0"),
+        Colour::WhiteIsZero => Some("it stores white as 0, and so does the array"),
+        Colour::Inks => Some("its channels are inks, such as CMYK, and not RGB"),
+        Colour::Light | Colour::Indexed => None,
+    };
+    let few_bits = matches!(pixels.bits, 2 | 4) && palette.is_none();
+    Ok((array.warn(colour.map(str::to_owned)).warn(missing_pages))
+        .warn(few_bits.then(|| range_warning((1 << pixels.bits) - 1)))
+        .warn((*orientation != 1).then(|| format!("its orientation {orientation} is not applied"))))
+}
+
+impl Stack {
+    /// Checks every page's directory, and decodes nothing.
+    fn scan(file: &[u8]) -> Result<Stack> {
+        let mut decoder = open(std::io::Cursor::new(file))?;
+        let (mut stack, mut is_page, mut chunks) = (None::<Stack>, Vec::new(), 0);
+        loop {
+            let place = |error: Error| match is_page.len() {
+                0 => error,
+                before => error.at(format!("page {}", before + 1)),
+            };
+            if !is_page.is_empty() {
+                decoder.next_image().map_err(damaged).map_err(place)?;
+            }
+            chunks += page::chunk_count(&mut decoder);
+            if chunks > file.len() || is_page.len() == MAX_SIDE {
+                refuse!("the TIFF file is damaged: it lists more pages or strips than it can hold");
+            }
+            let page = Page::read(&mut decoder, file.len()).map_err(place)?;
+            let wanted = page.is_some();
+            match (page, &mut stack) {
+                (Some(page), Some(stack)) => stack.push(page).map_err(place)?,
+                (Some(page), None) => stack = Some(Stack::new(page, &mut decoder)),
+                (None, _) => {}
+            }
+            is_page.push(wanted);
+            if !decoder.more_images() {
+                let Some(stack) = stack else { refuse!("the TIFF file holds only thumbnails or masks") };
+                return Ok(Stack { is_page, ..stack });
+            }
+        }
+    }
+
+    fn new(first: Page, decoder: &mut Decoder<impl Read + Seek>) -> Stack {
+        Stack {
+            pixels: first.pixels,
+            is_page: Vec::new(),
+            directories: vec![first.directory],
+            pages: 1,
+            start: first.start,
+            description: decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default(),
+            orientation: decoder.get_tag_unsigned(Tag::Orientation).unwrap_or(1),
+        }
+    }
+
+    fn push(&mut self, page: Page) -> Result<()> {
+        if page.pixels != self.pixels {
+            refuse!(
+                "it is {}, unlike the first, which is {}; the pages of a stack must match",
+                page.pixels,
+                self.pixels
+            );
+        }
+        let offset = self.pages.saturating_mul(self.pixels.page_bytes());
+        self.start = self.start.filter(|start| page.start == Some(start.saturating_add(offset)));
+        self.directories.push(page.directory);
+        self.pages += 1;
+        Ok(())
+    }
+
+    /// ImageJ and tifffile may give a long stack one directory, and its length in the description.
+    /// Returns a warning if the pages that the description speaks of are not there.
+    fn add_unlisted_pages(&mut self, file: usize) -> Option<String> {
+        let Pixels { height, width, channels, bits, .. } = self.pixels;
+        let promised = match self.description.strip_prefix("ImageJ=") {
+            Some(lines) => lines.lines().find_map(|line| line.strip_prefix("images="))?.parse().ok()?,
+            None => checked_size(&self.described_shape()?)? / (height * width) / channels,
+        };
+        if promised <= self.pages {
+            return None;
+        }
+        let end =
+            self.start.map(|start| start.saturating_add(promised.saturating_mul(self.pixels.page_bytes())));
+        if self.pages == 1 && bits >= 8 && end.is_some_and(|end| end <= file) {
+            self.pages = promised;
+            return None;
+        }
+        Some(format!("its description speaks of {promised} pages, but it holds {}", self.pages))
+    }
+
+    /// The shape that tifffile, or this crate, noted in the description.
+    fn described_shape(&self) -> Option<Vec<usize>> {
+        let (sides, _) = self.description.strip_prefix(write::SHAPE_NOTE)?.split_once(']')?;
+        sides.split(',').map(|side| side.trim().parse().ok()).collect()
+    }
+
+    fn layout(&self, dtype: DType, channels: usize) -> Layout {
+        let Pixels { height, width, planar, .. } = self.pixels;
+        let mut layout = Layout::dense(dtype, &[self.pages, height, width, channels]);
+        if planar {
+            layout.strides =
+                [channels * height * width, width, 1, height * width].map(|step| step as isize).into();
+        } else if let Some(shape) =
+            self.described_shape().filter(|shape| checked_size(shape) == Some(layout.size()))
+        {
+            return Layout::dense(dtype, &shape);
+        }
+        for axis in [3, 0] {
+            if layout.shape[axis] == 1 {
+                layout.shape.remove(axis);
+                layout.strides.remove(axis);
+            }
+        }
+        layout
+    }
+}
+
+fn open<R: Read + Seek>(reader: R) -> Result<Decoder<R>> {
+    let mut limits = Limits::default();
+    limits.intermediate_buffer_size = usize::MAX;
+    Ok(Decoder::new(reader).map_err(damaged)?.with_limits(limits))
+}
+
+fn damaged(error: TiffError) -> Error {
+    Error::Input(match error {
+        TiffError::IoError(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
+            "the TIFF file is cut short, or points past its end".into()
+        }
+        TiffError::UnsupportedError(cause) => format!("this kind of TIFF file cannot be read: {cause}"),
+        TiffError::FormatError(cause) => format!("the TIFF file is damaged: {cause}"),
+        other => format!("the TIFF file is damaged: {other}"),
+    })
+}
