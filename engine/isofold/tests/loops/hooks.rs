@@ -113,7 +113,7 @@ fn arguments_of_any_layout_and_type_are_brought_into_form() {
     assert_eq!(solution.names().collect::<Vec<_>>(), ["u", "p", "g"]);
     assert_eq!(solution.get("u").unwrap().to_vec::<f64>().unwrap(), [1.5, 2.0, 3.0, 3.0, 3.5, 6.0]);
     assert_eq!(solution.get("p").unwrap().to_vec::<f64>().unwrap(), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
-    assert_eq!(solution.get("g").unwrap().to_vec::<f64>().unwrap(), [1.0, 1.0, 0.0, 1.0, 1.0, 0.0]);
+    assert_eq!(solution.get("g").unwrap().to_vec::<u16>().unwrap(), [1, 1, 0, 1, 1, 0]);
 }
 
 #[test]
