@@ -70,6 +70,7 @@ mod job;
 mod kernel;
 mod outputs;
 mod stencil;
+mod stream;
 
 pub use args::{Arg, Args, View};
 pub use array::Array;
@@ -86,3 +87,4 @@ pub use job::{Job, Traffic};
 pub use kernel::Kernel;
 pub use outputs::{Output, Outputs};
 pub use stencil::{Hooks, Iteration, Name, Solution, Stencil, Stop};
+pub use stream::{Farm, Stream};
