@@ -3,6 +3,8 @@
 //! A [`Plan`] goes in, and [`Cpu::prepare`] turns each of its passes into a schedule and compiled code. Running
 //! that gives the bits of `isofold_graph::plan::reference::run`, whatever the instruction set, the number of
 //! threads and the tuning. `docs/internals/cpu.md` explains the design.
+//!
+//! [`Cpu::prepare_stencil`] does the same for a [`Stencil`].
 
 mod fold;
 mod load;
@@ -14,6 +16,7 @@ mod progress;
 mod reach;
 mod scatter;
 mod schedule;
+mod stencil;
 mod tuning;
 mod unstack;
 mod walk;
@@ -21,12 +24,15 @@ mod worker;
 
 pub use isofold_simd::{FloatMode, Isa};
 pub use prepared::Prepared;
+pub use stencil::PreparedStencil;
 
 use isofold_graph::plan::Plan;
+use isofold_graph::stencil::Stencil;
 use isofold_simd::Target;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use stencil::Spares;
 use tuning::Tuning;
 
 /// Why a run ended early. Its outputs are then unspecified.
@@ -52,13 +58,20 @@ pub struct Cpu {
     target: Target,
     threads: usize,
     tuning: Tuning,
+    /// What finished stencil jobs have left for later ones. Clones share it.
+    spares: Arc<Spares>,
 }
 
 impl Cpu {
     /// The processor, unless it lacks `isa`. The calling thread counts as one of `threads`; the others start
     /// when work first needs them, and never outnumber the cores.
     pub fn new(isa: Isa, threads: usize) -> Option<Cpu> {
-        Some(Cpu { target: Target::new(isa)?, threads: threads.max(1), tuning: Tuning::DEFAULT })
+        Some(Cpu {
+            target: Target::new(isa)?,
+            threads: threads.max(1),
+            tuning: Tuning::DEFAULT,
+            spares: Arc::default(),
+        })
     }
 
     /// The instruction set.
@@ -81,6 +94,11 @@ impl Cpu {
     /// Compiles a plan.
     pub fn prepare(&self, plan: Arc<Plan>) -> Prepared {
         Prepared::new(self, &plan)
+    }
+
+    /// Compiles a stencil.
+    pub fn prepare_stencil(&self, stencil: Arc<Stencil>) -> PreparedStencil {
+        PreparedStencil::new(self, stencil)
     }
 
     /// Calls `work` once with each number below `tasks`, on several threads, in the standard [`FloatMode`].

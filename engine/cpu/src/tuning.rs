@@ -35,6 +35,18 @@ pub(crate) struct Tuning {
     pub queue_len: usize,
     /// How much memory a thread reads between reports to the observer.
     pub report_bytes: usize,
+    /// What a trip of several sweeps may keep in cache: about a core's share of the second and third levels.
+    pub trip_bytes: usize,
+    /// The most sweeps in a trip.
+    pub most_sweeps: usize,
+    /// Whether trips take several sweeps even where that cannot pay.
+    pub always_block: bool,
+    /// How far a sweep gets before the next one of its trip has a turn.
+    pub step: usize,
+    /// Sweeps pause, and threads meet, at multiples of this power of two, so that vectors stay aligned.
+    pub grain: usize,
+    /// The narrowest strip of a slice that is worth sweeping apart.
+    pub least_strip: usize,
     /// Whether threads may outnumber cores.
     pub oversubscribe: bool,
 }
@@ -57,6 +69,12 @@ impl Tuning {
         private_bytes: 32 << 20,
         queue_len: 512,
         report_bytes: 4 << 20,
+        trip_bytes: 3 << 19,
+        most_sweeps: 16,
+        always_block: false,
+        step: 8192,
+        grain: 128,
+        least_strip: 4096,
         oversubscribe: false,
     };
 
@@ -88,6 +106,12 @@ impl Tuning {
             private_bytes: pick(&[0, 1 << 20]),
             queue_len: pick(&[1, 5, 512]),
             report_bytes: pick(&[1, 10_000]),
+            trip_bytes: pick(&[200, 1 << 10, 6 << 10, 1 << 20]),
+            most_sweeps: pick(&[1, 2, 5, 8, 19]),
+            always_block: true,
+            step: pick(&[1, 30, 1000]),
+            grain: pick(&[1, 1, 4, 128]),
+            least_strip: pick(&[1, 1, 10]),
             oversubscribe: true,
         }
     }

@@ -149,7 +149,7 @@ impl<'a, 'b> Worker<'a, 'b> {
         body.run(memory, &self.schedule.region(lines, &(0..len)), &[], &mut []);
         for (folder, members) in folders {
             let mut rooms = rooms(&mut results[members.clone()], self.waiting.len(), lines.len());
-            folder.lines(Operands { memory, body, first: members.start }, len, &mut rooms);
+            folder.lines(Operands { memory, body, inputs: &[], first: members.start }, len, &mut rooms);
         }
         self.progress.advance(lines.len() * len)
     }
@@ -161,7 +161,7 @@ impl<'a, 'b> Worker<'a, 'b> {
             for elements in self.schedule.chunks(leaf) {
                 body.run(memory, &self.schedule.region(lines, &elements), &[], &mut []);
                 for (folder, members) in folders.iter_mut() {
-                    folder.push(Operands { memory, body, first: members.start }, elements.start);
+                    folder.push(Operands { memory, body, inputs: &[], first: members.start }, elements.start);
                 }
                 self.progress.advance(lines.len() * elements.len())?;
             }

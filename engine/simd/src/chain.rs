@@ -30,7 +30,14 @@ pub enum Operand {
     Word(u32),
 }
 
+/// The word with a number, or its negative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Weight(pub u16, pub bool);
+
 /// One change to the accumulator `acc`.
+///
+/// Those with a [`Weight`] `w` or the input blocks `a` and `b` do the work of several, and round as those would.
+/// A weighted sum of neighbours then takes a link for each term, and saves nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Link {
     /// `x`
@@ -55,6 +62,16 @@ pub enum Link {
     MulAdd(Operand, Operand),
     /// `x * y + acc`, rounded once.
     AddProduct(Operand, Operand),
+    /// `acc + a + b`
+    AddTwo(u8, u8),
+    /// `w * (a + b)`
+    Pair(Weight, u8, u8),
+    /// `acc + w * (a + b)`
+    AddPair(Weight, u8, u8),
+    /// `acc + w * a`
+    AddScaled(Weight, u8),
+    /// `w * acc + x`
+    ScaleOnto(Weight, Operand),
     /// `acc * acc`
     Square,
     /// `-acc`
@@ -82,7 +99,7 @@ pub enum Link {
 pub struct Chain {
     /// The type of every value: `F32` or `F64`.
     pub dtype: DType,
-    /// The links, starting with a `Load`.
+    /// The links, starting with a `Load` or a `Pair`.
     pub links: Vec<Link>,
     /// How many numbers `Link::Save` uses.
     pub saves: usize,
@@ -142,8 +159,9 @@ impl Chain {
         let lanes = T::Floats::<S>::LEN;
         let (strip, ahead) = (VECTORS * lanes, (AHEAD / self.streams.max(1)).max(STRIP));
         let blocks = inputs::Inputs::new(inputs, len);
-        let [Link::Load(first), ref links @ ..] = self.links[..] else {
-            unreachable!("a chain starts with a load")
+        let (first, links) = match self.links[..] {
+            [Link::Load(first), ref links @ ..] => (Some(first), links),
+            ref links => (None, links),
         };
         for number in 0..len.div_ceil(strip) {
             let at = (number * strip).min(len - strip);
@@ -181,7 +199,21 @@ impl Chain {
                 (@ [] $body:expr) => { $body };
                 (@ [$first:ident $($rest:ident)*] $body:expr) => { with!($first, $first => each!(@ [$($rest)*] $body)) };
             }
-            each!(|_, x = first| x);
+            // The same for a link with a weight, or with input blocks.
+            macro_rules! fused {
+                ($($w:ident)?, |$a:pat_param $(, $x:ident)*| $result:expr) => {{
+                    $(let $w = weight::<S, T>(simd, words, $w);)?
+                    $(let $x = Strip(simd, window.get($x));)*
+                    for i in 0..VECTORS {
+                        let $a = acc[i];
+                        $(let $x: T::Floats<S> = $x.vector(i);)*
+                        acc[i] = $result;
+                    }
+                }};
+            }
+            if let Some(first) = first {
+                each!(|_, x = first| x);
+            }
             for link in links {
                 match *link {
                     Link::Load(p) => each!(|_, x = p| x),
@@ -195,6 +227,14 @@ impl Chain {
                     Link::Max(p) => each!(|a, x = p| maximum(a, x)),
                     Link::MulAdd(p, q) => each!(|a, x = p, y = q| a.mul_add_precise(x, y)),
                     Link::AddProduct(p, q) => each!(|a, x = p, y = q| x.mul_add_precise(y, a)),
+                    Link::AddTwo(x, y) => fused!(, |a, x, y| a + x + y),
+                    Link::Pair(w, x, y) => fused!(w, |_, x, y| w * (x + y)),
+                    Link::AddPair(w, x, y) => fused!(w, |a, x, y| a + w * (x + y)),
+                    Link::AddScaled(w, x) => fused!(w, |a, x| a + w * x),
+                    Link::ScaleOnto(w, p) => {
+                        let w = weight::<S, T>(simd, words, w);
+                        each!(|a, x = p| w * a + x)
+                    }
                     Link::Square => each!(|a| a * a),
                     Link::Neg => each!(|a| -a),
                     Link::Abs => each!(|a| a.abs()),
@@ -228,6 +268,16 @@ impl Chain {
             put(acc, &mut (if last { &mut *out } else { &mut stack[level * LANES..] })[lane..][..strip]);
         }
     }
+}
+
+#[inline(always)]
+fn weight<S: Simd, T: Float + Element>(
+    simd: S,
+    words: &[u64],
+    Weight(number, negative): Weight,
+) -> T::Floats<S> {
+    let sign = u64::from(negative) << (8 * size_of::<T>() - 1);
+    T::Floats::<S>::splat(simd, T::from_word(words[usize::from(number)] ^ sign))
 }
 
 #[inline(always)]

@@ -4,6 +4,7 @@ use super::Operands;
 use super::tree::{Node, Values};
 use crate::load::Region;
 use crate::machine::{Code, Few, Machine, Memory};
+use bytemuck::cast_slice_mut;
 use isofold_graph::plan::{LANES, TILE};
 use isofold_graph::tape::Binary;
 use isofold_simd::{Block, Dim, Reducer, Target, copy, prefetch_next};
@@ -64,7 +65,7 @@ impl Store {
     }
 }
 
-pub(super) struct Combiner {
+pub(crate) struct Combiner {
     target: Target,
     operator: Operator,
     store: Store,
@@ -167,6 +168,29 @@ impl Combiner {
         let row = self.collapse(operands.memory, node, LANES * width);
         let root = self.collapse(operands.memory, row, width);
         self.deliver(operands.memory, root, results);
+    }
+
+    /// Combines `len` items pairwise. `word` gives the bits of an item's member.
+    pub fn pairwise(
+        &mut self,
+        memory: Memory<'_>,
+        len: usize,
+        word: impl Fn(usize, usize) -> u64,
+        results: &mut [&mut [u8]],
+    ) {
+        let node = self.store.node(len, |store, member, out| {
+            let words = (0..len).map(|item| word(item, member));
+            match store.sizes[member] {
+                4 => cast_slice_mut(out).iter_mut().zip(words).for_each(|(out, word)| *out = word as u32),
+                8 => cast_slice_mut(out).iter_mut().zip(words).for_each(|(out, word)| *out = word),
+                size => out
+                    .chunks_mut(size)
+                    .zip(words)
+                    .for_each(|(out, word)| out.copy_from_slice(&word.to_le_bytes()[..size])),
+            }
+        });
+        let root = self.collapse(memory, node, 1);
+        self.deliver(memory, root, results);
     }
 
     /// Copies out a node's members.

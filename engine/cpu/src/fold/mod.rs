@@ -6,11 +6,12 @@ mod extreme;
 mod tree;
 mod widening;
 
+pub(crate) use combine::Combiner;
+
 use crate::load::Loan;
 use crate::machine::{Code, Machine, Memory};
 use crate::schedule::{Order, Schedule, Strategy};
-use combine::Combiner;
-use isofold_graph::plan::Exact;
+use isofold_graph::plan::{Exact, LANES};
 use isofold_graph::tape::Binary;
 use isofold_simd::{Block, Target};
 use isofold_types::DType;
@@ -43,15 +44,30 @@ impl Kind {
         let across = schedule.strategy == Strategy::Across;
         // With rows of one lane, the promised order is a plain pairwise one.
         let row = if schedule.order == Order::Pairwise { 1 } else { lanes };
-        let tree = |combiner| Box::new(tree::Tree::new(combiner, row));
+        let tree = |capacity| Box::new(tree::Tree::new(self.combiner(target, capacity), row));
         match *self {
-            Kind::Native(op, dtype) => tree(Combiner::native(target, op, dtype, width * lanes)),
+            Kind::Native(..) => tree(width * lanes),
             Kind::Widening(dtype) => Box::new(widening::WideningSum { target, dtype, sum: 0 }),
-            Kind::Custom(ref code, ref dtypes) => tree(Combiner::custom(target, code, dtypes, width * depth)),
+            Kind::Custom(..) => tree(width * depth),
             Kind::Extreme(op, dtype) => {
                 Box::new(extreme::Extreme::new(target, op, dtype, across.then_some(depth)))
             }
             Kind::Exact(dtype) => Box::new(exact::ExactSum::new(target, dtype)),
+        }
+    }
+
+    /// The state for folding one tile at a time, in chunks of up to `block` elements. Only for a tree.
+    pub fn tile_folder(&self, target: Target, block: usize) -> Box<dyn Folder> {
+        let capacity = if matches!(self, Kind::Native(..)) { LANES } else { block };
+        Box::new(tree::Tree::new(self.combiner(target, capacity), LANES))
+    }
+
+    /// The arithmetic of its tree, for nodes of up to `capacity` elements.
+    pub fn combiner(&self, target: Target, capacity: usize) -> Combiner {
+        match *self {
+            Kind::Native(op, dtype) => Combiner::native(target, op, dtype, capacity),
+            Kind::Custom(ref code, ref dtypes) => Combiner::custom(target, code, dtypes, capacity),
+            Kind::Widening(_) | Kind::Extreme(..) | Kind::Exact(_) => unreachable!("this fold has no tree"),
         }
     }
 }
@@ -75,13 +91,15 @@ impl fmt::Display for Kind {
 pub(crate) struct Operands<'a> {
     pub memory: Memory<'a>,
     pub body: &'a Machine,
+    /// The inputs that it ran with.
+    pub inputs: &'a [&'a [u8]],
     /// The number of the first among the body's outputs.
     pub first: usize,
 }
 
 impl<'a> Operands<'a> {
     fn get(&self, member: usize) -> &'a [u8] {
-        self.body.output(self.memory, &[], self.first + member)
+        self.body.output(self.memory, self.inputs, self.first + member)
     }
 
     /// Where the first lies in a buffer, if it does.

@@ -3,7 +3,7 @@
 //! An instruction joins a chain if all its users are in that chain. So a chain has one result, its root.
 
 use isofold_graph::tape::{Binary, Inst, Op, Tape, Unary, Value};
-use isofold_simd::{Chain, Link, Operand};
+use isofold_simd::{Chain, Link, Operand, Weight};
 
 /// Bounds the depth of the linker's recursion, and keeps the numbers of its saves within a byte.
 const MOST_MEMBERS: usize = 120;
@@ -167,7 +167,79 @@ impl Linker<'_> {
 
     /// Leaves a member in the accumulator.
     fn compute(&mut self, value: Value) {
-        let link = match self.tape.insts[value.0].op {
+        let link = self.fuse(value).unwrap_or_else(|| self.single(value));
+        match (self.links.last_mut(), link) {
+            (Some(last @ &mut Link::Add(Operand::Input(a))), Link::Add(Operand::Input(b))) => {
+                *last = Link::AddTwo(a, b)
+            }
+            _ => self.links.push(link),
+        }
+        self.held = Some(value);
+    }
+
+    /// The operands of a member that applies `op`, if it has one use and is yet to be computed.
+    fn pending(&self, value: Value, op: Binary) -> Option<[Value; 2]> {
+        let once =
+            self.operand(value).is_none() && self.uses.iter().filter(|&&used| used == value).count() == 1;
+        match self.tape.insts[value.0].op {
+            Op::Binary(own, a, b) if own == op && once => Some([a, b]),
+            _ => None,
+        }
+    }
+
+    /// Factors as a weight, the word that it is, and what that multiplies.
+    fn weighted(&self, [a, b]: [Value; 2], negative: bool) -> Option<(Weight, Value, Value)> {
+        let weighted =
+            |word: Value, x| Some((Weight(self.words[word.0]?.try_into().ok()?, negative), word, x));
+        weighted(a, b).or(weighted(b, a))
+    }
+
+    fn input(&self, value: Value) -> Option<u8> {
+        if let Some(Operand::Input(number)) = self.operand(value) { Some(number) } else { None }
+    }
+
+    /// If a value is the pending sum of two inputs, uses it and them.
+    fn take_pair(&mut self, value: Value) -> Option<[u8; 2]> {
+        let [a, b] = self.pending(value, Binary::Add)?;
+        let pair = [self.input(a)?, self.input(b)?];
+        [value, a, b].into_iter().for_each(|used| self.count_use(used));
+        Some(pair)
+    }
+
+    /// Prepares for a link that computes a member together with a weighted operand of it, if there is one.
+    fn fuse(&mut self, value: Value) -> Option<Link> {
+        let Op::Binary(op, a, b) = self.tape.insts[value.0].op else { return None };
+        let term = |term, negative| self.weighted(self.pending(term, Binary::Mul)?, negative);
+        let (rest, product, (weight, word, x)) = match op {
+            Binary::Mul => {
+                let (weight, word, x) = self.weighted([a, b], false)?;
+                let [p, q] = self.take_pair(x)?;
+                self.count_use(word);
+                return Some(Link::Pair(weight, p, q));
+            }
+            Binary::Add => {
+                term(b, false).map(|term| (a, b, term)).or_else(|| Some((b, a, term(a, false)?)))?
+            }
+            Binary::Sub => (a, b, term(b, true)?),
+            _ => return None,
+        };
+        [product, word].into_iter().for_each(|used| self.count_use(used));
+        if let Some([p, q]) = self.take_pair(x) {
+            self.hold(rest);
+            return Some(Link::AddPair(weight, p, q));
+        } else if let Some(input) = self.input(x) {
+            self.count_use(x);
+            self.hold(rest);
+            return Some(Link::AddScaled(weight, input));
+        }
+        self.set_aside(rest);
+        self.hold(x);
+        Some(Link::ScaleOnto(weight, self.read(rest)))
+    }
+
+    /// Prepares for the link that computes just this member.
+    fn single(&mut self, value: Value) -> Link {
+        match self.tape.insts[value.0].op {
             Op::Unary(op, a) => {
                 self.hold(a);
                 unary(op)
@@ -196,9 +268,7 @@ impl Linker<'_> {
                 link(self.read(x), self.read(y))
             }
             ref other => unreachable!("{other:?} is not linkable"),
-        };
-        self.links.push(link);
-        self.held = Some(value);
+        }
     }
 
     fn hold_twice(&mut self, value: Value) {

@@ -45,6 +45,13 @@ pub(super) struct Compute {
 /// Loops are named by their numbers in [`Code::loops`].
 pub(super) enum Step {
     Compute(Compute),
+    /// Overwrites a slot from another block, in the gaps of a mask. As for a [`Compute`], the slot may be an output.
+    Mend {
+        slot: usize,
+        from: Operand,
+        mask: usize,
+        output: Option<usize>,
+    },
     Swap(usize, usize),
     Repeat(usize),
     /// Fills a slot with the number of the round.
@@ -99,6 +106,7 @@ pub(crate) struct Code {
     pub(super) steps: Vec<Step>,
     pub(super) loops: Vec<Loop>,
     pub(super) outputs: Vec<Output>,
+    pub(super) masks: usize,
     /// The size of the elements in each slot.
     pub(super) slot_sizes: Vec<usize>,
 }
@@ -114,9 +122,11 @@ impl Code {
 
     /// Lets an output's rows be summed as they are computed, if a chain computes it for no other use.
     pub fn sum_rows(&mut self, number: usize) {
-        self.outputs[number].summed = self.steps.iter().any(|step| {
-            matches!(step, Step::Compute(Compute { action: Action::Chain(_), output, .. }) if *output == Some(number))
+        let last = self.steps.iter().rfind(|step| {
+            matches!(step, Step::Compute(Compute { output, .. }) | Step::Mend { output, .. } if *output == Some(number))
         });
+        self.outputs[number].summed =
+            matches!(last, Some(Step::Compute(Compute { action: Action::Chain(_), .. })));
     }
 
     /// Whether every output is lent by its buffer, however large the block.
@@ -160,6 +170,7 @@ impl fmt::Display for Step {
                     }
                 }
             }
+            Step::Mend { slot, from, mask, .. } => write!(f, "s{slot} = {from} in the gaps of mask {mask}"),
             Step::Swap(a, b) => write!(f, "swap s{a}, s{b}"),
             Step::Repeat(number) => write!(f, "loop {number}:"),
             Step::Round { number, slot } => write!(f, "s{slot} = round of loop {number}"),

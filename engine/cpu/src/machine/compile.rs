@@ -19,6 +19,9 @@ pub(crate) struct Grid<'a> {
     pub inner: &'a [usize],
     /// The others, for its outer range.
     pub outer: &'a [usize],
+    /// The inputs from this one on are masks: bools that are true but for some gaps, and are only ever the conditions
+    /// of selects.
+    pub first_mask: Option<usize>,
 }
 
 impl Code {
@@ -32,6 +35,7 @@ impl Code {
             word_numbers,
             sources: vec![None; tape.insts.len()],
             open: Vec::new(),
+            owners: Vec::new(),
         };
         for (at, role) in roles.into_iter().enumerate() {
             compiler.sources[at] = match role {
@@ -66,6 +70,8 @@ struct Compiler<'a> {
     word_numbers: Vec<Option<usize>>,
     sources: Vec<Option<Source>>,
     open: Vec<Open>,
+    /// The values that are alone in their slots, and which nothing else writes.
+    owners: Vec<Value>,
 }
 
 fn bools(slot: usize) -> Operand {
@@ -126,6 +132,7 @@ impl Compiler<'_> {
         group.inputs.sort_by_key(|input| !streams(input));
         let chain = group.link(self.tape, &self.word_numbers, group.inputs.partition_point(streams));
         let operands = group.inputs.iter().map(|&input| self.operand(input)).collect();
+        self.owners.push(root);
         Source::Slot(self.compute(Action::Chain(chain), operands, self.tape.dtype(root).size()))
     }
 
@@ -158,7 +165,10 @@ impl Compiler<'_> {
             Op::Var(_) => copy(),
             Op::Gather { buffer, .. } => Action::Gather(buffer),
             Op::Call(ref routine, _) => Action::Call(routine.clone()),
-            Op::Select(..) => select(dtype),
+            Op::Select(condition, yes, no) => match self.mask(condition) {
+                Some(mask) => return Some(self.mend(value, mask, yes, no)),
+                None => select(dtype),
+            },
             Op::Unary(op, _) => named(Kernel::unary(op, dtype), dtype, format!("{op:?}")),
             Op::Binary(op, a, _) => {
                 named(Kernel::binary(op, tape.dtype(a)), tape.dtype(a), format!("{op:?}"))
@@ -170,7 +180,35 @@ impl Compiler<'_> {
             Op::Fma(..) => unreachable!("a chain runs fma"),
         };
         let operands = op.operands().into_iter().map(|operand| self.operand(operand)).collect();
+        self.owners.extend((!matches!(op, Op::Var(_))).then_some(value));
         Some(Source::Slot(self.compute(action, operands, dtype.size())))
+    }
+
+    fn mask(&self, condition: Value) -> Option<usize> {
+        let Op::Input(number) = self.tape.insts[condition.0].op else { return None };
+        number.checked_sub(self.grid.first_mask?)
+    }
+
+    /// A select by a mask touches only the gaps, if nothing else needs `yes`.
+    fn mend(&mut self, value: Value, mask: usize, yes: Value, no: Value) -> Source {
+        let uses = self
+            .tape
+            .insts
+            .iter()
+            .flat_map(|inst| inst.op.operands())
+            .chain(self.tape.outputs.iter().copied());
+        let spare = self.open.is_empty()
+            && self.owners.contains(&yes)
+            && uses.filter(|&used| used == yes).count() == 1;
+        let (yes, from) = (self.operand(yes), self.operand(no));
+        let slot = match yes.source {
+            Source::Slot(slot) if spare => slot,
+            _ => self.compute(copy(), vec![yes], yes.size),
+        };
+        self.code.steps.push(Step::Mend { slot, from, mask, output: None });
+        self.code.masks = self.code.masks.max(mask + 1);
+        self.owners.push(value);
+        Source::Slot(slot)
     }
 
     fn open_loop(&mut self, repeat: Value, rounds: Value) -> Option<Source> {

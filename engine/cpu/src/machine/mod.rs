@@ -12,7 +12,7 @@ pub(crate) use compile::Grid;
 use crate::load::{Loaded, Loan, Region};
 use crate::progress::Listener;
 use code::{Action, Compute, Operand, Source, Step};
-use isofold_simd::{Block, Target, fill, gather};
+use isofold_simd::{Block, Chain, Runs, Target, fill, gather, patch};
 use isofold_types::Scalar;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -41,6 +41,8 @@ pub(crate) struct Machine {
     loaded: Vec<Loaded>,
     /// The round that each loop is in.
     rounds: Vec<u64>,
+    /// The gaps of each mask in the next block.
+    gaps: Vec<Vec<Runs>>,
     scratch: Block,
     /// The elements in the last block.
     len: usize,
@@ -59,6 +61,7 @@ impl Machine {
             slots: code.slot_sizes.iter().map(|size| Block::new(capacity * size)).collect(),
             loaded: code.accesses.iter().map(|_| Loaded::default()).collect(),
             rounds: vec![0; code.loops.len()],
+            gaps: vec![Vec::new(); code.masks],
             scratch: Block::default(),
             len: 0,
             end: 0,
@@ -87,6 +90,11 @@ impl Machine {
         self.end = end;
     }
 
+    /// The gaps of each mask, to be set before a run.
+    pub fn gaps(&mut self) -> &mut [Vec<Runs>] {
+        &mut self.gaps
+    }
+
     /// Runs the code on a region. An output that has a room is written there, and the others are left for
     /// [`output`](Self::output).
     pub fn run(
@@ -96,7 +104,7 @@ impl Machine {
         inputs: &[&[u8]],
         rooms: &mut [Option<&mut [u8]>],
     ) {
-        let Machine { target, code, words, slots, loaded, rounds, scratch, .. } = self;
+        let Machine { target, code, words, slots, loaded, rounds, gaps, scratch, .. } = self;
         let len = region.len();
         self.len = len;
         for (loaded, access) in loaded.iter_mut().zip(&code.accesses) {
@@ -113,6 +121,15 @@ impl Machine {
                     let out = &mut room.unwrap_or(&mut own)[..count * compute.size];
                     compute.run(*target, &Blocks { memory, slots, loaded, inputs, len }, words, scratch, out);
                     slots[compute.slot] = own;
+                }
+                Step::Mend { mask, .. } if gaps[mask].is_empty() => {}
+                Step::Mend { slot, from, mask, output } => {
+                    let mut own = std::mem::take(&mut slots[slot]);
+                    let out =
+                        output.and_then(|output| rooms.get_mut(output)?.as_deref_mut()).unwrap_or(&mut own);
+                    let values = Blocks { memory, slots, loaded, inputs, len }.get(from);
+                    gaps[mask].iter().for_each(|&runs| patch(from.size, values, runs, out));
+                    slots[slot] = own;
                 }
                 Step::Swap(a, b) => slots.swap(a, b),
                 Step::Repeat(number) => {
@@ -170,7 +187,7 @@ impl Compute {
     #[inline]
     fn run(&self, target: Target, blocks: &Blocks<'_>, words: &[u64], scratch: &mut Block, out: &mut [u8]) {
         // Most steps have few operands, and a plain array is quicker to fill than any list.
-        let (mut few, many): ([&[u8]; 4], Vec<&[u8]>);
+        let (mut few, many): ([&[u8]; 4], SmallVec<[&[u8]; Chain::MAX_INPUTS]>);
         let operands = if self.operands.len() <= 4 {
             few = [&[]; 4];
             few.iter_mut().zip(&self.operands).for_each(|(block, &operand)| *block = blocks.get(operand));

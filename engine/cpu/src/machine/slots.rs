@@ -14,6 +14,12 @@ impl Step {
                 }
                 visit(&mut compute.slot);
             }
+            Step::Mend { slot, from, .. } => {
+                if let Source::Slot(from) = &mut from.source {
+                    visit(from);
+                }
+                visit(slot);
+            }
             Step::Swap(a, b) => [a, b].into_iter().for_each(visit),
             Step::Round { slot, .. } | Step::While { active: slot, .. } => visit(slot),
             Step::Repeat(_) | Step::End(_) => {}
@@ -86,14 +92,20 @@ fn lives(code: &mut Code) -> Vec<Life> {
     lives
 }
 
-/// Marks the outputs that only their own step names.
+/// Marks the outputs that only their own step names, and those that mend it.
 fn write_outputs_in_place(code: &mut Code, lives: &[Life]) {
     for (number, output) in code.outputs.iter_mut().enumerate() {
-        if let Source::Slot(slot) = output.operand.source
-            && lives[slot].mentions == 2
+        let Source::Slot(slot) = output.operand.source else { continue };
+        let mends = |step: &&mut Step| matches!(step, Step::Mend { slot: mended, .. } if *mended == slot);
+        if lives[slot].mentions == 2 + code.steps.iter_mut().filter(mends).count()
             && let Some(Step::Compute(compute)) = code.steps.get_mut(lives[slot].first)
         {
             (compute.output, output.in_place) = (Some(number), true);
+            for step in code.steps.iter_mut().filter(mends) {
+                if let Step::Mend { output, .. } = step {
+                    *output = Some(number);
+                }
+            }
         }
     }
 }

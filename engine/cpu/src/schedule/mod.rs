@@ -106,8 +106,11 @@ impl Schedule {
         let across = order == Order::Promised && prefers_across(pass, tuning);
         let folds = rewrite::folds(pass, !across);
         let (inner, outer) = axes.split_at(if across { pass.kept.len() } else { axes.len() });
-        let mut body = Code::compile(&pass.body.tape, Grid { affines: &pass.body.affines, inner, outer });
-        let grid = Grid { affines: &pass.finish.affines, inner: &pass.kept, outer: &[] };
+        let mut body = Code::compile(
+            &pass.body.tape,
+            Grid { affines: &pass.body.affines, inner, outer, first_mask: None },
+        );
+        let grid = Grid { affines: &pass.finish.affines, inner: &pass.kept, ..Grid::default() };
         let mut finish = Code::compile(&pass.finish.tape, grid);
         // A chain can sum its rows only if each block is rows of one line. Blocks of a line this long are.
         if !across && len > tuning.most_block {
@@ -192,12 +195,12 @@ impl Schedule {
     }
 }
 
-fn power_of_two_below(limit: usize) -> usize {
+pub(crate) fn power_of_two_below(limit: usize) -> usize {
     1 << limit.max(1).ilog2()
 }
 
 /// The greatest block whose slots stay in cache.
-fn block_size(code: &Code, tuning: &Tuning) -> usize {
+pub(crate) fn block_size(code: &Code, tuning: &Tuning) -> usize {
     if code.diverges() {
         return tuning.least_block.div_ceil(2);
     }

@@ -1,0 +1,199 @@
+//! One thread's machines. A sweep and a range of cells go in; the cells' next values and the folds of their tiles
+//! come out.
+
+use super::Program;
+use super::fields::{Held, State};
+use super::kernel::{Compiled, Kernel};
+use super::window::{View, Window};
+use crate::fold::{Folder, Operands};
+use crate::load::Region;
+use crate::machine::{Few, Machine, Memory};
+use bytemuck::bytes_of_mut;
+use isofold_graph::plan::TILE;
+use isofold_simd::{Block, Runs};
+use smallvec::SmallVec;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// One sweep of a trip.
+pub(super) struct Level {
+    pub tested: bool,
+    pub before: State,
+    pub after: State,
+    /// Where its rows start among the trip's tiles.
+    pub first_word: usize,
+}
+
+/// What the threads of a trip share.
+#[derive(Clone, Copy)]
+pub(super) struct Shared<'a> {
+    pub program: &'a Program,
+    pub memory: Memory<'a>,
+    pub levels: &'a [Level],
+    /// For each level that folds, a row of results for each tile.
+    pub tiles: &'a [AtomicU64],
+}
+
+/// The state for the plain sweep, or for the tested one.
+struct Runner {
+    /// One for each kernel.
+    machines: Vec<Machine>,
+    /// The parameters that they were started with.
+    parameters: Vec<u64>,
+    /// Each level has its own folders, since it may pause within a tile.
+    folders: Vec<Vec<Box<dyn Folder>>>,
+}
+
+impl Runner {
+    fn new(shared: Shared<'_>, sweep: &Compiled) -> Runner {
+        let machine = |kernel: &Kernel| Machine::new(shared.program.cpu.target, &kernel.code, sweep.block);
+        let mut runner = Runner {
+            machines: sweep.kernels.iter().map(machine).collect(),
+            parameters: vec![],
+            folders: vec![],
+        };
+        runner.start(shared.memory);
+        runner
+    }
+
+    fn start(&mut self, memory: Memory<'_>) {
+        memory.parameters.clone_into(&mut self.parameters);
+        self.machines.iter_mut().for_each(|machine| machine.start(memory));
+        self.folders.iter_mut().flatten().for_each(|folder| folder.start(memory));
+    }
+
+    fn add_level(&mut self, shared: Shared<'_>, sweep: &Compiled) {
+        let mut folders: Vec<_> =
+            sweep.folds.iter().map(|fold| fold.tile_folder(shared.program.cpu.target, sweep.block)).collect();
+        folders.iter_mut().for_each(|folder| folder.start(shared.memory));
+        self.folders.push(folders);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Frame {
+    runners: [Option<Runner>; 2],
+    /// For each source, its block if that cannot be lent.
+    copies: Vec<Block>,
+    pieces: Vec<(Runs, i64)>,
+}
+
+impl Frame {
+    /// Readies the frame for a trip.
+    pub fn start(&mut self, shared: Shared<'_>) {
+        for (tested, runner) in [false, true].into_iter().zip(&mut self.runners) {
+            let Some(last) = shared.levels.iter().rposition(|level| level.tested == tested) else { continue };
+            let sweep = shared.program.sweep(tested);
+            let runner = runner.get_or_insert_with(|| Runner::new(shared, sweep));
+            if runner.parameters != shared.memory.parameters {
+                runner.start(shared.memory);
+            }
+            while runner.folders.len() <= last {
+                runner.add_level(shared, sweep);
+            }
+            let sources = sweep.kernels.iter().map(|kernel| kernel.sources.len());
+            self.copies.resize_with(sources.fold(self.copies.len(), usize::max), Block::default);
+        }
+    }
+
+    /// Computes some cells of a level. If it folds, they start and end at whole blocks, and each tile's come in order.
+    pub fn sweep(
+        &mut self,
+        shared: Shared<'_>,
+        number: usize,
+        cells: Range<usize>,
+        windows: &mut [Window<'_>],
+    ) {
+        let (Shared { program, memory, .. }, level) = (shared, &shared.levels[number]);
+        let sweep = program.sweep(level.tested);
+        let runner = self.runners[usize::from(level.tested)].as_mut().expect("a frame that was started");
+        let (views, mut rooms) = bind(shared, level, &cells, windows);
+        for start in cells.clone().step_by(sweep.block) {
+            let block = start..cells.end.min(start + sweep.block);
+            let inner = sweep.kernels.len() > 1 && !program.rim.meets(&block);
+            let (kernel, machine) =
+                (&sweep.kernels[usize::from(inner)], &mut runner.machines[usize::from(inner)]);
+            let mut inputs = SmallVec::<[&[u8]; 32]>::new();
+            for (source, copy) in kernel.sources.iter().zip(&mut self.copies) {
+                let (view, size) = (&views[source.buffer], source.size);
+                let lend = |distance: i64| view.lend(start as i64 + distance, block.len(), size);
+                inputs.push(source.neighbour.distance.and_then(lend).unwrap_or_else(|| {
+                    source.neighbour.pieces(&block, &mut self.pieces);
+                    if let [(_, distance)] = self.pieces[..]
+                        && let Some(values) = lend(distance)
+                    {
+                        return values;
+                    }
+                    let copy = copy.room(sweep.block * size);
+                    self.pieces
+                        .iter()
+                        .for_each(|&(runs, distance)| view.copy(start as i64 + distance, runs, size, copy));
+                    copy
+                }));
+            }
+            kernel.masks.iter().zip(machine.gaps()).for_each(|(outside, gaps)| outside.list(&block, gaps));
+            let mut outputs: Few<Option<&mut [u8]>> =
+                rooms.iter_mut().map(|(room, size)| room.split_off_mut(..block.len() * *size)).collect();
+            machine.run(memory, &Region::linear(block.clone()), &inputs, &mut outputs);
+            if !sweep.folds.is_empty() {
+                let operands = Operands { memory, body: machine, inputs: &inputs, first: outputs.len() };
+                fold(shared, level, &block, &mut runner.folders[number], operands);
+            }
+        }
+    }
+}
+
+/// The elements that a level writes, with the size of one.
+type Room<'a> = (&'a mut [u8], usize);
+
+/// What a level reads of each of the stencil's buffers, and the room of `cells` in each field that it computes.
+fn bind<'a>(
+    shared: Shared<'a>,
+    level: &Level,
+    cells: &Range<usize>,
+    windows: &'a mut [Window<'_>],
+) -> (Few<View<'a>>, Few<Room<'a>>) {
+    let stencil = &*shared.program.stencil;
+    let given = |bytes| View::whole(stencil.cells().start as i64 - stencil.halo() as i64, bytes);
+    let mut views: Few<View<'a>> = shared.memory.buffers.iter().copied().map(given).collect();
+    let mut windows: Few<Option<&'a mut Window<'_>>> = windows.iter_mut().map(Some).collect();
+    let mut rooms = Few::new();
+    for ((field, before), after) in stencil.fields.iter().zip(&level.before).zip(&level.after) {
+        let mut window = |store: usize| windows[store].take().expect("a store has one use in a sweep");
+        match *before {
+            Held::Given(buffer) => views[field.buffer] = given(shared.memory.buffers[buffer]),
+            Held::Stored(store) => views[field.buffer] = Window::view(window(store)),
+            Held::Unset => {}
+        }
+        if let (None, &Held::Stored(store)) = (field.inherits, after) {
+            rooms.push(window(store).room(cells));
+        }
+    }
+    (views, rooms)
+}
+
+/// Feeds a block to the folds, and stores their results if it ends a tile.
+fn fold(
+    shared: Shared<'_>,
+    level: &Level,
+    block: &Range<usize>,
+    folders: &mut [Box<dyn Folder>],
+    operands: Operands<'_>,
+) {
+    let (sweep, cells) = (shared.program.sweep(level.tested), shared.program.stencil.cells());
+    let row = &shared.tiles[level.first_word + (block.start - cells.start) / TILE * sweep.results.len()..];
+    for (folder, members) in folders.iter_mut().zip(sweep.members.iter().cloned()) {
+        folder.begin(1);
+        folder.push(Operands { first: operands.first + members.start, ..operands }, block.start);
+        if block.end.is_multiple_of(TILE) || block.end == cells.end {
+            folder.end_leaf(shared.memory);
+            let mut words = Few::from_elem(0, members.len());
+            let results = words.iter_mut().zip(&sweep.results[members.clone()]);
+            let mut results: Few<_> =
+                results.map(|(word, dtype)| &mut bytes_of_mut(word)[..dtype.size()]).collect();
+            folder.finish(shared.memory, &mut results);
+            drop(results);
+            row[members].iter().zip(words).for_each(|(result, word)| result.store(word, Ordering::Relaxed));
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! A sweep's tapes go in, and code for the [`Machine`](crate::machine::Machine) comes out.
+//!
+//! The machine knows nothing of stencils. It sees a scalar as a parameter, a neighbour as an input, and a region as
+//! a mask that has gaps.
+
+use super::geometry::{Neighbour, Outside};
+use crate::fold::Kind;
+use crate::machine::{Code, Grid};
+use crate::schedule::{block_size, power_of_two_below};
+use crate::tuning::Tuning;
+use isofold_graph::plan::{Affine, Fold, LANES};
+use isofold_graph::stencil::{Edge, Place, Stencil, Sweep};
+use isofold_graph::tape::{Binary, Inst, Op, Tape, Value};
+use isofold_types::DType;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// An input of a kernel.
+pub(super) struct Source {
+    pub buffer: usize,
+    pub size: usize,
+    pub neighbour: Neighbour,
+    offset: [i64; 3],
+}
+
+/// The code of a cell's tape.
+pub(super) struct Kernel {
+    pub code: Arc<Code>,
+    pub sources: Vec<Source>,
+    /// The gaps of each mask.
+    pub masks: Vec<Outside>,
+}
+
+impl Kernel {
+    /// The scalars become the parameters from `first_scalar` on.
+    fn new(stencil: &Stencil, tape: &Tape, edges: [[Edge; 2]; 3], first_scalar: usize) -> Kernel {
+        let (first_mask, scalars) = (stencil.neighbours(tape).len(), stencil.scalars.len());
+        let (mut sources, mut masks, mut insts) = (Vec::new(), Vec::new(), Vec::new());
+        let mut push = |op: Op, dtype: DType| {
+            insts.push(Inst { op, dtype });
+            Value(insts.len() - 1)
+        };
+        // Each value's new number, and its number as the condition of a select.
+        let mut renamed: Vec<[Value; 2]> = Vec::new();
+        for (at, inst) in tape.insts.iter().enumerate() {
+            let op = match inst.op {
+                Op::Input(scalar) if scalar < scalars => Op::Param(first_scalar + scalar),
+                Op::Input(region) => {
+                    let mask = push(Op::Input(first_mask + masks.len()), DType::Bool);
+                    masks.push(Outside::new(stencil.shape, &stencil.regions[region - scalars]));
+                    let bools = is_more_than_a_condition(tape, Value(at)).then(|| {
+                        let [yes, no] = [1, 0].map(|word| push(Op::Const(word), DType::Bool));
+                        push(Op::Select(mask, yes, no), DType::Bool)
+                    });
+                    renamed.push([bools.unwrap_or(mask), mask]);
+                    continue;
+                }
+                Op::Load { buffer, at } => match stencil.places[at] {
+                    Place::Neighbour(offset) => {
+                        let neighbour = Neighbour::new(stencil.shape, edges, offset);
+                        sources.push(Source { buffer, size: inst.dtype.size(), neighbour, offset });
+                        Op::Input(sources.len() - 1)
+                    }
+                    Place::Affine(_) => inst.op.clone(),
+                },
+                Op::Select(mask, yes, no) => {
+                    Op::Select(renamed[mask.0][1], renamed[yes.0][0], renamed[no.0][0])
+                }
+                _ => inst.op.clone().map(|value| renamed[value.0][0]),
+            };
+            renamed.push([push(op, inst.dtype); 2]);
+        }
+        let tape = Tape { insts, outputs: tape.outputs.iter().map(|value| renamed[value.0][0]).collect() };
+        let long = || (0..3).filter(|&axis| stencil.shape[axis] > 1);
+        let affine = |place: &Place| match place {
+            Place::Affine(at) => {
+                Affine { offset: at.offset, strides: long().map(|axis| at.strides[axis]).collect() }
+            }
+            Place::Neighbour(_) => Affine::default(),
+        };
+        let affines: Vec<Affine> = stencil.places.iter().map(affine).collect();
+        let inner: Vec<usize> = long().map(|axis| stencil.shape[axis]).collect();
+        let grid = Grid { affines: &affines, inner: &inner, outer: &[], first_mask: Some(first_mask) };
+        Kernel { code: Arc::new(Code::compile(&tape, grid)), sources, masks }
+    }
+
+    /// Lets chains add up the rows of the operands of sums.
+    fn sum_rows(mut self, mut output: usize, folds: &[Fold]) -> Kernel {
+        for fold in folds {
+            if *fold == Fold::Simple(Binary::Add) {
+                Arc::get_mut(&mut self.code).expect("code that is not yet shared").sum_rows(output);
+            }
+            output += fold.width();
+        }
+        self
+    }
+}
+
+fn is_more_than_a_condition(tape: &Tape, value: Value) -> bool {
+    tape.outputs.contains(&value)
+        || tape.insts.iter().any(|inst| match inst.op {
+            Op::Select(_, yes, no) => [yes, no].contains(&value),
+            _ => inst.op.operands().contains(&value),
+        })
+}
+
+/// All the code of a [`Sweep`].
+pub(super) struct Compiled {
+    /// The kernel for any block and, if rows are long enough to have such, one for blocks of the interior.
+    pub kernels: Vec<Kernel>,
+    /// The most cells in a block. With folds, it is a power of two from a row of a tile to a tile.
+    pub block: usize,
+    pub folds: Vec<Kind>,
+    /// The numbers of each fold's results.
+    pub members: Vec<Range<usize>>,
+    /// The type of each of the folds' results.
+    pub results: Vec<DType>,
+    /// With the types of its outputs.
+    pub finish: Option<(Arc<Code>, Vec<DType>)>,
+}
+
+impl Compiled {
+    pub fn new(stencil: &Stencil, sweep: &Sweep, first_scalar: usize, tuning: &Tuning) -> Compiled {
+        let computed = stencil.computed().count();
+        let kernel =
+            |tape, edges| Kernel::new(stencil, tape, edges, first_scalar).sum_rows(computed, &sweep.folds);
+        let mut kernels = vec![kernel(&sweep.cell, stencil.edges)];
+        let block = block_size(&kernels[0].code, tuning);
+        let block = if sweep.folds.is_empty() { block } else { power_of_two_below(block).max(LANES) };
+        if sweep.inner != sweep.cell && stencil.interior()[2].len() > 2 * block {
+            kernels.push(kernel(&sweep.inner, [[Edge::Unused; 2]; 3]));
+        }
+        let results = sweep.cell.output_dtypes().split_off(computed);
+        let alone = |tape: &Tape| Arc::new(Code::compile(tape, Grid::default()));
+        let (mut folds, mut members) = (Vec::new(), Vec::<Range<usize>>::new());
+        for fold in &sweep.folds {
+            let first = members.last().map_or(0, |last| last.end);
+            members.push(first..first + fold.width());
+            folds.push(match fold {
+                &Fold::Simple(op) => Kind::Native(op, results[first]),
+                Fold::Custom(combine) => Kind::Custom(alone(combine), combine.output_dtypes()),
+                other => unreachable!("{other:?} in a stencil"),
+            });
+        }
+        let finish = sweep.finish.as_ref().map(|tape| (alone(tape), tape.output_dtypes()));
+        Compiled { kernels, block, folds, members, results, finish }
+    }
+}
+
+impl fmt::Display for Compiled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (kernel, name) in self.kernels.iter().zip(["blocks", "inner blocks"]) {
+            writeln!(f, "{name} of {}:", self.block)?;
+            for (number, Source { buffer, offset, .. }) in kernel.sources.iter().enumerate() {
+                writeln!(f, "  in{number} = b{buffer} at {offset:?}")?;
+            }
+            write!(f, "{}", kernel.code)?;
+        }
+        for (number, fold) in self.folds.iter().enumerate() {
+            write!(f, "fold {number}: {fold}")?;
+        }
+        self.finish.iter().try_for_each(|(code, _)| write!(f, "finish:\n{code}"))
+    }
+}
