@@ -32,7 +32,6 @@ use isofold_simd::Target;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use stencil::Spares;
 use tuning::Tuning;
 
 /// Why a run ended early. Its outputs are then unspecified.
@@ -58,20 +57,13 @@ pub struct Cpu {
     target: Target,
     threads: usize,
     tuning: Tuning,
-    /// What finished stencil jobs have left for later ones. Clones share it.
-    spares: Arc<Spares>,
 }
 
 impl Cpu {
     /// The processor, unless it lacks `isa`. The calling thread counts as one of `threads`; the others start
     /// when work first needs them, and never outnumber the cores.
     pub fn new(isa: Isa, threads: usize) -> Option<Cpu> {
-        Some(Cpu {
-            target: Target::new(isa)?,
-            threads: threads.max(1),
-            tuning: Tuning::DEFAULT,
-            spares: Arc::default(),
-        })
+        Some(Cpu { target: Target::new(isa)?, threads: threads.max(1), tuning: Tuning::DEFAULT })
     }
 
     /// The instruction set.

@@ -14,8 +14,6 @@ mod sweeper;
 mod trip;
 mod window;
 
-pub(crate) use spares::Spares;
-
 use crate::{Cpu, Error};
 use geometry::{Outside, Reach};
 use isofold_graph::plan::{Fold, TILE};
@@ -23,6 +21,7 @@ use isofold_graph::stencil::{Stencil, Sweeper};
 use isofold_graph::tape::{Op, Tape};
 use kernel::Compiled;
 use route::Routes;
+use spares::Spares;
 use std::fmt;
 use std::sync::Arc;
 
@@ -47,6 +46,7 @@ impl PreparedStencil {
         let reach = Reach::new(&stencil);
         PreparedStencil(Arc::new(Program {
             cpu: cpu.clone(),
+            spares: Spares::shared(),
             sweeps: sweeps().map(|sweep| Compiled::new(&stencil, sweep, first_scalar, &cpu.tuning)).collect(),
             first_scalar: reads_scalars.then_some(first_scalar),
             rim: Outside::new(stencil.shape, &stencil.interior()),
@@ -72,6 +72,7 @@ impl PreparedStencil {
 /// All that is known before a job starts.
 struct Program {
     cpu: Cpu,
+    spares: Arc<Spares>,
     stencil: Arc<Stencil>,
     /// The plain sweep, and the tested one if there is one.
     sweeps: Vec<Compiled>,

@@ -2,7 +2,7 @@
 
 use crate::Error;
 use memmap2::MmapMut;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 /// The most bytes that are kept between jobs, and the most rooms.
 const MOST_BYTES: usize = 512 << 20;
@@ -10,17 +10,26 @@ const MOST_ROOMS: usize = 64;
 
 /// The rooms that no job is using, the smallest first. They hold whatever was last in them.
 #[derive(Debug, Default)]
-pub(crate) struct Spares(Mutex<Vec<MmapMut>>);
+pub(super) struct Spares(Mutex<Vec<MmapMut>>);
+
+/// A child of `fork` may find a lock held for ever, and must then do without.
+fn try_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
+    (0..100).find_map(|_| mutex.try_lock().inspect_err(|_| std::thread::yield_now()).ok())
+}
 
 impl Spares {
-    /// A child of `fork` may find the lock held for ever, and must then do without.
-    fn rooms(&self) -> Option<MutexGuard<'_, Vec<MmapMut>>> {
-        (0..100).find_map(|_| self.0.try_lock().inspect_err(|_| std::thread::yield_now()).ok())
+    /// Those of all the process's stencils. They are freed with the last one.
+    pub fn shared() -> Arc<Spares> {
+        static SHARED: Mutex<Weak<Spares>> = Mutex::new(Weak::new());
+        let Some(mut shared) = try_lock(&SHARED) else { return Arc::default() };
+        let spares = shared.upgrade().unwrap_or_default();
+        *shared = Arc::downgrade(&spares);
+        spares
     }
 
     /// At least this many bytes, aligned to a page.
-    pub(super) fn take(&self, bytes: usize) -> Result<MmapMut, Error> {
-        let spare = self.rooms().and_then(|mut rooms| {
+    pub fn take(&self, bytes: usize) -> Result<MmapMut, Error> {
+        let spare = try_lock(&self.0).and_then(|mut rooms| {
             // If none is large enough, the new room replaces one.
             let last = rooms.len().checked_sub(1)?;
             let best = rooms.partition_point(|room| room.len() < bytes).min(last);
@@ -38,8 +47,8 @@ impl Spares {
         Ok(room)
     }
 
-    pub(super) fn give(&self, room: MmapMut) {
-        if let Some(mut rooms) = self.rooms()
+    pub fn give(&self, room: MmapMut) {
+        if let Some(mut rooms) = try_lock(&self.0)
             && rooms.len() < MOST_ROOMS
             && rooms.iter().map(|room| room.len()).sum::<usize>() + room.len() <= MOST_BYTES
         {
@@ -63,7 +72,7 @@ mod tests {
         assert_eq!(room[0], 7);
         spares.give(room);
         spares.give(spares.take(50_000).unwrap());
-        assert!(matches!(&spares.rooms().unwrap()[..], [room] if room.len() >= 50_000));
+        assert!(matches!(&try_lock(&spares.0).unwrap()[..], [room] if room.len() >= 50_000));
     }
 
     #[test]
@@ -72,7 +81,7 @@ mod tests {
             let spares = Spares::default();
             let rooms: Vec<MmapMut> = (0..kept + 2).map(|_| spares.take(bytes).unwrap()).collect();
             rooms.into_iter().for_each(|room| spares.give(room));
-            assert_eq!(spares.rooms().unwrap().len(), kept);
+            assert_eq!(try_lock(&spares.0).unwrap().len(), kept);
         }
     }
 }

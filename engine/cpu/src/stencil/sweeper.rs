@@ -41,8 +41,7 @@ pub(super) struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(program: &Arc<Program>, inputs: &[&'a [u8]]) -> Result<Self, Error> {
-        let (mut fields, state) =
-            Fields::new(&program.stencil, &program.cpu.spares, inputs, program.reach.cells);
+        let (mut fields, state) = Fields::new(&program.stencil, &program.spares, inputs, program.reach.cells);
         // A job that has no room for its first sweep had better not start.
         fields.successor(&state, &[])?;
         let finisher = |tested| Finisher::new(program.cpu.target, program.sweep(tested), program.tiles());

@@ -8,18 +8,28 @@ use isofold_graph::stencil::{Stencil, Sweeper};
 use std::sync::Arc;
 
 /// A stencil, compiled for one back end.
-pub(super) struct Sweepers(Arc<Stencil>);
+pub(super) enum Sweepers {
+    Cpu(isofold_cpu::PreparedStencil),
+    Reference(Arc<Stencil>),
+}
 
 impl Sweepers {
-    pub fn new(_: Backend, stencil: &Arc<Stencil>) -> Result<Sweepers> {
-        Ok(Sweepers(stencil.clone()))
+    pub fn new(backend: Backend, stencil: &Arc<Stencil>) -> Result<Sweepers> {
+        Ok(match backend.engine()? {
+            Some(_) => Sweepers::Reference(stencil.clone()),
+            None => Sweepers::Cpu(backend.cpu()?.prepare_stencil(stencil.clone())),
+        })
     }
 
     pub fn start<'a>(&'a self, inputs: &[Source<'a>]) -> Result<Box<dyn Sweeper + 'a>> {
         let host = |input: &Source<'a>| match *input {
             Source::Host(bytes) => Ok(bytes),
-            Source::Resident(_) => Err(crate::Error::device("the reference reads host memory only")),
+            Source::Resident(_) => Err(crate::Error::device("this device reads host memory only")),
         };
-        Ok(Box::new(Reference::new(&self.0, &inputs.iter().map(host).collect::<Result<Vec<_>>>()?)))
+        let host = || inputs.iter().map(host).collect::<Result<Vec<_>>>();
+        match self {
+            Sweepers::Cpu(prepared) => prepared.start(&host()?).map_err(crate::Error::from_cpu),
+            Sweepers::Reference(stencil) => Ok(Box::new(Reference::new(stencil, &host()?))),
+        }
     }
 }
