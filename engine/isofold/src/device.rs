@@ -2,8 +2,7 @@
 
 use crate::backend::{Backend, Unit};
 use crate::error::{Error, Result};
-use crate::{Arg, Array, Counters, Kernel};
-use isofold_cpu::Isa;
+use crate::{Arg, Array, Counters, Kernel, list};
 use isofold_drivers::Api;
 use std::num::NonZero;
 use std::sync::LazyLock;
@@ -26,29 +25,31 @@ impl Device {
     ///
     /// `auto` runs a kernel where its arrays lie, and takes host data to a GPU only for heavy arithmetic. A device
     /// that is named and missing is an error, which says how to get it.
+    ///
+    /// A list such as `cuda:0,cuda:1` shares each job among up to 64 devices, and may name one several times. Shares
+    /// are equal unless a name has a weight, from 1 to 10,000: `cuda:0*20,cpu`.
+    ///
+    /// ```
+    /// # use isofold::{Device, Kernel};
+    /// let total = Kernel::parse("sum(random(1000000, seed=1))", &[])?;
+    /// let [one, several] = ["cpu", "cpu*3,cpu:scalar"].map(Device::open);
+    /// assert_eq!(total.run::<f64>(&one?, ())?, total.run::<f64>(&several?, ())?);
+    /// # Ok::<(), isofold::Error>(())
+    /// ```
     pub fn open(name: &str) -> Result<Device> {
         static CORES: LazyLock<usize> =
             LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
-        let unknown = || {
-            let names = "auto, cpu, cpu:scalar, cpu:avx2, cpu:avx512, cpu:neon, cuda[:N] and opencl[:N]";
-            Error::input(format!("unknown device {name:?}; the names are {names}"))
+        let (unit, plain) = if name.contains([',', '*']) {
+            match list::parse(name)? {
+                [only] => (Some(only.unit), only.plain),
+                entries => (Some(Unit::List(entries)), false),
+            }
+        } else {
+            let is = |word: &str| name.trim().eq_ignore_ascii_case(word);
+            ((!is("auto")).then(|| Unit::parse(name)).transpose()?, is("cpu"))
         };
-        let lower = name.trim().to_ascii_lowercase();
-        let index = |index: Option<&str>| index.map_or(Ok(0), str::parse).map_err(|_| unknown());
-
-        let unit =
-            match lower.split_once(':').map_or((&*lower, None), |(family, member)| (family, Some(member))) {
-                ("auto", None) => None,
-                ("cpu", None) => Some(Unit::cpu()),
-                ("cpu", Some(name)) => {
-                    Some(Unit::Cpu(Isa::ALL.into_iter().find(|isa| isa.name() == name).ok_or_else(unknown)?))
-                }
-                ("cuda", member) => Some(Unit::Gpu(Api::Cuda, index(member)?)),
-                ("opencl", member) => Some(Unit::Gpu(Api::OpenCl, index(member)?)),
-                _ => return Err(unknown()),
-            };
-        let device = Device { unit, plain: lower == "cpu", threads: *CORES, tuning: 0 };
-        if let Some(backend) = unit.map(|unit| device.on(unit)) {
+        let device = Device { unit, plain, threads: *CORES, tuning: 0 };
+        for backend in unit.into_iter().flat_map(|unit| device.on(unit).members()) {
             backend.cpu()?;
             backend.engine()?;
         }
@@ -79,7 +80,8 @@ impl Device {
         self.threads
     }
 
-    /// A copy of an array that stays on this device. `auto` puts it on a GPU if there is one.
+    /// A copy of an array that stays on this device. `auto` puts it on a GPU if there is one, and a
+    /// list keeps it on the host.
     ///
     /// A kernel with such an argument leaves its array results on the device too.
     pub fn upload<'a>(&self, array: impl Into<Arg<'a>>) -> Result<Array> {
@@ -90,13 +92,32 @@ impl Device {
             (None, Unit::Cpu(_)) => {
                 Kernel::trace(|[x]| x).run(&Device { unit: Some(backend.unit), ..*self }, array)
             }
-            (None, Unit::Gpu(..)) => self.upload(&Device { unit: Some(Unit::cpu()), ..*self }.upload(array)?),
+            (None, Unit::Gpu(..) | Unit::List(_)) => {
+                self.upload(&Device { unit: Some(Unit::cpu()), ..*self }.upload(array)?)
+            }
         }
     }
 
-    /// What this process has asked of the GPU so far; `None` for the CPU and for `auto`.
+    /// What this process has asked of the GPU so far, or of all the different GPUs in a list; `None` for the CPU
+    /// and for `auto`.
     pub fn counters(&self) -> Option<Counters> {
-        Some(self.on(self.unit?).engine().ok()??.gpu().counters())
+        let members = self.members();
+        let is_new =
+            |&number: &usize| members[..number].iter().all(|other| other.unit != members[number].unit);
+        let engine = |number: usize| members[number].on(members[number].unit?).engine().ok()?;
+        (0..members.len()).filter(is_new).filter_map(engine).map(|engine| engine.gpu().counters()).reduce(add)
+    }
+
+    /// Each device of a list, with its share of the threads; or else itself.
+    pub(crate) fn members(&self) -> Vec<Device> {
+        let Some(unit @ Unit::List(entries)) = self.unit else { return vec![self.clone()] };
+        let member = |(Backend { unit, threads, tuning }, entry): (Backend, &list::Entry)| Device {
+            unit: Some(unit),
+            plain: entry.plain,
+            threads,
+            tuning,
+        };
+        self.on(unit).members().into_iter().zip(entries).map(member).collect()
     }
 
     pub(crate) fn id_of(&self, unit: Unit) -> String {
@@ -135,6 +156,16 @@ impl Device {
         let gain = operations / OPERATIONS / self.threads as f64 - bytes / LINK;
         (gain > START[0] && (gain > START[1] || Backend::any_gpu_is_open())).then(first_gpu)?
     }
+}
+
+fn add(mut total: Counters, more: Counters) -> Counters {
+    total.compilations += more.compilations;
+    total.disk_hits += more.disk_hits;
+    total.allocations += more.allocations;
+    total.launches += more.launches;
+    total.uploaded_bytes += more.uploaded_bytes;
+    total.downloaded_bytes += more.downloaded_bytes;
+    total
 }
 
 /// The first true GPU that keeps the promise in both widths.

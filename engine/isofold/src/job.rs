@@ -127,10 +127,7 @@ impl Job<'_> {
 
     /// Builds a GPU's kernels now. Otherwise the first [`run_into`](Self::run_into) does, and takes longer.
     pub fn compile(&self) -> Result<()> {
-        match &self.ready.compiled {
-            Compiled::Cpu(_) => Ok(()),
-            Compiled::Gpu(prepared) => prepared.compile(&self.sources).map_err(Error::from_gpu),
-        }
+        self.ready.compiled.build(&self.sources)
     }
 
     /// Computes the results. Arrays stay on the GPU if an argument lies there.

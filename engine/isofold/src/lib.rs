@@ -68,6 +68,7 @@ mod error;
 mod inventory;
 mod job;
 mod kernel;
+mod list;
 mod outputs;
 mod stencil;
 mod stream;

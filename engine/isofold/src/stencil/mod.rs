@@ -6,6 +6,7 @@
 mod general;
 mod held;
 mod hooks;
+mod placed;
 mod ready;
 mod run;
 mod session;

@@ -1,7 +1,7 @@
 //! A stencil and its arguments' layouts go in; what comes out is compiled for one back end, and remembered.
 
 use super::Stencil;
-use super::sweepers::Sweepers;
+use super::placed::Placed;
 use crate::backend::{Backend, Unit};
 use crate::error::Result;
 use crate::{Device, job};
@@ -31,7 +31,7 @@ pub(super) enum Way {
     Fused {
         fused: Box<Fused>,
         setup: Box<job::Ready>,
-        sweepers: Sweepers,
+        sweepers: Placed,
     },
     /// The plain plan and perhaps the tested one, with the reason why they are needed.
     General {
@@ -110,7 +110,7 @@ impl Stencil {
             let way = match &fused {
                 Ok(fused) => Way::Fused {
                     setup: Box::new(compile(&fused.setup)?),
-                    sweepers: Sweepers::new(backend, &fused.stencil)?,
+                    sweepers: Placed::new(backend, &fused.stencil)?,
                     fused: Box::new(fused.clone()),
                 },
                 Err(reason) => Way::General {

@@ -73,8 +73,8 @@ pub(super) fn run(
         course.labels = ready.settled.values.iter().map(|(label, _)| label.clone()).collect();
         let states = {
             let setting = Setting { stencil, device, ready: &ready, held: &held };
-            let hoisted = setting.hoist(&given)?;
-            let mut session = Session::open(&setting, given, &hoisted, &mut course.leg)?;
+            let (hoisted, mut padding) = (setting.hoist(&given)?, isofold_split::Padding::default());
+            let mut session = Session::open(&setting, given, &hoisted, &mut padding, &mut course.leg)?;
             if let Some(stop) = course.follow(&mut session, hooks)? {
                 let solution = course.solution(&mut session, stop)?;
                 return hooks.end(&solution).map(|()| solution);

@@ -79,6 +79,7 @@ impl<'a> Session<'a> {
         setting: &'a Setting<'a>,
         given: Vec<Argument>,
         hoisted: &'a [Array],
+        padding: &'a mut isofold_split::Padding,
         leg: &mut Leg,
     ) -> Result<Self> {
         let Ready { settled, way, .. } = setting.ready;
@@ -98,7 +99,7 @@ impl<'a> Session<'a> {
                 leg.scalars = fused.scalars.iter().map(first).collect::<Result<_>>()?;
                 let inputs: Vec<Source> =
                     setting.sources().into_iter().chain(hoisted.iter().map(Array::source)).collect();
-                Engine::Fused(fused, sweepers.start(&inputs)?)
+                Engine::Fused(fused, sweepers.start(&inputs, padding)?)
             }
         };
         let parameters = setting.ready.parameters(&given).expect("plans hold for their own arguments");

@@ -105,7 +105,7 @@ impl Farm {
 
     /// The device of each worker.
     fn devices(&self, most_jobs: usize) -> Vec<Device> {
-        let (members, threads) = (vec![self.device.clone()], self.device.threads());
+        let (members, threads) = (self.device.members(), self.device.threads());
         let each = if members.iter().any(|member| member.counters().is_some()) { GPU_WORKERS } else { 1 };
         let wanted = self.workers.unwrap_or(threads.max(each * members.len()));
         let workers = wanted.min(most_jobs).min(self.capacity.unwrap_or(usize::MAX)).clamp(1, MOST_WORKERS);

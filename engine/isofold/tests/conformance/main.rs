@@ -6,6 +6,7 @@ mod case;
 mod edges;
 mod faults;
 mod graphs;
+mod lists;
 mod operations;
 mod pinned;
 
@@ -41,6 +42,7 @@ macro_rules! conformance {
 
 conformance!(cpu, "cpu");
 conformance!(scalar, "cpu:scalar");
+conformance!(several, "cpu,cpu*3,cpu");
 conformance!(avx2, "cpu:avx2", ignore = "needs AVX2; `cpu` tests the best instruction set");
 conformance!(avx512, "cpu:avx512", ignore = "needs AVX-512; `cpu` tests the best instruction set");
 conformance!(neon, "cpu:neon", ignore = "needs NEON; `cpu` tests the best instruction set");

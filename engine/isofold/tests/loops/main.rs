@@ -4,6 +4,7 @@
 
 mod faults;
 mod hooks;
+mod lists;
 mod solvers;
 
 macro_rules! on_device {
@@ -48,6 +49,7 @@ macro_rules! loops {
 }
 
 loops!(cpu, "cpu", [], solvers::random_steps_have_the_bits_of_the_reference);
+loops!(several, "cpu,cpu*2,cpu", [], solvers::random_steps_have_the_bits_of_the_reference);
 loops!(opencl, "opencl", [ignore = "needs an OpenCL device"], faults::a_sweep_moves_and_allocates_nothing);
 loops!(
     cuda,
