@@ -63,6 +63,8 @@ pub(crate) trait Driver: Send + Sync {
     unsafe fn release_module(&self, module: Handle);
     unsafe fn function(&self, module: Handle, name: &CStr) -> Result<Option<Entry>>;
     unsafe fn release_function(&self, function: Handle);
+    /// The groups of a launch that can be made resident `together`; 0 if the API has no such launch.
+    unsafe fn groups_at_once(&self, function: Handle, threads: usize) -> Result<usize>;
 
     fn queue(&self) -> Result<Handle>;
     unsafe fn release_queue(&self, queue: Handle);
@@ -74,6 +76,7 @@ pub(crate) trait Driver: Send + Sync {
         groups: usize,
         threads: usize,
         args: &[Arg],
+        together: bool,
     ) -> Result<()>;
     unsafe fn upload(&self, queue: Handle, from: *const u8, to: At, bytes: usize) -> Result<()>;
     unsafe fn download(&self, queue: Handle, from: At, to: *mut u8, bytes: usize) -> Result<()>;

@@ -14,6 +14,8 @@ use crate::{Api, Buffer, Counters, Error, Info, Module, Pinned, Queue, Result, U
 
 /// The most modules that the memory cache keeps.
 const MAX_MODULES: usize = 256;
+/// The most bytes that a working buffer may waste.
+const WORKING_SLACK: usize = 256 << 20;
 
 /// The devices of one API, GPUs first; never an empty list. The search is made once in a process.
 pub fn list(api: Api) -> Result<Vec<Info>, Unavailable> {
@@ -75,7 +77,13 @@ impl Gpu {
 
     /// Device memory. A dropped buffer of about this size is reused, after waiting for any command that still uses it.
     pub fn buffer(&self, bytes: usize) -> Result<Buffer> {
-        Lease::new(self, Place::Device, bytes).map(Buffer)
+        Lease::new(self, Place::Device, bytes).map(|lease| Buffer(Arc::new(lease)))
+    }
+
+    /// Device memory for the length of a job. A dropped buffer is reused even if it is much larger, so that jobs of
+    /// varying size need no new memory after the largest.
+    pub fn working_buffer(&self, bytes: usize) -> Result<Buffer> {
+        Lease::with_slack(self, Place::Device, bytes, WORKING_SLACK).map(|lease| Buffer(Arc::new(lease)))
     }
 
     /// A buffer for a few results that a kernel stores once and the host then reads.
@@ -83,7 +91,7 @@ impl Gpu {
     /// Under CUDA it lies in host memory, so [`Queue::read`] only has to wait, while a kernel's loads are slow and
     /// its atomics best avoided. Under OpenCL it is an ordinary buffer.
     pub fn result_buffer(&self, bytes: usize) -> Result<Buffer> {
-        Lease::new(self, Place::Mapped, bytes).map(Buffer)
+        Lease::new(self, Place::Mapped, bytes).map(|lease| Buffer(Arc::new(lease)))
     }
 
     /// Host memory for [`Queue::upload`] and [`Queue::download`], pooled as buffers are.

@@ -68,12 +68,17 @@ pub(crate) struct Lease {
 
 impl Lease {
     pub fn new(gpu: &Gpu, place: Place, len: usize) -> Result<Self> {
+        Self::with_slack(gpu, place, len, 0)
+    }
+
+    /// A spare block may be a quarter too large, or `slack` bytes.
+    pub fn with_slack(gpu: &Gpu, place: Place, len: usize, slack: usize) -> Result<Self> {
         let limit = gpu.info().max_buffer;
         if len as u64 > limit {
             return Err(Error::TooLarge { device: gpu.info().id(), bytes: len, limit });
         }
         let capacity = (len as u64).max(1).next_multiple_of(GRAIN as u64).min(limit) as usize;
-        let spare = lock(gpu.0.pools.of(place)).take(capacity, |block| block.uses.are_done());
+        let spare = lock(gpu.0.pools.of(place)).take(capacity, slack, |block| block.uses.are_done());
         let block = match spare {
             Some(block) => block,
             None => allocate(gpu, place, capacity)?,
@@ -111,8 +116,10 @@ impl Drop for Lease {
 
 /// Memory that kernels read and write, aligned to at least 128 bytes. Its first contents are unspecified.
 ///
-/// It may be dropped while queued commands still use it: they complete before the memory is reused.
-pub struct Buffer(pub(crate) Lease);
+/// It may be dropped while queued commands still use it: they complete before the memory is reused. Clones are
+/// the same memory, which goes back to the pool with the last of them.
+#[derive(Clone)]
+pub struct Buffer(pub(crate) Arc<Lease>);
 
 impl Buffer {
     /// The number of bytes that were asked for.

@@ -91,6 +91,13 @@ impl Function {
     pub fn max_threads(&self) -> usize {
         self.0.entry.max_threads
     }
+
+    /// The most groups of this size that [`Queue::launch_together`](crate::Queue::launch_together) takes. It is 0
+    /// under OpenCL.
+    pub fn groups_at_once(&self, threads: usize) -> Result<usize> {
+        // SAFETY: `self` keeps the function alive.
+        unsafe { self.0.module.0.driver.groups_at_once(self.0.entry.handle, threads) }
+    }
 }
 
 impl Drop for Kernel {

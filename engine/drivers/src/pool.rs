@@ -17,9 +17,9 @@ impl<B> Pool<B> {
         Self { blocks: VecDeque::new(), bytes: 0, max_bytes }
     }
 
-    /// Takes the tightest block that wastes at most a quarter, preferring one that is idle.
-    pub fn take(&mut self, bytes: usize, is_idle: impl Fn(&B) -> bool) -> Option<B> {
-        let fits = bytes..=bytes.saturating_add(bytes / 4);
+    /// Takes the tightest block that wastes at most a quarter or `slack` bytes, preferring one that is idle.
+    pub fn take(&mut self, bytes: usize, slack: usize, is_idle: impl Fn(&B) -> bool) -> Option<B> {
+        let fits = bytes..=bytes.saturating_add(slack.max(bytes / 4));
         let candidates = self.blocks.iter().enumerate().filter(|(_, (size, _))| fits.contains(size));
         let (index, _) = candidates.min_by_key(|(_, (size, block))| (!is_idle(block), *size))?;
         self.remove(index)
@@ -60,9 +60,10 @@ mod tests {
         for (size, name) in [(99, "small"), (126, "large"), (100, "busy"), (125, "loose"), (110, "tight")] {
             assert!(pool.put(size, name).is_empty());
         }
-        let taken: Vec<_> = std::iter::from_fn(|| pool.take(100, |name| *name != "busy")).collect();
+        let taken: Vec<_> = std::iter::from_fn(|| pool.take(100, 0, |name| *name != "busy")).collect();
         assert_eq!(taken, ["tight", "loose", "busy"]);
-        assert_eq!(pool.take_all(), ["small", "large"]);
+        assert_eq!(pool.take(100, 26, |_| true), Some("large"));
+        assert_eq!(pool.take_all(), ["small"]);
         assert_eq!(pool.bytes, 0);
     }
 

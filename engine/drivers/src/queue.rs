@@ -48,6 +48,39 @@ impl Queue {
         threads: usize,
         args: &[Arg],
     ) -> Result<()> {
+        // SAFETY: this function's own contract.
+        unsafe { self.start(function, groups, threads, args, false) }
+    }
+
+    /// The same, with all the groups resident at once, so that they may wait for each other. More than
+    /// [`Function::groups_at_once`] are refused.
+    ///
+    /// # Safety
+    /// As for [`Queue::launch`].
+    pub unsafe fn launch_together(
+        &self,
+        function: &Function,
+        groups: usize,
+        threads: usize,
+        args: &[Arg],
+    ) -> Result<()> {
+        let most = function.groups_at_once(threads)?;
+        if groups > most {
+            let reason = format!("`{}` runs at most {most} groups at once, not {groups}", function.0.name);
+            return Err(self.invalid("launch", reason));
+        }
+        // SAFETY: this function's own contract.
+        unsafe { self.start(function, groups, threads, args, true) }
+    }
+
+    unsafe fn start(
+        &self,
+        function: &Function,
+        groups: usize,
+        threads: usize,
+        args: &[Arg],
+        together: bool,
+    ) -> Result<()> {
         let kernel = &*function.0;
         let buffers = || {
             args.iter().filter_map(|arg| if let Arg::Buffer(buffer) = arg { Some(&buffer.0) } else { None })
@@ -62,7 +95,7 @@ impl Queue {
         }
         let turn = lock(&kernel.launching);
         // SAFETY: the handles are this driver's, the lock is held, and the caller vouches for the arguments.
-        unsafe { self.driver().launch(self.handle(), kernel.entry.handle, groups, threads, args)? };
+        unsafe { self.driver().launch(self.handle(), kernel.entry.handle, groups, threads, args, together)? };
         drop(turn);
         self.note(buffers().map(|lease| &lease.block.uses).chain([&kernel.module.0.uses]));
         self.gpu.0.tally.launches.add(1);

@@ -2,10 +2,11 @@
 
 use crate::transfer::Channel;
 use crate::tuning::Tuning;
-use crate::{Error, Prepared};
+use crate::{Error, Prepared, PreparedStencil};
 use isofold_cpu::Cpu;
 use isofold_drivers::{Buffer, Gpu};
 use isofold_graph::plan::Plan;
+use isofold_graph::stencil::Stencil;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -57,16 +58,31 @@ impl Engine {
         Prepared::new(self.clone(), plan)
     }
 
+    /// Checks that this device can sweep a stencil with the promised bits.
+    pub fn prepare_stencil(&self, stencil: Arc<Stencil>) -> Result<PreparedStencil, Error> {
+        PreparedStencil::new(self.clone(), stencil)
+    }
+
     /// Lends queues that nothing else is using. `work` leaves them idle, or fails; then they are dropped, which waits.
     pub(crate) fn with_channel(
         &self,
         work: impl FnOnce(&mut Channel) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let idle = lock(&self.idle).pop();
-        let mut channel = idle.map_or_else(|| Channel::new(&self.gpu, &self.cpu), Ok)?;
+        let mut channel = self.take_channel()?;
         work(&mut channel)?;
-        lock(&self.idle).push(channel);
+        self.return_channel(channel);
         Ok(())
+    }
+
+    /// Queues that nothing else is using.
+    pub(crate) fn take_channel(&self) -> Result<Channel, Error> {
+        let idle = lock(&self.idle).pop();
+        idle.map_or_else(|| Channel::new(&self.gpu, &self.cpu), Ok)
+    }
+
+    /// Takes back queues that are idle.
+    pub(crate) fn return_channel(&self, channel: Channel) {
+        lock(&self.idle).push(channel);
     }
 }
 

@@ -3,7 +3,7 @@
 //! A plan goes in and its results come out. On the way, `arrange` mends its order of reading, `place` says where
 //! each buffer lies, `slices` cuts each pass into boxes, `geometry` shares a box among threads and `emit` writes
 //! the kernels. Together these make a `schedule`, with no device, which `run` carries out.
-//! `docs/internals/gpu.md` explains the design.
+//! `docs/internals/gpu.md` explains the design. Stencils have a module of their own, `stencil`.
 
 mod arrange;
 mod copy;
@@ -17,6 +17,7 @@ mod prepared;
 mod run;
 mod schedule;
 mod slices;
+mod stencil;
 mod transfer;
 mod tuning;
 
@@ -24,3 +25,4 @@ pub use engine::Engine;
 pub use error::Error;
 pub use prepared::{Prepared, Source, Target};
 pub use schedule::sources;
+pub use stencil::{GridSweeper, PreparedStencil, stencil_sources};

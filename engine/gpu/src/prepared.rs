@@ -7,7 +7,7 @@ use crate::tuning::Tuning;
 use crate::{Engine, Error};
 use isofold_drivers::{Buffer, Info};
 use isofold_graph::plan::{Fold, Observer, Plan, Role};
-use isofold_graph::tape::{Inst, Op};
+use isofold_graph::tape::{Inst, Op, Tape};
 use isofold_types::DType;
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -51,11 +51,12 @@ pub struct Prepared {
 impl Prepared {
     pub(crate) fn new(engine: Engine, plan: Arc<Plan>) -> Result<Prepared, Error> {
         let info = engine.gpu().info();
-        if let Some(reason) = arithmetic_fault(&plan, info) {
+        let tapes: Vec<&Tape> = plan.passes.iter().flat_map(crate::emit::tapes).collect();
+        let sums_exactly = plan.passes.iter().any(|pass| pass.folds.contains(&Fold::Exact));
+        if let Some(reason) = arithmetic_fault(&tapes, sums_exactly, info) {
             return Err(Error::Refused { device: info.id(), reason });
         }
-        let parameter = |inst: &Inst| if let Op::Param(number) = inst.op { number + 1 } else { 0 };
-        let parameters = instructions(&plan).map(parameter).max().unwrap_or(0);
+        let parameters = parameter_count(&tapes);
         Ok(Prepared { engine, plan, parameters, compiled: Mutex::default() })
     }
 
@@ -164,7 +165,7 @@ impl Source<'_> {
     }
 
     /// Its size, and whether it is resident.
-    fn extent(&self) -> (usize, bool) {
+    pub(crate) fn extent(&self) -> (usize, bool) {
         match self {
             Source::Host(bytes) => (bytes.len(), false),
             Source::Resident(buffer) => (buffer.len(), true),
@@ -185,14 +186,16 @@ impl Target<'_> {
     }
 }
 
-fn instructions(plan: &Plan) -> impl Iterator<Item = &Inst> {
-    plan.passes.iter().flat_map(crate::emit::tapes).flat_map(|tape| &tape.insts)
+/// The words that these tapes' `Op::Param` read.
+pub(crate) fn parameter_count(tapes: &[&Tape]) -> usize {
+    let count = |inst: &Inst| if let Op::Param(number) = inst.op { number + 1 } else { 0 };
+    tapes.iter().flat_map(|tape| &tape.insts).map(count).max().unwrap_or(0)
 }
 
-/// Why the device's floats will not do for this plan, if they will not.
-fn arithmetic_fault(plan: &Plan, info: &Info) -> Option<String> {
+/// Why the device's floats will not do for these tapes, if they will not.
+pub(crate) fn arithmetic_fault(tapes: &[&Tape], sums_exactly: bool, info: &Info) -> Option<String> {
     let uses = |dtype: DType| {
-        instructions(plan).any(|inst| match &inst.op {
+        tapes.iter().flat_map(|tape| &tape.insts).any(|inst| match &inst.op {
             Op::Maths(function, ..) => isofold_graph::tape::maths_tape(*function, inst.dtype)
                 .insts
                 .iter()
@@ -201,7 +204,6 @@ fn arithmetic_fault(plan: &Plan, info: &Info) -> Option<String> {
             _ => inst.dtype == dtype,
         })
     };
-    let sums_exactly = plan.passes.iter().any(|pass| pass.folds.contains(&Fold::Exact));
     let single = info
         .f32_fault
         .as_ref()

@@ -64,6 +64,18 @@ impl Channel {
         slice_bytes: usize,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
+        self.send_to(from, to, 0, slice_bytes, observer)
+    }
+
+    /// The same to `to[offset..]`, after all that is in the first queue.
+    pub fn send_to(
+        &mut self,
+        from: &[u8],
+        to: &Buffer,
+        offset: usize,
+        slice_bytes: usize,
+        observer: &dyn Observer,
+    ) -> Result<(), Error> {
         if from.len() <= slice_bytes.min(HELD_BYTES) {
             if self.held.iter().map(Pinned::len).sum::<usize>() > HELD_BYTES {
                 self.settle()?;
@@ -71,16 +83,17 @@ impl Channel {
             let mut pinned = self.gpu.pinned(from.len())?;
             copy(&self.cpu, from, &mut pinned);
             // SAFETY: the pinned memory is not written again.
-            unsafe { self.queues[0].upload(&pinned, 0..from.len(), to, 0)? };
+            unsafe { self.queues[0].upload(&pinned, 0..from.len(), to, offset)? };
             self.held.push(pinned);
             return Ok(());
         }
+        self.settle()?;
         let mut slots = self.slots(from.len(), slice_bytes)?;
         for (number, slice) in from.chunks(slice_bytes).enumerate() {
             let queue = &self.queues[number % SLOTS];
             let pinned = slots[number % SLOTS].idle(queue)?;
             copy(&self.cpu, slice, &mut pinned[..slice.len()]);
-            slots[number % SLOTS].upload(queue, 0..slice.len(), to, number * slice_bytes)?;
+            slots[number % SLOTS].upload(queue, 0..slice.len(), to, offset + number * slice_bytes)?;
             report(observer, 0)?;
         }
         self.queues.iter().try_for_each(|queue| Ok(queue.finish()?))
@@ -94,8 +107,20 @@ impl Channel {
         slice_bytes: usize,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
+        self.fetch_from(from, 0, to, slice_bytes, observer)
+    }
+
+    /// The same from `from[offset..]`.
+    pub fn fetch_from(
+        &mut self,
+        from: &Buffer,
+        offset: usize,
+        to: &mut [u8],
+        slice_bytes: usize,
+        observer: &dyn Observer,
+    ) -> Result<(), Error> {
         if to.len() <= SMALL_READ_BYTES.min(slice_bytes) {
-            self.queues[0].read(from, 0, to)?;
+            self.queues[0].read(from, offset, to)?;
             self.held.clear();
             return Ok(());
         }
@@ -110,7 +135,8 @@ impl Channel {
                 report(observer, 0)?;
             }
             if number < count {
-                slots[number % SLOTS].download(queue, from, range(number), 0)?;
+                let Range { start, end } = range(number);
+                slots[number % SLOTS].download(queue, from, offset + start..offset + end, 0)?;
             }
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! A device's limits and a seed go in; the sizes that decide speed come out. None of them changes a result.
 
+use crate::stencil::StencilTuning;
 use isofold_drivers::Info;
 
 #[derive(Clone, Debug)]
@@ -41,6 +42,7 @@ pub(crate) struct Tuning {
     pub max_buffer: usize,
     /// Bytes in the largest result that kernels write straight to the host.
     pub result_bytes: usize,
+    pub stencil: StencilTuning,
 }
 
 /// As measured on an H100.
@@ -66,6 +68,7 @@ impl Default for Tuning {
             memory: 1 << 35,
             max_buffer: usize::MAX,
             result_bytes: 4 << 10,
+            stencil: StencilTuning::default(),
         }
     }
 }
@@ -83,6 +86,7 @@ impl Tuning {
             // Its memory is the host's, and its compiler takes seconds over long kernels.
             (tuning.memory, tuning.slice_bytes, tuning.scratch_bytes) = (32 << 20, 4 << 20, 16 << 20);
             (tuning.group, tuning.batch_code, tuning.launch_work) = (64, 32, 1 << 30);
+            tuning.stencil.patch_bytes = 0;
         }
         tuning = tuning.seeded(seed);
         tuning.group = tuning.group.min(1 << info.max_threads.ilog2());
@@ -123,6 +127,7 @@ impl Tuning {
             scratch_bytes: pick(&[16 << 10, 1 << 20]),
             memory: pick(&[0, 0, 50_000, self.memory]),
             result_bytes: pick(&[0, 4 << 10]),
+            stencil: StencilTuning::awkward(&mut pick),
             ..self
         }
     }

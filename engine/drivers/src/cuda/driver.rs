@@ -152,6 +152,19 @@ impl Driver for Cuda {
     /// A function is part of its module, and goes with it.
     unsafe fn release_function(&self, _: Handle) {}
 
+    unsafe fn groups_at_once(&self, function: Handle, threads: usize) -> Result<usize> {
+        let (mut able, mut each) = (0, 0);
+        // SAFETY: the trait's contract, and the pointers are to live locals.
+        unsafe {
+            call!(self, cuDeviceGetAttribute(&mut able, sys::DEVICE_COOPERATIVE_LAUNCH, self.device.handle))?;
+            call_inside!(
+                self,
+                cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut each, function, threads as i32, 0)
+            )?;
+        }
+        Ok(if able == 0 { 0 } else { each as usize * self.device.info.compute_units })
+    }
+
     fn queue(&self) -> Result<Handle> {
         let mut stream = Handle::NULL;
         // SAFETY: the pointer is to a live handle.
@@ -171,6 +184,7 @@ impl Driver for Cuda {
         groups: usize,
         threads: usize,
         args: &[Arg],
+        together: bool,
     ) -> Result<()> {
         // Every parameter takes 8 bytes, so an array of words has the layout that the kernel expects.
         let mut words = [MaybeUninit::<u64>::uninit(); sys::MAX_ARGUMENT_BYTES / 8];
@@ -180,11 +194,23 @@ impl Driver for Cuda {
                 Arg::Word(word) => *word,
             });
         }
+        let (groups, threads) = (groups as u32, threads as u32);
+        if together {
+            let mut each: Vec<_> =
+                words[..args.len()].iter_mut().map(|word| word.as_mut_ptr().cast()).collect();
+            let each = each.as_mut_ptr();
+            // SAFETY: as below.
+            return unsafe {
+                call_inside!(
+                    self,
+                    cuLaunchCooperativeKernel(function, groups, 1, 1, threads, 1, 1, 0, queue, each)
+                )
+            };
+        }
         let bytes = args.len() * 8;
         let (start, size) = (words.as_ptr() as usize, &raw const bytes as usize);
         let mut extra = [sys::LAUNCH_BUFFER_POINTER, start, sys::LAUNCH_BUFFER_SIZE, size, sys::LAUNCH_END];
         let extra = if args.is_empty() { null_mut() } else { extra.as_mut_ptr() };
-        let (groups, threads) = (groups as u32, threads as u32);
         // SAFETY: the trait's contract; the driver copies the words before it returns.
         unsafe {
             call_inside!(

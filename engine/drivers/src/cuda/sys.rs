@@ -17,6 +17,7 @@ pub(super) const DEVICE_MAX_SHARED_MEMORY_PER_BLOCK: i32 = 8;
 pub(super) const DEVICE_MULTIPROCESSOR_COUNT: i32 = 16;
 pub(super) const DEVICE_COMPUTE_CAPABILITY_MAJOR: i32 = 75;
 pub(super) const DEVICE_COMPUTE_CAPABILITY_MINOR: i32 = 76;
+pub(super) const DEVICE_COOPERATIVE_LAUNCH: i32 = 95;
 pub(super) const FUNCTION_MAX_THREADS_PER_BLOCK: i32 = 0;
 
 pub(super) const HOST_ALLOC_DEVICE_MAP: u32 = 2;
@@ -59,6 +60,13 @@ functions! {
         fn cuLaunchKernel(
             function: Handle, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32, block_z: u32,
             shared_bytes: u32, stream: Handle, parameters: *mut *mut c_void, extra: *mut usize
+        ) -> i32;
+        fn cuLaunchCooperativeKernel(
+            function: Handle, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32, block_z: u32,
+            shared_bytes: u32, stream: Handle, parameters: *mut *mut c_void
+        ) -> i32;
+        fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            groups: *mut i32, function: Handle, threads: i32, shared_bytes: usize
         ) -> i32;
         fn cuStreamCreate(stream: *mut Handle, flags: u32) -> i32;
         fn cuStreamDestroy_v2(stream: Handle) -> i32;

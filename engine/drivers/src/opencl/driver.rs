@@ -230,6 +230,11 @@ impl Driver for OpenCl {
         unsafe { (self.sys.clReleaseCommandQueue)(queue) };
     }
 
+    /// OpenCL promises nothing about which groups run at once.
+    unsafe fn groups_at_once(&self, _: Handle, _: usize) -> Result<usize> {
+        Ok(0)
+    }
+
     unsafe fn launch(
         &self,
         queue: Handle,
@@ -237,6 +242,7 @@ impl Driver for OpenCl {
         groups: usize,
         threads: usize,
         args: &[Arg],
+        _together: bool,
     ) -> Result<()> {
         // SAFETY: the trait's contract; each value is passed with its size, and copied before the call returns.
         unsafe {

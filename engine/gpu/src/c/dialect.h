@@ -12,6 +12,7 @@
 typedef long i64;
 typedef unsigned long u64;
 #define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define KERNEL_OF(threads, resident) KERNEL(threads)
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINE static __attribute__((noinline))
 #define GLOBAL __global
@@ -48,6 +49,8 @@ INLINE bool any_in_warp(bool holds) {
 typedef long long i64;
 typedef unsigned long long u64;
 #define KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads)
+// With few enough registers for `resident` groups to share a multiprocessor.
+#define KERNEL_OF(threads, resident) extern "C" __global__ void __launch_bounds__(threads, resident)
 #define INLINE static __device__ __forceinline__
 #define OUTLINE static __device__ __noinline__
 #define GLOBAL
@@ -76,10 +79,14 @@ typedef unsigned long long u64;
 #endif
 
 // For a long stretch between two barriers. A compiler for a CPU takes three times as long if it is inlined.
+// It must not be given local memory: PoCL would lose what it writes there.
 #if defined(__OPENCL_VERSION__) && !defined(__NV_CL_C_VERSION) && (defined(__x86_64__) || defined(__aarch64__))
 #define PHASE OUTLINE
+// Whether to enter code with barriers, which does nothing unless `needed`. Such a compiler mistakes their branches.
+#define WORTH(needed) true
 #else
 #define PHASE INLINE
+#define WORTH(needed) (needed)
 #endif
 
 typedef signed char i8;

@@ -81,9 +81,13 @@ pub(crate) struct Accumulator<'a> {
 
 impl<'a> Accumulator<'a> {
     pub fn new(pass: &'a Pass) -> Accumulator<'a> {
-        let dtypes = pass.body.tape.output_dtypes();
+        Accumulator::of(&pass.folds, &pass.body.tape.output_dtypes())
+    }
+
+    /// For folds whose operands have these types.
+    pub fn of(folds: &'a [Fold], dtypes: &[DType]) -> Accumulator<'a> {
         let (mut members, mut fields, mut line_digits, mut number) = (Vec::new(), Vec::new(), 0, 0);
-        for fold in &pass.folds {
+        for fold in folds {
             let dtype = dtypes[number];
             let narrow = dtype == DType::F32;
             // They reach from the last bit of any double that can spill to 2^48 times the greatest float.
@@ -118,7 +122,7 @@ impl<'a> Accumulator<'a> {
             number += fold.width();
         }
         // A user's reducer has no identity, so an `Acc` says whether it holds any element.
-        if fields.is_empty() || pass.folds.iter().any(|fold| matches!(fold, Fold::Custom(_))) {
+        if fields.is_empty() || folds.iter().any(|fold| matches!(fold, Fold::Custom(_))) {
             fields.push(Field { name: "real".into(), identity: Scalar::new(false), ordered: true });
         }
 

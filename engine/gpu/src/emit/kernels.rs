@@ -3,14 +3,11 @@
 use super::access::{Access, Pack, Routes, emit_fetch};
 use super::folds::Accumulator;
 use super::tape::{inlined_size, input, statements, tapes, variable};
-use super::unit::{Argument, Kernel, Memory, Unit};
+use super::unit::{Argument, Kernel, MAX_INLINED, Memory, Unit};
 use crate::geometry::{FoldGeometry, MapGeometry, Table};
 use crate::launch::{FOLD_WORDS, MAP_WORDS};
 use isofold_graph::plan::{Pass, Sink};
 use isofold_graph::tape::{Op, Value};
-
-/// Tapes longer than this, inlined, call their maths functions instead.
-const MAX_INLINED: usize = 4000;
 
 /// A kernel for a pass with no folds.
 pub(crate) fn map_kernel(

@@ -6,11 +6,13 @@
 mod access;
 mod folds;
 mod kernels;
+mod stencil;
 mod tape;
 mod unit;
 
 pub(crate) use access::{Route, Routes, Walk};
 pub(crate) use folds::Accumulator;
 pub(crate) use kernels::{fold_kernel, map_kernel, merge_kernel};
+pub(crate) use stencil::{block_kernel, sweep_kernel};
 pub(crate) use tape::{inlined_size, tapes};
 pub(crate) use unit::{Argument, Kernel, Memory};

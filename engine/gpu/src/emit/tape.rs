@@ -51,7 +51,7 @@ pub(super) fn literal(value: Scalar) -> String {
     from_bits(value.dtype(), &format!("{:#X}{suffix}", value.word()))
 }
 
-fn from_bits(dtype: DType, bits: &str) -> String {
+pub(super) fn from_bits(dtype: DType, bits: &str) -> String {
     match (c_type(dtype), dtype.is_float()) {
         (t, true) => format!("{t}_of_bits({bits})"),
         (t, false) => format!("({t}){bits}"),
@@ -60,18 +60,32 @@ fn from_bits(dtype: DType, bits: &str) -> String {
 
 /// The statements of a tape. `outside` gives the expression of each `Input`, `Index` and `Load`.
 pub(super) fn statements(unit: &mut Unit, tape: &Tape, outside: &dyn Fn(Value, &Op) -> String) -> String {
+    let given = |value: Value, op: &Op| {
+        matches!(op, Op::Input(_) | Op::Index(_) | Op::Load { .. }).then(|| outside(value, op))
+    };
+    statements_with(unit, tape, &given)
+}
+
+/// The same, where `given` may also replace the expression of any other value.
+pub(super) fn statements_with(
+    unit: &mut Unit,
+    tape: &Tape,
+    given: &dyn Fn(Value, &Op) -> Option<String>,
+) -> String {
     let (mut code, mut depth) = (String::new(), 1);
     for (number, inst) in tape.insts.iter().enumerate() {
         let (t, own) = (c_type(inst.dtype), variable(Value(number)));
         let indent = "  ".repeat(depth);
         let v = |value: &Value| variable(*value);
+        let given = given(Value(number), &inst.op);
         let expression = match &inst.op {
+            _ if given.is_some() => given.unwrap_or_default(),
             Op::Const(word) => literal(Scalar::from_word(inst.dtype, *word)),
             Op::Param(number) => {
                 let word = unit.word(&format!("parameter{number}"), Argument::Parameter(*number));
                 from_bits(inst.dtype, &word)
             }
-            Op::Input(_) | Op::Index(_) | Op::Load { .. } => outside(Value(number), &inst.op),
+            Op::Input(_) | Op::Index(_) | Op::Load { .. } => unreachable!("the caller gives {:?}", inst.op),
             Op::Gather { buffer, at } => {
                 let pointer =
                     unit.pointer(&format!("buffer{buffer}"), &format!("const {t}"), Memory::Buffer(*buffer));

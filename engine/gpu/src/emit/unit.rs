@@ -12,6 +12,9 @@ use std::collections::HashMap;
 const PRELUDE: [&str; 3] =
     [include_str!("../c/dialect.h"), include_str!("../c/operations.h"), include_str!("../c/atomics.h")];
 
+/// Tapes longer than this, inlined, call their maths functions instead.
+pub(super) const MAX_INLINED: usize = 4000;
+
 /// Device memory that a kernel is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Memory {
@@ -70,6 +73,8 @@ pub(super) struct Unit {
     pub routines: HashMap<Tape, String>,
     /// Whether those functions are called, where inlining them all would take too long.
     pub outline: bool,
+    /// The buffers that the kernel both writes and reads, through different pointers.
+    pub changing: Vec<usize>,
 }
 
 impl Unit {
@@ -142,8 +147,11 @@ impl Unit {
                 overflow.push(argument);
             } else {
                 // The digits and the parts are written and read through other pointers too.
-                let alone =
-                    matches!(argument, Argument::Memory(m) if m != Memory::Digits && m != Memory::PartsOut);
+                let alone = match argument {
+                    Argument::Memory(Memory::Buffer(buffer)) => !self.changing.contains(&buffer),
+                    Argument::Memory(memory) => memory != Memory::Digits && memory != Memory::PartsOut,
+                    _ => false,
+                };
                 parameters.push(format!("{c_type} {}in_{name}", if alone { "RESTRICT " } else { "" }));
                 values.push(format!("in_{name}"));
                 arguments.push(argument);

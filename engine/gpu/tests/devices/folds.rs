@@ -8,7 +8,7 @@ use isofold_graph::tape::{Binary, Op, Tape, Value, cast};
 use isofold_types::{DType, Scalar};
 
 /// The seeds to try: `ISOFOLD_TEST_SEEDS=first..end`, or else the first `count`.
-fn seeds(count: u64) -> std::ops::Range<u64> {
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
     let Ok(range) = std::env::var("ISOFOLD_TEST_SEEDS") else { return 0..count };
     let (first, end) = range.split_once("..").unwrap();
     first.parse().unwrap()..end.parse().unwrap()

@@ -4,6 +4,7 @@ mod build;
 mod folds;
 mod operations;
 mod runs;
+mod stencils;
 
 use isofold_cpu::{Cpu, Isa};
 use isofold_drivers::{Api, Gpu};
@@ -41,4 +42,10 @@ suite! {
     runs::short_arguments_are_refused,
     runs::arrays_come_back_as_they_went,
     runs::more_than_2_to_the_32_elements_are_counted,
+    stencils::random_stencils_match_under_every_tuning,
+    stencils::blocks_match_at_every_kind_of_edge,
+    stencils::blocks_divide_exactly,
+    stencils::a_verdict_stops_the_sweeps_queued_after_it,
+    stencils::warm_jobs_allocate_compile_and_upload_nothing_more,
+    stencils::short_inputs_of_a_stencil_are_refused,
 }

@@ -1,10 +1,10 @@
 //! A stencil and a back end go in; it comes out compiled, whole for one device or in slices for a list.
 
-use super::sweepers::Sweepers;
+use super::sweepers::{Started, Sweepers};
 use crate::backend::{Backend, Unit, on_host};
 use crate::error::Result;
 use isofold_gpu::Source;
-use isofold_graph::stencil::{Stencil, Sweeper};
+use isofold_graph::stencil::Stencil;
 use isofold_split::{Padding, Slice, Slices, SplitSweeper};
 use std::sync::Arc;
 
@@ -25,19 +25,17 @@ impl Placed {
         Ok(Placed::Sliced(backend, slices, compiled))
     }
 
-    pub fn start<'a>(
-        &'a self,
-        inputs: &[Source<'a>],
-        padding: &'a mut Padding,
-    ) -> Result<Box<dyn Sweeper + 'a>> {
+    pub fn start<'a>(&'a self, inputs: &[Source<'a>], padding: &'a mut Padding) -> Result<Started<'a>> {
         match self {
             Placed::Whole(sweepers) => sweepers.start(inputs),
             Placed::Sliced(list, slices, compiled) => {
                 let start = |slice: usize, inputs: &[&'a [u8]]| {
                     compiled[slice]
                         .start(&inputs.iter().map(|&bytes| Source::Host(bytes)).collect::<Vec<_>>())
+                        .map(Started::into_sweeper)
                 };
-                Ok(Box::new(SplitSweeper::new(slices, &on_host(inputs), padding, list.crew()?, start)?))
+                let sweeper = SplitSweeper::new(slices, &on_host(inputs), padding, list.crew()?, start)?;
+                Ok(Started::Host(Box::new(sweeper)))
             }
         }
     }

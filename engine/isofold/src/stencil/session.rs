@@ -4,12 +4,13 @@ use super::general::General;
 use super::held::{Held, apply, valid_part};
 use super::ready::{Ready, Way};
 use super::run::{Course, Live};
+use super::sweepers::Started;
 use crate::array::Blank;
 use crate::error::{Error, Result};
 use crate::{Array, Device, Layout, Scalar, Stencil, job};
 use isofold_cpu::FloatMode;
 use isofold_gpu::{Source, Target};
-use isofold_graph::stencil::{Leg, Sweeper, Verdict};
+use isofold_graph::stencil::{Leg, Verdict};
 use isofold_graph::{Argument, Fused, Planned, Settled};
 
 /// All that a session borrows.
@@ -22,7 +23,7 @@ pub(super) struct Setting<'a> {
 }
 
 enum Engine<'a> {
-    Fused(&'a Fused, Box<dyn Sweeper + 'a>),
+    Fused(&'a Fused, Started<'a>),
     General(Box<General<'a>>),
 }
 
@@ -163,9 +164,15 @@ impl<'a> Session<'a> {
             }
             Engine::General(general) => filled(&own.layout, |bytes| general.read(state, bytes)),
             Engine::Fused(fused, sweeper) => match fused.fields.iter().position(|&other| other == state) {
-                Some(field) => {
-                    filled(&own.layout, |bytes| sweeper.read(field, 0, bytes).map_err(Error::device))
-                }
+                Some(field) => match (sweeper, backend.engine()?) {
+                    (Started::Gpu(sweeper), Some(engine)) if stays => {
+                        let buffer = sweeper.copy_field(field).map_err(Error::from_gpu)?;
+                        Ok(Blank::Resident(backend.unit, buffer.into(), engine).filled(own.layout.clone()))
+                    }
+                    (sweeper, _) => {
+                        filled(&own.layout, |bytes| sweeper.read(field, 0, bytes).map_err(Error::device))
+                    }
+                },
                 None => filled(&own.layout, |bytes| {
                     let scalar =
                         fused.scalars.iter().position(|&other| other == state).expect("a field or a scalar");

@@ -172,5 +172,6 @@ pub fn a_sweep_moves_and_allocates_nothing(device: &Device) {
     let ([.., short_upload, short_launches], [allocations, compilations, upload, launches]) =
         (cost(10), cost(210));
     assert_eq!((allocations, compilations, upload), (0, 0, short_upload));
-    assert!(launches - short_launches <= 200, "{launches} launches");
+    // One for each sweep, and one to end each batch of them.
+    assert!(launches - short_launches <= 200 + 200 / 16 + 1, "{launches} launches");
 }
