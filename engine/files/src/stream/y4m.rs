@@ -70,9 +70,15 @@ fn frame(input: &mut impl BufRead, video: &Arc<Video>) -> Result<Option<Content>
     } else if starts_with_word(&line, MAGIC) {
         refuse!("another video starts here; join videos with ffmpeg, and not with cat");
     } else if !starts_with_word(&line, b"FRAME") && !b"FRAME".starts_with(&line) {
+        let hint = match video.bits() > 8 && !video.width().is_multiple_of(2) && video.planes().len() > 1 {
+            true => {
+                ". Some versions of ffmpeg write an odd width wrongly above 8 bits; crop it to an even one"
+            }
+            false => "",
+        };
         refuse!(
             "it does not start with FRAME; the file is damaged, or its frames are not the {bytes} bytes of \
-             {} x {} {} that its header says",
+             {} x {} {} that its header says{hint}",
             video.width(),
             video.height(),
             video.colour()

@@ -5,6 +5,7 @@ use crate::{assert_refused, survives_mutation};
 use isofold_types::DType;
 use std::collections::BTreeMap;
 use std::io::Cursor;
+use tiff::encoder::compression::{CompressionAlgorithm, Lzw};
 use tiff::encoder::{Compression, DeflateLevel, Predictor, TiffEncoder, colortype};
 use tiff::tags::Tag::{self, *};
 
@@ -205,4 +206,19 @@ fn a_tiff_that_lies_or_cannot_be_read_is_refused() {
     let last = bytes.len() - 4;
     bytes.copy_within(4..8, last);
     assert_refused(read(bytes), &["damaged", "cycle"]);
+}
+
+#[test]
+fn compressed_tiles_may_overhang_the_image() {
+    let mut rng = fastrand::Rng::with_seed(4);
+    for _ in 0..200 {
+        let (width, height) = (rng.usize(1..16), rng.usize(1..=16));
+        let tile: Vec<u8> = (0..256).map(|at| if at % 16 < width { rng.u8(..) } else { 0 }).collect();
+        let mut packed = Vec::new();
+        Lzw.write_to(&mut packed, &tile).unwrap();
+        let page = Page::new(width as u32, height as u32, 8, &[&packed]).with(Compression, [5]);
+        let array = one(page.with(TileWidth, [16]).with(TileLength, [16])).unwrap();
+        let expected: Vec<u8> = tile.chunks(16).take(height).flat_map(|row| row[..width].to_vec()).collect();
+        assert_eq!(array.bytes(), expected);
+    }
 }

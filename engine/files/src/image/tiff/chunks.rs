@@ -1,44 +1,49 @@
 //! The strips or tiles of a checked stack go in; its samples come out as stored, in this machine's byte order.
 
+use super::disguise::Disguise;
 use super::page::{Pixels, chunk_count};
-use super::{Stack, damaged, open};
+use super::{Stack, damaged, on_page, open};
 use crate::Result;
 use crate::image::limits::{Pace, room};
 use crate::memory::Scratch;
-use std::collections::BTreeMap;
-use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use tiff::decoder::{ChunkType, Decoder};
-use tiff::tags::Tag;
 
 /// Rows of whole bytes, page after page, and within a planar page channel after channel.
 pub(super) fn decode(file: &[u8], stack: &Stack) -> Result<Scratch> {
     let page_bytes = stack.pixels.page_bytes();
     let (mut samples, mut pace) = (room(stack.pages * page_bytes)?, Pace::default());
-    if let Some(start) = stack.start.filter(|_| stack.pages > stack.directories.len()) {
-        samples.copy_from_slice(&file[start..start + stack.pages * page_bytes]);
-        if file.starts_with(b"MM") {
-            samples.chunks_exact_mut(stack.pixels.bits / 8).for_each(<[u8]>::reverse);
+    if let Some(start) = stack.start.filter(|_| stack.pixels.bits >= 8) {
+        for (page, stored) in samples.chunks_exact_mut(page_bytes).zip(file[start..].chunks_exact(page_bytes))
+        {
+            page.copy_from_slice(stored);
+            if file.starts_with(b"MM") {
+                page.chunks_exact_mut(stack.pixels.bits / 8).for_each(<[u8]>::reverse);
+            }
+            pace.pass(page_bytes);
         }
         return Ok(samples);
     }
-    let mut decoder = open(AsGrey::new(file, &stack.directories))?;
+    let mut reader = Disguise::new(file);
+    stack.directories[0].iter().for_each(|first| reader.put_on(first));
+    let mut decoder = open(reader)?;
     let mut pages = samples.chunks_exact_mut(page_bytes);
-    for (index, &is_page) in stack.is_page.iter().enumerate() {
+    for (index, directory) in stack.directories.iter().enumerate() {
         if index > 0 {
+            directory.iter().for_each(|next| decoder.inner().put_on(next));
             decoder.next_image().map_err(damaged)?;
         }
-        if is_page && let Some(page) = pages.next() {
-            let decoded = decode_page(&mut decoder, &stack.pixels, page, &mut pace);
-            decoded.map_err(
-                |error| if stack.pages > 1 { error.at(format!("page {}", index + 1)) } else { error },
-            )?;
+        if directory.is_some()
+            && let Some(page) = pages.next()
+        {
+            decode_page(&mut decoder, &stack.pixels, page, &mut pace)
+                .map_err(|error| on_page(error, index))?;
         }
     }
     Ok(samples)
 }
 
 fn decode_page(
-    decoder: &mut Decoder<AsGrey>,
+    decoder: &mut Decoder<Disguise>,
     pixels: &Pixels,
     page: &mut [u8],
     pace: &mut Pace,
@@ -56,68 +61,10 @@ fn decode_page(
         let band = &mut page[(channel * pixels.height + top) * row_bytes..][..rows * row_bytes];
         decoder.read_chunk_bytes(index as u32, if tiled { &mut tile } else { band }).map_err(damaged)?;
         let used = pixels.row_bytes(width.min(pixels.width - left));
-        for (row, part) in band.chunks_exact_mut(row_bytes).zip(tile.chunks_exact(used)) {
-            row[pixels.row_bytes(left)..][..used].copy_from_slice(part);
+        for (row, part) in band.chunks_exact_mut(row_bytes).zip(tile.chunks_exact(pixels.row_bytes(width))) {
+            row[pixels.row_bytes(left)..][..used].copy_from_slice(&part[..used]);
         }
         pace.pass(rows * used);
     }
     Ok(())
-}
-
-/// A file in which every page says that it is grey, with black as 0.
-///
-/// Only then does the `tiff` crate give every sample as it is stored. Otherwise it refuses palettes, drops the
-/// channels after RGB, and takes white-is-zero floats from 1.
-struct AsGrey<'a> {
-    cursor: Cursor<&'a [u8]>,
-    changed: BTreeMap<u64, u8>,
-}
-
-impl<'a> AsGrey<'a> {
-    /// The directories have been parsed, so each lies within the file and has the tag.
-    fn new(file: &'a [u8], directories: &[usize]) -> AsGrey<'a> {
-        let big_endian = file.starts_with(b"MM");
-        let read = |at: usize, len: usize| {
-            let digits = (0..len).map(|digit| file[at + if big_endian { digit } else { len - 1 - digit }]);
-            digits.fold(0, |value, digit| value << 8 | usize::from(digit))
-        };
-        // BigTIFF has wider counts and values.
-        let (count_len, value_len) = if read(2, 2) == 43 { (8, 8) } else { (2, 4) };
-        let mut changed = BTreeMap::new();
-        for &directory in directories {
-            let entries =
-                (0..read(directory, count_len)).map(|at| directory + count_len + at * (4 + 2 * value_len));
-            let tag = usize::from(Tag::PhotometricInterpretation.to_u16());
-            for entry in
-                entries.take_while(|entry| entry + 2 <= file.len()).filter(|&entry| read(entry, 2) == tag)
-            {
-                // The entry becomes one value of the type SHORT, which is 1.
-                let fields = [(2, 2, 3), (4, value_len, 1), (4 + value_len, 2, 1)];
-                for (start, len, value) in fields {
-                    let low = if big_endian { len - 1 } else { 0 };
-                    changed.extend(
-                        (0..len).map(|at| ((entry + start + at) as u64, if at == low { value } else { 0 })),
-                    );
-                }
-            }
-        }
-        AsGrey { cursor: Cursor::new(file), changed }
-    }
-}
-
-impl Read for AsGrey<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let start = self.cursor.position();
-        let len = self.cursor.read(buffer)?;
-        for (&at, &byte) in self.changed.range(start..start + len as u64) {
-            buffer[(at - start) as usize] = byte;
-        }
-        Ok(len)
-    }
-}
-
-impl Seek for AsGrey<'_> {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.cursor.seek(to)
-    }
 }

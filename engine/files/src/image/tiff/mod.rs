@@ -3,6 +3,7 @@
 //! The `tiff` crate parses directories and decompresses strips and tiles. What the samples mean is decided here.
 
 mod chunks;
+mod disguise;
 mod page;
 mod write;
 
@@ -14,7 +15,7 @@ use crate::error::{Error, Result, refuse};
 use crate::memory::Block;
 use crate::{Stored, npy};
 use isofold_types::{DType, Layout, checked_size};
-use page::{Colour, Page, Pixels};
+use page::{Colour, Directory, Page, Pixels};
 use std::io::{Read, Seek};
 use tiff::TiffError;
 use tiff::decoder::{Decoder, Limits};
@@ -23,10 +24,8 @@ use tiff::tags::Tag;
 /// The pages that make the array.
 struct Stack {
     pixels: Pixels,
-    /// For each directory in the file, whether it is a page, and not a thumbnail or a mask.
-    is_page: Vec<bool>,
-    /// Where each page's directory lies.
-    directories: Vec<usize>,
+    /// Every directory in the file. None stands for that of a thumbnail or a mask.
+    directories: Vec<Option<Directory>>,
     pages: usize,
     /// Where the samples start, if those of all pages lie in the file as they do in the array.
     start: Option<usize>,
@@ -42,6 +41,8 @@ pub(super) fn read(file: &Block) -> Result<Stored> {
     let palette = pixels.palette()?;
     let pixel_bytes = palette.as_ref().map_or(pixels.channels * dtype.size(), Palette::size);
     check_growth(&[*pages, pixels.height, pixels.width, pixel_bytes], file.len())?;
+    let areas = stack.directories.iter().flatten().map(|page| page.padded_width * page.padded_height);
+    check_growth(&[areas.fold(0, usize::saturating_add), pixel_bytes], file.len())?;
 
     let array = match stack.start.filter(|_| pixels.bits >= 8 && !pixels.is_inverted() && palette.is_none()) {
         Some(start) => {
@@ -82,39 +83,34 @@ impl Stack {
     /// Checks every page's directory, and decodes nothing.
     fn scan(file: &[u8]) -> Result<Stack> {
         let mut decoder = open(std::io::Cursor::new(file))?;
-        let (mut stack, mut is_page, mut chunks) = (None::<Stack>, Vec::new(), 0);
+        let (mut stack, mut directories, mut chunks) = (None::<Stack>, Vec::new(), 0);
         loop {
-            let place = |error: Error| match is_page.len() {
-                0 => error,
-                before => error.at(format!("page {}", before + 1)),
-            };
-            if !is_page.is_empty() {
-                decoder.next_image().map_err(damaged).map_err(place)?;
+            let index = directories.len();
+            if index > 0 {
+                decoder.next_image().map_err(|error| on_page(damaged(error), index))?;
             }
             chunks += page::chunk_count(&mut decoder);
-            if chunks > file.len() || is_page.len() == MAX_SIDE {
+            if chunks > file.len() || index == MAX_SIDE {
                 refuse!("the TIFF file is damaged: it lists more pages or strips than it can hold");
             }
-            let page = Page::read(&mut decoder, file.len()).map_err(place)?;
-            let wanted = page.is_some();
-            match (page, &mut stack) {
-                (Some(page), Some(stack)) => stack.push(page).map_err(place)?,
+            let page = Page::read(&mut decoder, file.len()).map_err(|error| on_page(error, index))?;
+            match (&page, &mut stack) {
+                (Some(page), Some(stack)) => stack.push(page).map_err(|error| on_page(error, index))?,
                 (Some(page), None) => stack = Some(Stack::new(page, &mut decoder)),
                 (None, _) => {}
             }
-            is_page.push(wanted);
+            directories.push(page.map(|page| page.directory));
             if !decoder.more_images() {
                 let Some(stack) = stack else { refuse!("the TIFF file holds only thumbnails or masks") };
-                return Ok(Stack { is_page, ..stack });
+                return Ok(Stack { directories, ..stack });
             }
         }
     }
 
-    fn new(first: Page, decoder: &mut Decoder<impl Read + Seek>) -> Stack {
+    fn new(first: &Page, decoder: &mut Decoder<impl Read + Seek>) -> Stack {
         Stack {
-            pixels: first.pixels,
-            is_page: Vec::new(),
-            directories: vec![first.directory],
+            pixels: first.pixels.clone(),
+            directories: Vec::new(),
             pages: 1,
             start: first.start,
             description: decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default(),
@@ -122,7 +118,7 @@ impl Stack {
         }
     }
 
-    fn push(&mut self, page: Page) -> Result<()> {
+    fn push(&mut self, page: &Page) -> Result<()> {
         if page.pixels != self.pixels {
             refuse!(
                 "it is {}, unlike the first, which is {}; the pages of a stack must match",
@@ -132,7 +128,6 @@ impl Stack {
         }
         let offset = self.pages.saturating_mul(self.pixels.page_bytes());
         self.start = self.start.filter(|start| page.start == Some(start.saturating_add(offset)));
-        self.directories.push(page.directory);
         self.pages += 1;
         Ok(())
     }
@@ -188,6 +183,11 @@ fn open<R: Read + Seek>(reader: R) -> Result<Decoder<R>> {
     let mut limits = Limits::default();
     limits.intermediate_buffer_size = usize::MAX;
     Ok(Decoder::new(reader).map_err(damaged)?.with_limits(limits))
+}
+
+/// Names the page, unless it is the first and perhaps the only one.
+fn on_page(error: Error, index: usize) -> Error {
+    if index == 0 { error } else { error.at(format!("page {}", index + 1)) }
 }
 
 fn damaged(error: TiffError) -> Error {

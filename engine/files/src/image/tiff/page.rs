@@ -27,7 +27,7 @@ pub(super) enum Colour {
 }
 
 /// All that the pages of a stack have in common.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Pixels {
     pub width: usize,
     pub height: usize,
@@ -40,10 +40,16 @@ pub(super) struct Pixels {
     colour_map: Vec<u16>,
 }
 
+/// Where a page's directory lies, and the sides of what its strips or tiles cover.
+pub(super) struct Directory {
+    pub place: usize,
+    pub padded_width: usize,
+    pub padded_height: usize,
+}
+
 pub(super) struct Page {
     pub pixels: Pixels,
-    /// Where its directory lies.
-    pub directory: usize,
+    pub directory: Directory,
     /// Where its samples start, if they are one uncompressed run.
     pub start: Option<usize>,
 }
@@ -85,7 +91,13 @@ impl Page {
         }
         let start = check_chunks(decoder, &pixels, growth, file)?;
         let start = start.filter(|_| compression == UNCOMPRESSED && predictor == 1);
-        let directory = decoder.ifd_pointer().map_or(0, |pointer| pointer.0 as usize);
+        let tiled = decoder.get_chunk_type() == ChunkType::Tile;
+        let (across, down) = if tiled { decoder.chunk_dimensions() } else { (1, 1) };
+        let directory = Directory {
+            place: decoder.ifd_pointer().map_or(0, |pointer| pointer.0 as usize),
+            padded_width: pixels.width.next_multiple_of(across as usize),
+            padded_height: pixels.height.next_multiple_of(down as usize),
+        };
         Ok(Some(Page { pixels, directory, start }))
     }
 }
