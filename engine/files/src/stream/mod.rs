@@ -160,6 +160,13 @@ impl Iterator for Frames {
         self.next += 1;
         Some(frame)
     }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        match &self.origin {
+            Origin::Folder(paths) => paths[self.next as usize..].iter().size_hint(),
+            Origin::Video(_) => (0, None),
+        }
+    }
 }
 
 impl std::fmt::Debug for Frames {

@@ -70,7 +70,7 @@ fn a_folder_is_read_in_natural_order() {
     let root = folder_of(&order.iter().rev().chain(&others).map(|&name| (name, 1)).collect::<Vec<_>>());
     fs::create_dir(root.path().join("in/inner.png")).unwrap();
     let frames = Frames::open(root.path().join("in")).unwrap();
-    assert_eq!((frames.total(), frames.video()), (Some(9), None));
+    assert_eq!((frames.total(), frames.size_hint(), frames.video()), (Some(9), (9, Some(9)), None));
     for (index, (frame, name)) in frames.map(Result::unwrap).zip(order).enumerate() {
         assert_eq!(
             (frame.index(), Path::new(frame.label())),
