@@ -50,7 +50,7 @@ impl Entry {
     }
 }
 
-/// The members that a text names. Each different list is kept for the life of the process, so that a [`Unit`] is `Copy`.
+/// The members that a text names. Each different list is kept for good, so that a [`Unit`] can be `Copy`.
 pub(crate) fn parse(list: &str) -> Result<&'static [Entry]> {
     static KNOWN: Mutex<Vec<&'static [Entry]>> = Mutex::new(Vec::new());
     let count = list.split(',').count();

@@ -27,7 +27,7 @@ pub struct Member {
     pub remote: bool,
 }
 
-/// The threads that drive the members.
+/// The threads that drive the members. They round to nearest, and keep subnormals.
 pub trait Crew: Send + Sync {
     /// Calls `work` once with each number below `tasks`, at the same time if it can. No call waits for another.
     fn for_each(&self, tasks: usize, work: &(dyn Fn(usize) + Sync));

@@ -1,7 +1,7 @@
 //! A pass that is cut along its lines goes in; pieces that fold parts of each line come out, and the pass that joins
 //! their results and finishes the lines.
 //!
-//! The parts of a line are its *slots*. A partial result has a buffer with a row for each slot and a column for each line.
+//! The parts of a line are its *slots*. A partial result's buffer has a row for each slot, with a value for each line.
 
 use super::bins;
 use super::block::Block;
@@ -76,7 +76,7 @@ impl<'a> Partials<'a> {
         Partials { pass, slots, folds, results, places, joins, exact, origins }
     }
 
-    /// The piece that folds a range of each line, as slots of `segment` elements. It counts as progress if a member runs it.
+    /// The piece that folds a range of each line, as slots of `segment` elements. Only a member's counts as progress.
     pub fn piece(
         &self,
         division: &mut Division,

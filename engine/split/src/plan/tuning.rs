@@ -10,7 +10,7 @@ pub(super) struct Tuning {
     pub grains: usize,
     /// By how much cutting along the lines must be better balanced to be chosen, since it needs a join.
     pub reluctance: f64,
-    /// The elements that one piece should put in a temporary at most.
+    /// The elements that one piece should put in a temporary at most. The default keeps that on the heap.
     pub spool: usize,
     /// The partial results that one fold joins: a power of two, and one row at most, so that it is plain pairwise.
     pub fan_in: usize,
@@ -20,7 +20,7 @@ pub(super) struct Tuning {
 
 impl Tuning {
     const DEFAULT: Tuning =
-        Tuning { least_work: 5e5, grains: 32, reluctance: 0.1, spool: 1 << 23, fan_in: LANES, long_run: 256 };
+        Tuning { least_work: 5e5, grains: 32, reluctance: 0.1, spool: 3 << 19, fan_in: LANES, long_run: 256 };
 
     pub fn from_seed(seed: u64) -> Tuning {
         let Some(seed) = (seed as usize).checked_sub(1) else { return Tuning::DEFAULT };

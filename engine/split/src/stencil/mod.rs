@@ -4,6 +4,7 @@
 //! moves it.
 
 mod halos;
+mod rows;
 mod slices;
 mod sweeper;
 

@@ -38,7 +38,9 @@ impl Slices {
         let (axis, cells, reach) = (Axis::of(&whole), whole.cells().len(), whole.reach());
         let planes = axis.plane * (TILE >> axis.plane.trailing_zeros().min(TILE.ilog2()));
         let grain = if cells / planes >= GRAINS * least_shares(members) { planes } else { TILE };
-        let shares = Shares::new(cells, grain, members);
+        // Slices that start at a multiple of 2^k tiles can climb k levels of the tree by themselves.
+        let spare = (cells / grain / (4 * GRAINS * least_shares(members))).checked_ilog2().unwrap_or(0);
+        let shares = Shares::new(cells, grain << spare, members);
 
         let ([below, above], later) = (reach[axis.number], &reach[axis.number + 1..]);
         let halo_planes = below.max(above) + usize::from(later.iter().any(|reach| *reach != [0, 0]));

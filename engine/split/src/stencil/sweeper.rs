@@ -4,8 +4,10 @@
 //! the members meet once for each sweep.
 
 use super::halos::{Excerpt, Exchange, exchanges, overlaps};
+use super::rows;
 use super::slices::{Padding, Slices};
 use crate::{Crew, NoRoom};
+use isofold_graph::plan::TILE;
 use isofold_graph::stencil::{Failure, Leg, Sweeper, advance_on_host};
 use std::fmt::Write;
 use std::ops::Range;
@@ -131,7 +133,12 @@ impl Sweeper for SplitSweeper<'_> {
     }
 
     fn measure(&mut self, tested: bool, parameters: &[u64], scalars: &[u64]) -> Rows {
-        self.sweep(|member| member.measure(tested, parameters, scalars))
+        let operations = rows::operations(&self.slices.whole, tested);
+        let levels =
+            self.cells[1..].iter().map(|cells| (cells.start / TILE).trailing_zeros()).min().unwrap_or(0);
+        self.sweep(|member| {
+            Ok(rows::climb(member.measure(tested, parameters, scalars)?, &operations, levels))
+        })
     }
 
     fn undo(&mut self) {

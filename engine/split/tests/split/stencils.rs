@@ -107,6 +107,21 @@ fn every_edge_fills_halos_that_are_thicker_than_the_slices() {
 }
 
 #[test]
+fn slices_climb_the_tree_as_far_as_their_starts_allow() {
+    // Eleven tiles, cut at 4 and 8, at 6, and at 3 and 8.
+    let step = "u = u[1] * 3; sum(float64(u) / 3), max(u), sum(int8(u))";
+    let mut sample = Sample::new(step, Some("sum(u) > 1e9"), "wrap", &[grid("u", &[10 * 4096 + 9])]);
+    sample.case.schedule = (2, 1);
+    for (weights, rows) in [(&[4, 4, 3][..], 3), (&[6, 5], 6), (&[3, 5, 3], 11)] {
+        check(&sample, weights);
+        let words = with_split(&sample, weights, NO_HOOK, |split| {
+            split.measure(true, &sample.parameters, &[]).unwrap()
+        });
+        assert_eq!(words.len(), rows * sample.stencil.sweep(true).folds.len());
+    }
+}
+
+#[test]
 fn a_grid_that_cannot_be_cut_stays_whole() {
     for (step, shape) in [("u = u[-1,0] + u[1,0]", [64, 64]), ("u = u[64,0]", [2, 17_000])] {
         assert_eq!(check(&Sample::new(step, None, "nearest", &[grid("u", &shape)]), &[1, 1]), 1);
