@@ -9,6 +9,7 @@
 mod fold;
 mod load;
 mod machine;
+mod native;
 mod pass;
 mod pool;
 mod prepared;

@@ -35,6 +35,8 @@ pub(crate) struct Tuning {
     pub queue_len: usize,
     /// How much memory a thread reads between reports to the observer.
     pub report_bytes: usize,
+    /// What the slots of a sweep's block may take.
+    pub sweep_bytes: usize,
     /// What a trip of several sweeps may keep in cache: about a core's share of the second and third levels.
     pub trip_bytes: usize,
     /// The most sweeps in a trip.
@@ -47,6 +49,8 @@ pub(crate) struct Tuning {
     pub grain: usize,
     /// The narrowest strip of a slice that is worth sweeping apart.
     pub least_strip: usize,
+    /// Whether a stencil's float arithmetic becomes machine code, where it can.
+    pub native: bool,
     /// Whether threads may outnumber cores.
     pub oversubscribe: bool,
 }
@@ -69,12 +73,14 @@ impl Tuning {
         private_bytes: 32 << 20,
         queue_len: 512,
         report_bytes: 4 << 20,
+        sweep_bytes: 96 << 10,
         trip_bytes: 3 << 19,
         most_sweeps: 16,
         always_block: false,
-        step: 8192,
+        step: 32768,
         grain: 128,
         least_strip: 4096,
+        native: true,
         oversubscribe: false,
     };
 
@@ -106,12 +112,14 @@ impl Tuning {
             private_bytes: pick(&[0, 1 << 20]),
             queue_len: pick(&[1, 5, 512]),
             report_bytes: pick(&[1, 10_000]),
+            sweep_bytes: pick(&[1 << 10, 1 << 20, 1 << 20]),
             trip_bytes: pick(&[200, 1 << 10, 6 << 10, 1 << 20]),
             most_sweeps: pick(&[1, 2, 5, 8, 19]),
             always_block: true,
             step: pick(&[1, 30, 1000]),
             grain: pick(&[1, 1, 4, 128]),
             least_strip: pick(&[1, 1, 10]),
+            native: pick(&[0, 1, 1]) == 1,
             oversubscribe: true,
         }
     }

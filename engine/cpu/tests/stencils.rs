@@ -160,6 +160,71 @@ fn deep_trips_equal_single_sweeps() {
     }
 }
 
+/// A sum of products of many neighbours, whose terms are each needed again at the end.
+fn crowded(terms: i32) -> String {
+    let each = |text: fn(i32) -> String| (0..terms).map(text).collect::<Vec<_>>();
+    let named = each(|k| format!("t{k} = u[{k}] * {k}.5 - f[-{k}]"));
+    format!(
+        "{}; u = ({}) / ({})",
+        named.join("; "),
+        each(|k| format!("t{k}")).join(" + "),
+        each(|k| format!("t{k}")).join(" - ")
+    )
+}
+
+#[test]
+fn machine_code_gives_every_operation_its_bits() {
+    let specials = [
+        0.0,
+        -0.0,
+        1.0,
+        -1.0,
+        0.5,
+        -1.5,
+        2.5,
+        1e-42,
+        -1e-310,
+        3e38,
+        8388609.0,
+        f64::INFINITY,
+        -f64::INFINITY,
+        f64::NAN,
+    ];
+    let mut steps: Vec<String> = ["-", "abs", "sqrt", "floor", "ceil", "trunc", "rint"]
+        .into_iter()
+        .map(|op| format!("u, f = {op}(u), {op}(u * f) + u"))
+        .chain(["minimum", "maximum", "add", "subtract", "multiply", "divide"].map(|op| {
+            format!("a = -u; b = -f; u, f, g = {op}(u, f), {op}(a, b), {op}({op}(0.5, a), {op}(g, -0.0))")
+        }))
+        .collect();
+    steps.push("u, f = fma(u, f, g), fma(-u, 3, fma(0.1, f[1], -g))".into());
+    steps.push("a = float32(u * f) * 3; u = where(a < g, float64(a) / 7, g - a)".into());
+    steps.extend([5, 13, 14, 70].map(crowded));
+    let fast = || Isa::available().into_iter().map(|isa| Cpu::new(isa, 1).unwrap());
+    for dtype in [DType::F32, DType::F64] {
+        // Every pair of values, and blocks that end within a cache line.
+        for len in [3, specials.len() * specials.len() + 1] {
+            let special = |name, step: usize| {
+                let value = |at: usize| cast(Scalar::new(specials[at / step % specials.len()]), dtype).word();
+                let bytes = (0..len).flat_map(|at| value(at).to_le_bytes().into_iter().take(dtype.size()));
+                (name, Argument::Array(Layout::dense(dtype, &[len])), bytes.collect())
+            };
+            let special = [special("u", 1), special("f", specials.len()), special("g", 3)];
+            for step in &steps {
+                for bindings in [&special, &["u", "f", "g"].map(|name| array(name, dtype, &[len]))] {
+                    let sample = Sample::new(step, None, "wrap", bindings);
+                    let (_, text) = compare(&sample, &mut reference(&sample), (&[1], 1), fast());
+                    assert_eq!(
+                        text.contains("machine code"),
+                        Isa::available().contains(&Isa::Avx2),
+                        "{text}"
+                    );
+                }
+            }
+        }
+    }
+}
+
 #[test]
 fn a_trip_that_runs_past_its_end_is_taken_back() {
     let bindings = [array("u", DType::I32, &[40, 9]), array("table", DType::I32, &[9])];

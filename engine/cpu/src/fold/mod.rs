@@ -98,7 +98,7 @@ pub(crate) struct Operands<'a> {
 }
 
 impl<'a> Operands<'a> {
-    fn get(&self, member: usize) -> &'a [u8] {
+    pub fn get(&self, member: usize) -> &'a [u8] {
         self.body.output(self.memory, self.inputs, self.first + member)
     }
 

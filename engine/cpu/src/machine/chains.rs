@@ -73,6 +73,11 @@ pub(super) fn roles(tape: &Tape, words: &[Option<usize>]) -> Vec<Role> {
 }
 
 impl Group {
+    /// The chain of one instruction, which reads one block.
+    pub fn single(value: Value, block: Value) -> Group {
+        Group { members: vec![value], inputs: vec![block] }
+    }
+
     /// Adds an instruction that reads `blocks`, if there is room.
     fn admit(&mut self, value: Value, blocks: &[Value]) -> bool {
         let mut inputs: Vec<Value> =

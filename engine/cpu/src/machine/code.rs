@@ -1,5 +1,6 @@
 //! A tape compiled to steps over blocks, and its text.
 
+use super::fused::Fused;
 use super::words::Words;
 use crate::load::Access;
 use isofold_graph::plan::LANES;
@@ -45,6 +46,7 @@ pub(super) struct Compute {
 /// Loops are named by their numbers in [`Code::loops`].
 pub(super) enum Step {
     Compute(Compute),
+    Fused(Fused),
     /// Overwrites a slot from another block, in the gaps of a mask. As for a [`Compute`], the slot may be an output.
     Mend {
         slot: usize,
@@ -107,6 +109,7 @@ pub(crate) struct Code {
     pub(super) loops: Vec<Loop>,
     pub(super) outputs: Vec<Output>,
     pub(super) masks: usize,
+    pub(super) routines: usize,
     /// The size of the elements in each slot.
     pub(super) slot_sizes: Vec<usize>,
 }
@@ -120,13 +123,28 @@ impl Code {
         self.slot_sizes.iter().sum::<usize>() - untouched + copied.map(|access| access.size).sum::<usize>()
     }
 
+    /// The same if the first outputs have rooms.
+    pub fn footprint_with_rooms(&self, rooms: usize) -> usize {
+        let in_place =
+            self.outputs[..rooms].iter().filter(|output| output.in_place).map(|output| output.operand.size);
+        // Of a splat that only mends, little is ever read.
+        let is_read = |slot: usize| {
+            self.steps.iter().any(|step| match step {
+                Step::Compute(Compute { operands, .. }) => {
+                    operands.iter().any(|operand| operand.source == Source::Slot(slot))
+                }
+                _ => false,
+            })
+        };
+        let idle = self.splats.iter().filter(|splat| !is_read(splat.slot)).map(|splat| splat.dtype.size());
+        self.footprint().saturating_sub(in_place.chain(idle).sum())
+    }
+
     /// Lets an output's rows be summed as they are computed, if a chain computes it for no other use.
     pub fn sum_rows(&mut self, number: usize) {
-        let last = self.steps.iter().rfind(|step| {
-            matches!(step, Step::Compute(Compute { output, .. }) | Step::Mend { output, .. } if *output == Some(number))
+        self.outputs[number].summed = self.steps.iter().any(|step| {
+            matches!(step, Step::Compute(Compute { action: Action::Chain(_), output, .. }) if *output == Some(number))
         });
-        self.outputs[number].summed =
-            matches!(last, Some(Step::Compute(Compute { action: Action::Chain(_), .. })));
     }
 
     /// Whether every output is lent by its buffer, however large the block.
@@ -151,7 +169,11 @@ impl fmt::Display for Operand {
     }
 }
 
-fn list<T>(items: impl IntoIterator<Item = T>, separator: &str, text: impl Fn(T) -> String) -> String {
+pub(super) fn list<T>(
+    items: impl IntoIterator<Item = T>,
+    separator: &str,
+    text: impl Fn(T) -> String,
+) -> String {
     items.into_iter().map(text).collect::<Vec<_>>().join(separator)
 }
 
@@ -170,6 +192,7 @@ impl fmt::Display for Step {
                     }
                 }
             }
+            Step::Fused(fused) => fused.fmt(f),
             Step::Mend { slot, from, mask, .. } => write!(f, "s{slot} = {from} in the gaps of mask {mask}"),
             Step::Swap(a, b) => write!(f, "swap s{a}, s{b}"),
             Step::Repeat(number) => write!(f, "loop {number}:"),

@@ -1,15 +1,19 @@
 //! A tape goes in, and [`Code`] comes out.
 
+use super::batches::{Batch, batches};
 use super::chains::{self, Group, Role};
 use super::code::{Action, Code, Compute, Loop, Operand, Output, Source, Splat, Step};
+use super::fused::Fused;
 use super::slots;
 use super::words::Words;
 use crate::load::Access;
+use crate::native::{self, Routine};
 use crate::walk::Walk;
 use isofold_graph::plan::Affine;
-use isofold_graph::tape::{Binary, Op, Tape, Value};
-use isofold_simd::Kernel;
+use isofold_graph::tape::{Binary, Op, Tape, Unary, Value};
+use isofold_simd::{Kernel, Target};
 use isofold_types::DType;
+use std::collections::BTreeSet;
 
 /// The axes of a stage, and the affine functions over them.
 #[derive(Clone, Copy, Default)]
@@ -22,36 +26,38 @@ pub(crate) struct Grid<'a> {
     /// The inputs from this one on are masks: bools that are true but for some gaps, and are only ever the conditions
     /// of selects.
     pub first_mask: Option<usize>,
+    /// The inputs that come from memory.
+    pub streams: &'a [usize],
 }
 
 impl Code {
     pub fn compile(tape: &Tape, grid: Grid<'_>) -> Code {
-        let (words, word_numbers) = Words::new(tape, grid.affines);
-        let roles = chains::roles(tape, &word_numbers);
-        let mut compiler = Compiler {
-            tape,
-            grid,
-            code: Code { words, ..Code::default() },
-            word_numbers,
-            sources: vec![None; tape.insts.len()],
-            open: Vec::new(),
-            owners: Vec::new(),
-        };
-        for (at, role) in roles.into_iter().enumerate() {
+        let mut compiler = Compiler::new(tape, grid);
+        for (at, role) in chains::roles(tape, &compiler.word_numbers).into_iter().enumerate() {
             compiler.sources[at] = match role {
                 Role::Root(group) => Some(compiler.chain(Value(at), group)),
                 Role::Other if compiler.word_numbers[at].is_none() => compiler.instruction(Value(at)),
                 Role::Other | Role::Member => None,
             };
         }
-        let outputs = tape.outputs.iter().map(|&value| Output {
-            operand: compiler.operand(value),
-            in_place: false,
-            summed: false,
-        });
-        compiler.code.outputs = outputs.collect();
-        slots::assign(&mut compiler.code);
-        compiler.code
+        compiler.finish()
+    }
+
+    /// The same with machine code in the place of chains, if there can be any.
+    pub fn compile_native(target: Target, tape: &Tape, grid: Grid<'_>) -> Option<Code> {
+        let mut compiler = Compiler::new(tape, grid);
+        for Batch { members, after } in batches(tape, &compiler.word_numbers) {
+            if !members.is_empty() {
+                compiler.fuse(target, &members)?;
+            }
+            for value in after {
+                compiler.sources[value.0] = match tape.insts[value.0].op {
+                    Op::Unary(Unary::Canonical, a) => Some(compiler.chain(value, Group::single(value, a))),
+                    _ => compiler.instruction(value),
+                };
+            }
+        }
+        Some(compiler.finish())
     }
 }
 
@@ -72,6 +78,8 @@ struct Compiler<'a> {
     open: Vec<Open>,
     /// The values that are alone in their slots, and which nothing else writes.
     owners: Vec<Value>,
+    /// The members of all batches so far.
+    fused: Vec<Value>,
 }
 
 fn bools(slot: usize) -> Operand {
@@ -86,7 +94,30 @@ fn select(dtype: DType) -> Action {
     Action::Kernel(Kernel::select(dtype), format!("{dtype} select"))
 }
 
-impl Compiler<'_> {
+impl<'a> Compiler<'a> {
+    fn new(tape: &'a Tape, grid: Grid<'a>) -> Self {
+        let (words, word_numbers) = Words::new(tape, grid.affines);
+        let (code, sources) = (Code { words, ..Code::default() }, vec![None; tape.insts.len()]);
+        Compiler {
+            tape,
+            grid,
+            code,
+            word_numbers,
+            sources,
+            open: Vec::new(),
+            owners: Vec::new(),
+            fused: Vec::new(),
+        }
+    }
+
+    fn finish(mut self) -> Code {
+        let values = self.tape.outputs.iter();
+        let output = |&value| Output { operand: self.operand(value), in_place: false, summed: false };
+        self.code.outputs = values.map(output).collect();
+        slots::assign(&mut self.code);
+        self.code
+    }
+
     fn slot(&mut self, size: usize) -> usize {
         self.code.slot_sizes.push(size);
         self.code.slot_sizes.len() - 1
@@ -122,15 +153,57 @@ impl Compiler<'_> {
         Source::Access(self.code.accesses.len() - 1)
     }
 
-    fn chain(&mut self, root: Value, mut group: Group) -> Source {
+    /// Puts first the blocks that come from memory, and counts them.
+    fn streams_first(&self, blocks: &mut [Value]) -> usize {
         let streams = |value: &Value| match self.sources[value.0] {
             Some(Source::Access(access)) => {
                 self.grid.outer.is_empty() && self.code.accesses[access].is_adjacent()
             }
+            Some(Source::Input(input)) => self.grid.streams.contains(&input),
             _ => false,
         };
-        group.inputs.sort_by_key(|input| !streams(input));
-        let chain = group.link(self.tape, &self.word_numbers, group.inputs.partition_point(streams));
+        blocks.sort_by_key(|block| !streams(block));
+        blocks.partition_point(streams)
+    }
+
+    /// The operands of all the tape's instructions but some, and its outputs.
+    fn uses(&self, but: &[Value]) -> impl Iterator<Item = Value> {
+        let others = self.tape.insts.iter().enumerate().filter(|&(at, _)| !but.contains(&Value(at)));
+        others.flat_map(|(_, inst)| inst.op.operands()).chain(self.tape.outputs.iter().copied())
+    }
+
+    fn fuse(&mut self, target: Target, members: &[Value]) -> Option<()> {
+        let (tape, size) = (self.tape, self.tape.dtype(members[0]).size());
+        let read: BTreeSet<Value> =
+            members.iter().flat_map(|member| tape.insts[member.0].op.operands()).collect();
+        let read = read.into_iter().filter(|value| !members.contains(value));
+        let (words, mut inputs): (Vec<Value>, Vec<Value>) =
+            read.partition(|value| self.word_numbers[value.0].is_some());
+        let outputs: BTreeSet<Value> = self.uses(members).filter(|value| members.contains(value)).collect();
+        let streams = self.streams_first(&mut inputs);
+        let body =
+            native::Loop { tape, members, inputs, streams, words, outputs: outputs.into_iter().collect() };
+        let fused = Fused {
+            routine: Routine::new(target, &body)?,
+            number: self.code.routines,
+            members: members.len(),
+            operands: body.inputs.iter().map(|&input| self.operand(input)).collect(),
+            words: body.words.iter().filter_map(|word| self.word_numbers[word.0]).collect(),
+            results: body.outputs.iter().map(|_| (self.slot(size), None)).collect(),
+        };
+        for (output, &(slot, _)) in body.outputs.iter().zip(&fused.results) {
+            self.sources[output.0] = Some(Source::Slot(slot));
+        }
+        self.owners.extend(body.outputs);
+        self.fused.extend(members);
+        self.code.routines += 1;
+        self.code.steps.push(Step::Fused(fused));
+        Some(())
+    }
+
+    fn chain(&mut self, root: Value, mut group: Group) -> Source {
+        let streams = self.streams_first(&mut group.inputs);
+        let chain = group.link(self.tape, &self.word_numbers, streams);
         let operands = group.inputs.iter().map(|&input| self.operand(input)).collect();
         self.owners.push(root);
         Source::Slot(self.compute(Action::Chain(chain), operands, self.tape.dtype(root).size()))
@@ -191,15 +264,10 @@ impl Compiler<'_> {
 
     /// A select by a mask touches only the gaps, if nothing else needs `yes`.
     fn mend(&mut self, value: Value, mask: usize, yes: Value, no: Value) -> Source {
-        let uses = self
-            .tape
-            .insts
-            .iter()
-            .flat_map(|inst| inst.op.operands())
-            .chain(self.tape.outputs.iter().copied());
+        // Batches that have run have finished with it.
         let spare = self.open.is_empty()
             && self.owners.contains(&yes)
-            && uses.filter(|&used| used == yes).count() == 1;
+            && self.uses(&self.fused).filter(|&used| used == yes).count() == 1;
         let (yes, from) = (self.operand(yes), self.operand(no));
         let slot = match yes.source {
             Source::Slot(slot) if spare => slot,

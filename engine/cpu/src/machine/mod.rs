@@ -1,8 +1,10 @@
 //! Runs a tape on blocks. A region of the grid and blocks of inputs go in, and blocks of outputs come out.
 
+mod batches;
 mod chains;
 mod code;
 mod compile;
+mod fused;
 mod slots;
 mod words;
 
@@ -37,6 +39,8 @@ pub(crate) struct Machine {
     words: Vec<u64>,
     /// The word that each splat's slot is filled with.
     splatted: Vec<Option<u64>>,
+    /// Those of each routine.
+    constants: Vec<Block>,
     slots: Vec<Block>,
     loaded: Vec<Loaded>,
     /// The round that each loop is in.
@@ -58,6 +62,7 @@ impl Machine {
             capacity,
             words: Vec::new(),
             splatted: vec![None; code.splats.len()],
+            constants: vec![Block::default(); code.routines],
             slots: code.slot_sizes.iter().map(|size| Block::new(capacity * size)).collect(),
             loaded: code.accesses.iter().map(|_| Loaded::default()).collect(),
             rounds: vec![0; code.loops.len()],
@@ -71,6 +76,12 @@ impl Machine {
     /// Starts a run, by computing what is the same for all its elements.
     pub fn start(&mut self, memory: Memory<'_>) {
         self.code.words.evaluate(memory, &mut self.words);
+        for step in &self.code.steps {
+            if let Step::Fused(fused) = step {
+                let words = fused.words.iter().map(|&word| self.words[word]);
+                fused.routine.set_constants(words, &mut self.constants[fused.number]);
+            }
+        }
         for (splat, splatted) in self.code.splats.iter().zip(&mut self.splatted) {
             let word = self.words[splat.word];
             if splatted.replace(word) != Some(word) {
@@ -104,7 +115,7 @@ impl Machine {
         inputs: &[&[u8]],
         rooms: &mut [Option<&mut [u8]>],
     ) {
-        let Machine { target, code, words, slots, loaded, rounds, gaps, scratch, .. } = self;
+        let Machine { target, code, words, constants, slots, loaded, rounds, gaps, scratch, .. } = self;
         let len = region.len();
         self.len = len;
         for (loaded, access) in loaded.iter_mut().zip(&code.accesses) {
@@ -121,6 +132,13 @@ impl Machine {
                     let out = &mut room.unwrap_or(&mut own)[..count * compute.size];
                     compute.run(*target, &Blocks { memory, slots, loaded, inputs, len }, words, scratch, out);
                     slots[compute.slot] = own;
+                }
+                Step::Fused(ref fused) => {
+                    let mut own = SmallVec::<[Block; 4]>::new();
+                    fused.results.iter().for_each(|&(slot, _)| own.push(std::mem::take(&mut slots[slot])));
+                    let blocks = Blocks { memory, slots, loaded, inputs, len };
+                    fused.run(&blocks, &constants[fused.number], scratch, &mut own, rooms);
+                    fused.results.iter().zip(own).for_each(|(&(slot, _), own)| slots[slot] = own);
                 }
                 Step::Mend { mask, .. } if gaps[mask].is_empty() => {}
                 Step::Mend { slot, from, mask, output } => {

@@ -1,28 +1,46 @@
 //! Code with a slot for every value goes in. The same code comes out, with each slot reused once its value is dead.
 
-use super::code::{Code, Source, Step};
+use super::code::{Code, Compute, Operand, Source, Step};
 
 impl Step {
     /// Visits each slot that the step names.
     fn slots(&mut self, visit: &mut dyn FnMut(&mut usize)) {
+        let mut read = |operands: &mut [Operand]| {
+            for operand in operands {
+                if let Source::Slot(slot) = &mut operand.source {
+                    visit(slot);
+                }
+            }
+        };
         match self {
             Step::Compute(compute) => {
-                for operand in &mut compute.operands {
-                    if let Source::Slot(slot) = &mut operand.source {
-                        visit(slot);
-                    }
-                }
+                read(&mut compute.operands);
                 visit(&mut compute.slot);
             }
+            Step::Fused(fused) => {
+                read(&mut fused.operands);
+                fused.results.iter_mut().for_each(|(slot, _)| visit(slot));
+            }
             Step::Mend { slot, from, .. } => {
-                if let Source::Slot(from) = &mut from.source {
-                    visit(from);
-                }
+                read(std::slice::from_mut(from));
                 visit(slot);
             }
             Step::Swap(a, b) => [a, b].into_iter().for_each(visit),
             Step::Round { slot, .. } | Step::While { active: slot, .. } => visit(slot),
             Step::Repeat(_) | Step::End(_) => {}
+        }
+    }
+
+    /// If the step writes a slot and could write a room instead, its note of which.
+    fn output_of(&mut self, wanted: usize) -> Option<&mut Option<usize>> {
+        match self {
+            Step::Compute(Compute { slot, output, .. }) | Step::Mend { slot, output, .. } => {
+                (*slot == wanted).then_some(output)
+            }
+            Step::Fused(fused) => {
+                fused.results.iter_mut().find(|(slot, _)| *slot == wanted).map(|(_, output)| output)
+            }
+            _ => None,
         }
     }
 }
@@ -96,16 +114,10 @@ fn lives(code: &mut Code) -> Vec<Life> {
 fn write_outputs_in_place(code: &mut Code, lives: &[Life]) {
     for (number, output) in code.outputs.iter_mut().enumerate() {
         let Source::Slot(slot) = output.operand.source else { continue };
-        let mends = |step: &&mut Step| matches!(step, Step::Mend { slot: mended, .. } if *mended == slot);
-        if lives[slot].mentions == 2 + code.steps.iter_mut().filter(mends).count()
-            && let Some(Step::Compute(compute)) = code.steps.get_mut(lives[slot].first)
-        {
-            (compute.output, output.in_place) = (Some(number), true);
-            for step in code.steps.iter_mut().filter(mends) {
-                if let Step::Mend { output, .. } = step {
-                    *output = Some(number);
-                }
-            }
+        let mut writers: Vec<_> = code.steps.iter_mut().filter_map(|step| step.output_of(slot)).collect();
+        if !writers.is_empty() && lives[slot].mentions == writers.len() + 1 {
+            writers.iter_mut().for_each(|output| **output = Some(number));
+            output.in_place = true;
         }
     }
 }

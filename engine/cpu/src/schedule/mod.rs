@@ -108,7 +108,7 @@ impl Schedule {
         let (inner, outer) = axes.split_at(if across { pass.kept.len() } else { axes.len() });
         let mut body = Code::compile(
             &pass.body.tape,
-            Grid { affines: &pass.body.affines, inner, outer, first_mask: None },
+            Grid { affines: &pass.body.affines, inner, outer, ..Grid::default() },
         );
         let grid = Grid { affines: &pass.finish.affines, inner: &pass.kept, ..Grid::default() };
         let mut finish = Code::compile(&pass.finish.tape, grid);
@@ -200,7 +200,7 @@ pub(crate) fn power_of_two_below(limit: usize) -> usize {
 }
 
 /// The greatest block whose slots stay in cache.
-pub(crate) fn block_size(code: &Code, tuning: &Tuning) -> usize {
+fn block_size(code: &Code, tuning: &Tuning) -> usize {
     if code.diverges() {
         return tuning.least_block.div_ceil(2);
     }

@@ -4,16 +4,16 @@
 use super::Program;
 use super::fields::{Held, State};
 use super::kernel::{Compiled, Kernel};
+use super::tiles::TileFolder;
 use super::window::{View, Window};
-use crate::fold::{Folder, Operands};
+use crate::fold::Operands;
 use crate::load::Region;
 use crate::machine::{Few, Machine, Memory};
-use bytemuck::bytes_of_mut;
 use isofold_graph::plan::TILE;
 use isofold_simd::{Block, Runs};
 use smallvec::SmallVec;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 
 /// One sweep of a trip.
 pub(super) struct Level {
@@ -40,8 +40,8 @@ struct Runner {
     machines: Vec<Machine>,
     /// The parameters that they were started with.
     parameters: Vec<u64>,
-    /// Each level has its own folders, since it may pause within a tile.
-    folders: Vec<Vec<Box<dyn Folder>>>,
+    /// Each level has its own, since it may pause within a tile.
+    folders: Vec<TileFolder>,
 }
 
 impl Runner {
@@ -59,14 +59,7 @@ impl Runner {
     fn start(&mut self, memory: Memory<'_>) {
         memory.parameters.clone_into(&mut self.parameters);
         self.machines.iter_mut().for_each(|machine| machine.start(memory));
-        self.folders.iter_mut().flatten().for_each(|folder| folder.start(memory));
-    }
-
-    fn add_level(&mut self, shared: Shared<'_>, sweep: &Compiled) {
-        let mut folders: Vec<_> =
-            sweep.folds.iter().map(|fold| fold.tile_folder(shared.program.cpu.target, sweep.block)).collect();
-        folders.iter_mut().for_each(|folder| folder.start(shared.memory));
-        self.folders.push(folders);
+        self.folders.iter_mut().for_each(|folder| folder.start(memory));
     }
 }
 
@@ -89,14 +82,14 @@ impl Frame {
                 runner.start(shared.memory);
             }
             while runner.folders.len() <= last {
-                runner.add_level(shared, sweep);
+                runner.folders.push(TileFolder::new(shared.program.cpu.target, sweep, shared.memory));
             }
             let sources = sweep.kernels.iter().map(|kernel| kernel.sources.len());
             self.copies.resize_with(sources.fold(self.copies.len(), usize::max), Block::default);
         }
     }
 
-    /// Computes some cells of a level. If it folds, they start and end at whole blocks, and each tile's come in order.
+    /// Computes some cells of a level. If it folds, they start and end at whole blocks or tiles, and each tile's come in order.
     pub fn sweep(
         &mut self,
         shared: Shared<'_>,
@@ -137,7 +130,11 @@ impl Frame {
             machine.run(memory, &Region::linear(block.clone()), &inputs, &mut outputs);
             if !sweep.folds.is_empty() {
                 let operands = Operands { memory, body: machine, inputs: &inputs, first: outputs.len() };
-                fold(shared, level, &block, &mut runner.folders[number], operands);
+                let all = program.stencil.cells();
+                let rows =
+                    &shared.tiles[level.first_word + (start - all.start) / TILE * sweep.results.len()..];
+                let ends = block.end.is_multiple_of(TILE) || block.end == all.end;
+                runner.folders[number].push(sweep, operands, ends, rows);
             }
         }
     }
@@ -170,30 +167,4 @@ fn bind<'a>(
         }
     }
     (views, rooms)
-}
-
-/// Feeds a block to the folds, and stores their results if it ends a tile.
-fn fold(
-    shared: Shared<'_>,
-    level: &Level,
-    block: &Range<usize>,
-    folders: &mut [Box<dyn Folder>],
-    operands: Operands<'_>,
-) {
-    let (sweep, cells) = (shared.program.sweep(level.tested), shared.program.stencil.cells());
-    let row = &shared.tiles[level.first_word + (block.start - cells.start) / TILE * sweep.results.len()..];
-    for (folder, members) in folders.iter_mut().zip(sweep.members.iter().cloned()) {
-        folder.begin(1);
-        folder.push(Operands { first: operands.first + members.start, ..operands }, block.start);
-        if block.end.is_multiple_of(TILE) || block.end == cells.end {
-            folder.end_leaf(shared.memory);
-            let mut words = Few::from_elem(0, members.len());
-            let results = words.iter_mut().zip(&sweep.results[members.clone()]);
-            let mut results: Few<_> =
-                results.map(|(word, dtype)| &mut bytes_of_mut(word)[..dtype.size()]).collect();
-            folder.finish(shared.memory, &mut results);
-            drop(results);
-            row[members].iter().zip(words).for_each(|(result, word)| result.store(word, Ordering::Relaxed));
-        }
-    }
 }

@@ -140,6 +140,11 @@ impl Neighbour {
         Neighbour { axes, distance }
     }
 
+    /// Whether the ends of rows find it elsewhere, so that most blocks are copied.
+    pub fn is_patched(&self) -> bool {
+        !self.axes[2].is_plain()
+    }
+
     /// Cuts `cells` into runs, each with the distance to its neighbours. A later run overrules an earlier one.
     pub fn pieces(&self, cells: &Range<usize>, pieces: &mut Vec<(Runs, i64)>) {
         let [z, y, x] = &self.axes;

@@ -4,13 +4,14 @@
 //! a mask that has gaps.
 
 use super::geometry::{Neighbour, Outside};
+use crate::Cpu;
 use crate::fold::Kind;
 use crate::machine::{Code, Grid};
-use crate::schedule::{block_size, power_of_two_below};
+use crate::schedule::power_of_two_below;
 use crate::tuning::Tuning;
-use isofold_graph::plan::{Affine, Fold, LANES};
+use isofold_graph::plan::{Affine, Fold, LANES, TILE};
 use isofold_graph::stencil::{Edge, Place, Stencil, Sweep};
-use isofold_graph::tape::{Binary, Inst, Op, Tape, Value};
+use isofold_graph::tape::{Inst, Op, Tape, Value};
 use isofold_types::DType;
 use std::fmt;
 use std::ops::Range;
@@ -34,7 +35,7 @@ pub(super) struct Kernel {
 
 impl Kernel {
     /// The scalars become the parameters from `first_scalar` on.
-    fn new(stencil: &Stencil, tape: &Tape, edges: [[Edge; 2]; 3], first_scalar: usize) -> Kernel {
+    fn new(cpu: &Cpu, stencil: &Stencil, tape: &Tape, edges: [[Edge; 2]; 3], first_scalar: usize) -> Kernel {
         let (first_mask, scalars) = (stencil.neighbours(tape).len(), stencil.scalars.len());
         let (mut sources, mut masks, mut insts) = (Vec::new(), Vec::new(), Vec::new());
         let mut push = |op: Op, dtype: DType| {
@@ -81,20 +82,37 @@ impl Kernel {
         };
         let affines: Vec<Affine> = stencil.places.iter().map(affine).collect();
         let inner: Vec<usize> = long().map(|axis| stencil.shape[axis]).collect();
-        let grid = Grid { affines: &affines, inner: &inner, outer: &[], first_mask: Some(first_mask) };
-        Kernel { code: Arc::new(Code::compile(&tape, grid)), sources, masks }
+        // The source that is farthest ahead in a buffer brings it in for the others.
+        let leads = |own: &Source| {
+            sources.iter().all(|other| other.buffer != own.buffer || other.offset <= own.offset)
+        };
+        let streams: Vec<usize> = (0..sources.len()).filter(|&source| leads(&sources[source])).collect();
+        let grid = Grid {
+            affines: &affines,
+            inner: &inner,
+            outer: &[],
+            first_mask: Some(first_mask),
+            streams: &streams,
+        };
+        Kernel { code: compile(cpu, &tape, grid), sources, masks }
     }
 
-    /// Lets chains add up the rows of the operands of sums.
-    fn sum_rows(mut self, mut output: usize, folds: &[Fold]) -> Kernel {
-        for fold in folds {
-            if *fold == Fold::Simple(Binary::Add) {
-                Arc::get_mut(&mut self.code).expect("code that is not yet shared").sum_rows(output);
-            }
-            output += fold.width();
+    /// The most cells in a block: a power of two, unless the tuning is awkward.
+    fn block(&self, tuning: &Tuning, computed: usize) -> usize {
+        if self.code.diverges() {
+            return tuning.least_block.div_ceil(2);
         }
-        self
+        let copied =
+            self.sources.iter().filter(|source| source.neighbour.is_patched()).map(|source| source.size);
+        let footprint = self.code.footprint_with_rooms(computed) + copied.sum::<usize>();
+        power_of_two_below(tuning.sweep_bytes / footprint.max(1))
+            .clamp(tuning.least_block, tuning.most_block * 8)
     }
+}
+
+fn compile(cpu: &Cpu, tape: &Tape, grid: Grid<'_>) -> Arc<Code> {
+    let native = cpu.tuning.native.then(|| Code::compile_native(cpu.target, tape, grid));
+    Arc::new(native.flatten().unwrap_or_else(|| Code::compile(tape, grid)))
 }
 
 fn is_more_than_a_condition(tape: &Tape, value: Value) -> bool {
@@ -109,7 +127,7 @@ fn is_more_than_a_condition(tape: &Tape, value: Value) -> bool {
 pub(super) struct Compiled {
     /// The kernel for any block and, if rows are long enough to have such, one for blocks of the interior.
     pub kernels: Vec<Kernel>,
-    /// The most cells in a block. With folds, it is a power of two from a row of a tile to a tile.
+    /// The most cells in a block. With folds, it is a power of two, and a row of a tile or more.
     pub block: usize,
     pub folds: Vec<Kind>,
     /// The numbers of each fold's results.
@@ -121,18 +139,21 @@ pub(super) struct Compiled {
 }
 
 impl Compiled {
-    pub fn new(stencil: &Stencil, sweep: &Sweep, first_scalar: usize, tuning: &Tuning) -> Compiled {
+    pub fn new(cpu: &Cpu, stencil: &Stencil, sweep: &Sweep, first_scalar: usize) -> Compiled {
         let computed = stencil.computed().count();
-        let kernel =
-            |tape, edges| Kernel::new(stencil, tape, edges, first_scalar).sum_rows(computed, &sweep.folds);
+        let kernel = |tape, edges| Kernel::new(cpu, stencil, tape, edges, first_scalar);
         let mut kernels = vec![kernel(&sweep.cell, stencil.edges)];
-        let block = block_size(&kernels[0].code, tuning);
-        let block = if sweep.folds.is_empty() { block } else { power_of_two_below(block).max(LANES) };
+        let block =
+            kernels[0].block(&cpu.tuning, computed).min(stencil.cells().len().next_power_of_two().max(TILE));
+        let block = match sweep.folds.iter().map(|fold| matches!(fold, Fold::Custom(_))).max() {
+            None => block,
+            Some(custom) => power_of_two_below(block).clamp(LANES, if custom { TILE } else { usize::MAX }),
+        };
         if sweep.inner != sweep.cell && stencil.interior()[2].len() > 2 * block {
             kernels.push(kernel(&sweep.inner, [[Edge::Unused; 2]; 3]));
         }
         let results = sweep.cell.output_dtypes().split_off(computed);
-        let alone = |tape: &Tape| Arc::new(Code::compile(tape, Grid::default()));
+        let alone = |tape: &Tape| compile(cpu, tape, Grid::default());
         let (mut folds, mut members) = (Vec::new(), Vec::<Range<usize>>::new());
         for fold in &sweep.folds {
             let first = members.last().map_or(0, |last| last.end);

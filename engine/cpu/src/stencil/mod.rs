@@ -11,6 +11,7 @@ mod kernel;
 mod route;
 mod spares;
 mod sweeper;
+mod tiles;
 mod trip;
 mod window;
 
@@ -47,7 +48,7 @@ impl PreparedStencil {
         PreparedStencil(Arc::new(Program {
             cpu: cpu.clone(),
             spares: Spares::shared(),
-            sweeps: sweeps().map(|sweep| Compiled::new(&stencil, sweep, first_scalar, &cpu.tuning)).collect(),
+            sweeps: sweeps().map(|sweep| Compiled::new(cpu, &stencil, sweep, first_scalar)).collect(),
             first_scalar: reads_scalars.then_some(first_scalar),
             rim: Outside::new(stencil.shape, &stencil.interior()),
             routes: Routes::new(cpu, &stencil, reach),

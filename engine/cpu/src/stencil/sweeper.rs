@@ -15,7 +15,6 @@ use crate::pool::lock;
 use crate::progress::Listener;
 use isofold_graph::stencil::{Failure, Leg, Sweeper, Verdict};
 use isofold_simd::FloatMode;
-use isofold_types::Scalar;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -186,11 +185,8 @@ impl Sweeper for Job<'_> {
             if self.program.folds(tested) { routes.folding } else { routes.plain },
             false,
         )?;
-        let results = &self.program.sweep(tested).results;
-        let words = self.tiles[..self.program.tiles() * results.len()].iter().zip(results.iter().cycle());
-        Ok(words
-            .map(|(word, &dtype)| Scalar::from_word(dtype, word.load(Ordering::Relaxed)).word())
-            .collect())
+        let words = &self.tiles[..self.program.tiles() * self.program.sweep(tested).results.len()];
+        Ok(words.iter().map(|word| word.load(Ordering::Relaxed)).collect())
     }
 
     fn undo(&mut self) {

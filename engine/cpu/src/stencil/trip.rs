@@ -197,7 +197,7 @@ impl<'a> Trip<'a> {
             for (level, (front, cells)) in fronts.iter_mut().zip(cells).enumerate() {
                 let tested = levels[level].tested;
                 let grain = if program.folds(tested) {
-                    program.sweep(tested).block
+                    program.sweep(tested).block.min(TILE)
                 } else {
                     program.cpu.tuning.grain
                 };
