@@ -49,7 +49,7 @@ pub(crate) struct Tuning {
     pub grain: usize,
     /// The narrowest strip of a slice that is worth sweeping apart.
     pub least_strip: usize,
-    /// Whether a stencil's float arithmetic becomes machine code, where it can.
+    /// Whether a stencil's arithmetic becomes machine code, where it can.
     pub native: bool,
     /// Whether threads may outnumber cores.
     pub oversubscribe: bool,

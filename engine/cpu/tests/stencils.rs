@@ -19,6 +19,10 @@ fn best(threads: usize) -> Cpu {
     Cpu::new(*Isa::available().last().unwrap(), threads).unwrap()
 }
 
+fn every_isa() -> impl Iterator<Item = Cpu> {
+    Isa::available().into_iter().map(|isa| Cpu::new(isa, 1).unwrap())
+}
+
 /// The default tuning, and then awkward ones on each instruction set and number of threads in turn.
 fn cpus(seed: u64, count: u64) -> impl Iterator<Item = Cpu> {
     let tuned = move |number: u64| {
@@ -173,7 +177,7 @@ fn crowded(terms: i32) -> String {
 }
 
 #[test]
-fn machine_code_gives_every_operation_its_bits() {
+fn machine_code_gives_floats_their_bits() {
     let specials = [
         0.0,
         -0.0,
@@ -200,7 +204,6 @@ fn machine_code_gives_every_operation_its_bits() {
     steps.push("u, f = fma(u, f, g), fma(-u, 3, fma(0.1, f[1], -g))".into());
     steps.push("a = float32(u * f) * 3; u = where(a < g, float64(a) / 7, g - a)".into());
     steps.extend([5, 13, 14, 70].map(crowded));
-    let fast = || Isa::available().into_iter().map(|isa| Cpu::new(isa, 1).unwrap());
     for dtype in [DType::F32, DType::F64] {
         // Every pair of values, and blocks that end within a cache line.
         for len in [3, specials.len() * specials.len() + 1] {
@@ -213,7 +216,7 @@ fn machine_code_gives_every_operation_its_bits() {
             for step in &steps {
                 for bindings in [&special, &["u", "f", "g"].map(|name| array(name, dtype, &[len]))] {
                     let sample = Sample::new(step, None, "wrap", bindings);
-                    let (_, text) = compare(&sample, &mut reference(&sample), (&[1], 1), fast());
+                    let (_, text) = compare(&sample, &mut reference(&sample), (&[1], 1), every_isa());
                     assert_eq!(
                         text.contains("machine code"),
                         Isa::available().contains(&Isa::Avx2),
@@ -221,6 +224,38 @@ fn machine_code_gives_every_operation_its_bits() {
                     );
                 }
             }
+        }
+    }
+}
+
+#[test]
+fn machine_code_gives_integers_their_bits() {
+    use DType::*;
+    let steps = [
+        "u, f, g = u + f, u - f * 3, u * f",
+        "u, f, g = minimum(u, f), maximum(u, f), minimum(maximum(-u, 5), abs(f))",
+        "u, f, g = u & f, u | f[1], ~(u ^ f)",
+        "u, f, g = (u < f) | (g == 3), (u <= f) ^ (u != f), ~(u == f) & (g >= 100)",
+        "u, f = where(u > f, u, f - g), where(g == 3, 7, -u)",
+        "u = (int16(u) * 5 + int16(f)) >> 8; f = (uint16(f) - uint16(g)) >> 8",
+        "u = (int32(u) * 5 + int32(uint32(f) + 1)) >> 16; f = (int8(f) + int8(g)) >> 2",
+        "u = float32(u) / 3 + float32(int32(f) - 1) / 2 + float32(g > 3)",
+    ];
+    let rng = &mut fastrand::Rng::with_seed(1);
+    for (dtype, len) in [I8, U8, I16, U16, I32, U32].into_iter().flat_map(|dtype| [(dtype, 5), (dtype, 1001)])
+    {
+        let mut byte = |_| [0, 0, 3, 127, 128, 255, rng.u8(..)][rng.usize(..7)];
+        let mut array = |name| {
+            (
+                name,
+                Argument::Array(Layout::dense(dtype, &[len])),
+                (0..len * dtype.size()).map(&mut byte).collect(),
+            )
+        };
+        let bindings = [array("u"), array("f"), array("g")];
+        for step in steps {
+            let sample = Sample::new(step, None, "fixed", &bindings);
+            compare(&sample, &mut reference(&sample), (&[1], 1), every_isa());
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Finds the float arithmetic of a tape that can run as one loop of machine code. A tape goes in, and its instructions
+//! Finds the arithmetic of a tape that can run as one loop of machine code. A tape goes in, and its instructions
 //! come out in an order that puts such batches together.
 
 use crate::native::{self, MOST_LIVE};
@@ -24,11 +24,14 @@ pub(super) fn batches(tape: &Tape, words: &[Option<usize>]) -> Vec<Batch> {
     for (at, inst) in tape.insts.iter().enumerate().filter(|&(at, _)| words[at].is_none()) {
         let operands = inst.op.operands();
         let needs = |values: &[Value]| operands.iter().any(|operand| values.contains(operand));
-        let is_member = native::supports(inst);
+        // A cast that changes no bit needs no code, unless its operand is in a register.
+        let renames = matches!(inst.op, Op::Cast(a) if tape.dtype(a).size() == inst.dtype.size() && !inst.dtype.is_float());
+        let is_member = native::supports(tape, inst) && (!renames || needs(&open.members));
         let closes = if is_member {
             let live = open.members.iter().filter(|member| last_uses[member.0] > at).count();
-            let other_type = open.members.first().is_some_and(|&first| tape.dtype(first) != inst.dtype);
-            needs(&open.after) || other_type || live >= MOST_LIVE || open.members.len() >= MOST_MEMBERS
+            let other_size =
+                open.members.first().is_some_and(|&first| tape.dtype(first).size() != inst.dtype.size());
+            needs(&open.after) || other_size || live >= MOST_LIVE || open.members.len() >= MOST_MEMBERS
         } else {
             // Nothing moves over the edge of a loop.
             matches!(inst.op, Op::Var(_) | Op::Repeat(_) | Op::While(_) | Op::End(_))

@@ -41,7 +41,7 @@ impl Fused {
                 outputs[result] = room;
             }
         }
-        self.routine.run(&inputs, constants, blocks.len * self.routine.dtype.size(), scratch, &mut outputs);
+        self.routine.run(&inputs, constants, blocks.len, scratch, &mut outputs);
     }
 }
 
@@ -49,10 +49,6 @@ impl fmt::Display for Fused {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let results = super::code::list(&self.results, ", ", |(slot, _)| format!("s{slot}"));
         let operands = super::code::list(&self.operands, ", ", Operand::to_string);
-        write!(
-            f,
-            "{results} = {} machine code for {} operations on {operands}",
-            self.routine.dtype, self.members
-        )
+        write!(f, "{results} = machine code for {} operations on {operands}", self.members)
     }
 }

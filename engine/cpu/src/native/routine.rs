@@ -5,7 +5,6 @@
 use super::{LINE, Loop, emit::emit};
 use bytemuck::cast_slice_mut;
 use isofold_simd::{Block, Isa, Target};
-use isofold_types::DType;
 use memmap2::{Mmap, MmapMut};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -20,10 +19,12 @@ type Function = unsafe extern "C" fn(*const *mut u8, *const u8, usize, usize);
 pub(crate) struct Routine {
     /// Never writable while it is executable.
     code: Mmap,
-    pub dtype: DType,
-    inputs: usize,
+    /// The size of the results' elements.
+    pub size: usize,
+    /// That of each input's.
+    sizes: Vec<usize>,
     outputs: usize,
-    words: usize,
+    constants: usize,
 }
 
 impl Routine {
@@ -36,70 +37,78 @@ impl Routine {
         };
         let mut code = MmapMut::map_anon(bytes.len()).ok()?;
         code.copy_from_slice(&bytes);
-        let (inputs, outputs, words) = (body.inputs.len(), body.outputs.len(), body.words.len());
-        Some(Routine { code: code.make_exec().ok()?, dtype: body.dtype(), inputs, outputs, words })
+        Some(Routine {
+            code: code.make_exec().ok()?,
+            size: body.size(),
+            sizes: body.inputs.iter().map(|&input| body.tape.dtype(input).size()).collect(),
+            outputs: body.outputs.len(),
+            constants: body.words.len() + Loop::MASKS,
+        })
     }
 
     /// Lays out the values of the loop's words as [`run`](Self::run) needs them: a line of each.
     pub fn set_constants(&self, words: impl Iterator<Item = u64>, constants: &mut Block) {
-        let sign = 1 << (8 * self.dtype.size() - 1);
-        let lines = constants.room((self.words + Loop::MASKS) * LINE).chunks_mut(LINE);
-        for (line, word) in lines.zip(words.chain([sign, sign - 1])) {
-            cast_slice_mut(line).fill(if self.dtype == DType::F32 {
-                word << 32 | word & 0xFFFF_FFFF
-            } else {
-                word
-            });
+        let sign = 1 << (8 * self.size - 1);
+        let bits = sign | (sign - 1);
+        for (line, word) in
+            constants.room(self.constants * LINE).chunks_mut(LINE).zip(words.chain([sign, sign - 1, 1]))
+        {
+            cast_slice_mut(line).fill((word & bits) * (u64::MAX / bits));
         }
     }
 
-    /// Computes the first `bytes` of each output from those of each input.
+    /// Computes the first `len` elements of each output from those of each input.
     pub fn run(
         &self,
         inputs: &[&[u8]],
         constants: &[u8],
-        bytes: usize,
+        len: usize,
         scratch: &mut Block,
         outputs: &mut [&mut [u8]],
     ) {
-        if bytes >= LINE {
-            return self.lines(inputs, constants, bytes, outputs);
+        let (round, bytes) = (LINE >> self.size.ilog2(), len * self.size);
+        if len >= round {
+            return self.rounds(inputs, constants, len, outputs);
         }
         // A short block is padded with zeros, which are never slow to compute with.
         let (copies, results) =
             scratch.room((inputs.len() + outputs.len()) * LINE).split_at_mut(inputs.len() * LINE);
         copies.fill(0);
-        copies
-            .chunks_mut(LINE)
-            .zip(inputs)
-            .for_each(|(copy, input)| copy[..bytes].copy_from_slice(&input[..bytes]));
+        for ((copy, input), size) in copies.chunks_mut(LINE).zip(inputs).zip(&self.sizes) {
+            copy[..len * size].copy_from_slice(&input[..len * size]);
+        }
         let mut results: SmallVec<[_; 4]> = results.chunks_mut(LINE).collect();
-        self.lines(&copies.chunks(LINE).collect::<SmallVec<[_; 32]>>(), constants, LINE, &mut results);
+        self.rounds(&copies.chunks(LINE).collect::<SmallVec<[_; 8]>>(), constants, round, &mut results);
         outputs
             .iter_mut()
             .zip(results)
             .for_each(|(output, result)| output[..bytes].copy_from_slice(&result[..bytes]));
     }
 
-    /// The last line overlaps the one before it.
-    fn lines(&self, inputs: &[&[u8]], constants: &[u8], bytes: usize, outputs: &mut [&mut [u8]]) {
-        assert!(inputs.len() == self.inputs && outputs.len() == self.outputs);
-        assert!(constants.len() >= (self.words + Loop::MASKS) * LINE && bytes >= LINE);
+    /// The last round overlaps the one before it.
+    fn rounds(&self, inputs: &[&[u8]], constants: &[u8], len: usize, outputs: &mut [&mut [u8]]) {
+        let round = LINE >> self.size.ilog2();
+        assert!(inputs.len() == self.sizes.len() && outputs.len() == self.outputs);
+        assert!(constants.len() >= self.constants * LINE && (round..usize::MAX / LINE).contains(&len));
         let mut blocks = SmallVec::<[*mut u8; 32]>::new();
-        inputs.iter().for_each(|input| blocks.push(input[..bytes].as_ptr().cast_mut()));
-        outputs.iter_mut().for_each(|output| blocks.push(output[..bytes].as_mut_ptr()));
-        let call = |range: Range<usize>| {
+        inputs
+            .iter()
+            .zip(&self.sizes)
+            .for_each(|(input, size)| blocks.push(input[..len * size].as_ptr().cast_mut()));
+        outputs.iter_mut().for_each(|output| blocks.push(output[..len * self.size].as_mut_ptr()));
+        let call = |elements: Range<usize>| {
             // SAFETY: the code is a function of this type, for an instruction set that a `Target` has vouched for. It
-            // reads the constants and this range of each input, and writes this range of each output. The range is
-            // one line or several, and all those lengths were checked above.
+            // reads the constants and these elements of each input, and writes these of each output. They are one
+            // round or several, and all the lengths were checked above.
             unsafe {
                 let function = std::mem::transmute::<*const u8, Function>(self.code.as_ptr());
-                function(blocks.as_ptr(), constants.as_ptr(), range.start, range.end);
+                function(blocks.as_ptr(), constants.as_ptr(), elements.start, elements.end);
             }
         };
-        call(0..bytes / LINE * LINE);
-        if !bytes.is_multiple_of(LINE) {
-            call(bytes - LINE..bytes);
+        let whole = len & !(round - 1);
+        call(0..whole);
+        if whole < len {
+            call(len - round..len);
         }
     }
 }

@@ -1,5 +1,9 @@
 //! The few x86-64 instructions that a [`Routine`](super::Routine) needs. Instructions go in, and bytes come out.
 
+use Opcode::{Float, Integer};
+use isofold_graph::tape::Binary;
+use isofold_types::DType;
+
 /// A general register, by its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct General(pub u8);
@@ -13,11 +17,12 @@ pub(super) const RDI: General = General(7);
 /// One of the first 16 vector registers.
 pub(super) type Vector = u8;
 
-/// `base + offset`, plus `rax` if `indexed`.
+/// `base + offset`, plus `rax * scale`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Address {
     pub base: General,
-    pub indexed: bool,
+    /// 0, 1, 2, 4 or 8.
+    pub scale: usize,
     pub offset: i32,
 }
 
@@ -28,34 +33,72 @@ pub(super) enum Place {
     Memory(Address),
 }
 
-/// The opcode of an instruction on vectors of floats, with its map in the high byte. AVX2 and AVX-512 share them.
+/// An instruction on vectors, with its opcode map in the high byte. AVX2 and AVX-512 share these numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Opcode {
-    Load = 0x110,
-    Store = 0x111,
-    Sqrt = 0x151,
-    And = 0x154,
-    Or = 0x156,
-    Xor = 0x157,
-    Add = 0x158,
-    Mul = 0x159,
-    Sub = 0x15C,
-    /// The first if it is less than the second, and otherwise the second.
-    Min = 0x15D,
-    Div = 0x15E,
-    /// The first if it is greater than the second, and otherwise the second.
-    Max = 0x15F,
+    /// One that has a form for `f32` and one for `f64`.
+    Float(u16),
+    Integer(u16),
+}
+
+impl Opcode {
+    pub const LOAD: Opcode = Float(0x110);
+    pub const STORE: Opcode = Float(0x111);
+    pub const SQRT: Opcode = Float(0x151);
+    pub const AND: Opcode = Float(0x154);
+    pub const OR: Opcode = Float(0x156);
+    pub const XOR: Opcode = Float(0x157);
+    /// From `i32` to `f32`.
+    pub const CONVERT: Opcode = Float(0x15B);
     /// `to = first * to + second`
-    MulAdd = 0x2A8,
+    pub const MUL_ADD: Opcode = Float(0x2A8);
     /// A byte follows, which says how.
-    Round = 0x308,
+    pub const ROUND: Opcode = Float(0x308);
+    /// The difference of unsigned bytes, or 0 if that is negative.
+    pub const EXCESS: Opcode = Integer(0x1D8);
+
+    /// The instruction for `op`, if there is one. A float's `Min` and `Max` give the second operand unless the first
+    /// is strictly less, or greater.
+    pub fn binary(op: Binary, dtype: DType) -> Option<Opcode> {
+        let (float, [bytes, halves, words]) = match (op, dtype.is_signed()) {
+            (Binary::Add, _) => (0x158, [0x1FC, 0x1FD, 0x1FE]),
+            (Binary::Sub, _) => (0x15C, [0x1F8, 0x1F9, 0x1FA]),
+            (Binary::Mul, _) => (0x159, [0, 0x1D5, 0x240]),
+            (Binary::Div, _) => (0x15E, [0; 3]),
+            (Binary::Min, true) => (0x15D, [0x238, 0x1EA, 0x239]),
+            (Binary::Min, false) => (0x15D, [0x1DA, 0x23A, 0x23B]),
+            (Binary::Max, true) => (0x15F, [0x23C, 0x1EE, 0x23D]),
+            (Binary::Max, false) => (0x15F, [0x1DE, 0x23E, 0x23F]),
+            (Binary::And, _) => (0, [0x1DB; 3]),
+            (Binary::Or, _) => (0, [0x1EB; 3]),
+            (Binary::Xor, _) => (0, [0x1EF; 3]),
+            _ => return None,
+        };
+        let opcode = if dtype.is_float() {
+            Float(float)
+        } else {
+            Integer([bytes, halves, words, 0][dtype.size().ilog2() as usize])
+        };
+        (!matches!(opcode, Float(0) | Integer(0))).then_some(opcode)
+    }
+
+    /// The magnitude of signed integers of 4 bytes or fewer.
+    pub fn abs(size: usize) -> Opcode {
+        Integer(0x21C + size.ilog2() as u16)
+    }
+
+    /// Loads narrower integers as ones of 2 or 4 bytes.
+    pub fn widen(from: DType, size: usize) -> Opcode {
+        let sizes = if from.size() == 1 { size as u16 / 4 } else { 3 };
+        Integer(sizes + if from.is_signed() { 0x220 } else { 0x230 })
+    }
 }
 
 pub(super) struct Assembler {
     pub bytes: Vec<u8>,
     /// Whether vectors are those of AVX-512, and not AVX2.
     pub wide: bool,
-    /// Whether their elements are `f64`, and not `f32`.
+    /// Whether their elements have 8 bytes.
     pub double: bool,
 }
 
@@ -71,15 +114,17 @@ impl Place {
 impl Assembler {
     /// `to = first op second`. An instruction of one operand has 0 as `first`.
     pub fn vector(&mut self, opcode: Opcode, to: Vector, first: Vector, second: Place) {
-        let ([map, code], double) = ((opcode as u16).to_be_bytes(), u8::from(self.double));
+        let (Float(number) | Integer(number)) = opcode;
+        let ([map, code], double) = (number.to_be_bytes(), u8::from(self.double));
+        let prefix = if map == 1 && opcode == Float(number) { double } else { 1 };
         let registers = !((to >> 3) << 7 | second.extension() << 5) & 0xE0 | map;
-        let form = double << 7 | (!first & 15) << 3 | 4 | if map == 1 { double } else { 1 };
+        let form = double << 7 | (!first & 15) << 3 | 4 | prefix;
         if self.wide {
             self.bytes.extend([0x62, registers | 0x10, form, 0x48]);
         } else {
             self.bytes.extend([0xC4, registers, form]);
         }
-        self.bytes.push(if opcode == Opcode::Round { code + double } else { code });
+        self.bytes.push(if opcode == Opcode::ROUND { code + double } else { code });
         // AVX-512 would scale a short offset.
         self.operands(to, second, !self.wide);
     }
@@ -89,9 +134,9 @@ impl Assembler {
         let register = (register & 7) << 3;
         match place {
             Place::Register(other) => self.bytes.push(0xC0 | register | other & 7),
-            Place::Memory(Address { base, indexed, offset }) => {
+            Place::Memory(Address { base, scale, offset }) => {
                 let short = offset == 0 || may_be_short && i8::try_from(offset).is_ok();
-                let index = if indexed { 0 } else { 0x20 };
+                let index = scale.checked_ilog2().map_or(0x20, |shift| (shift as u8) << 6);
                 self.bytes.extend([if short { 0x44 } else { 0x84 } | register, index | base.0 & 7]);
                 self.bytes.extend(&offset.to_le_bytes()[..if short { 1 } else { 4 }]);
             }
@@ -154,17 +199,15 @@ mod tests {
             assembler.vector(opcode, 9, 3, second);
             assembler.bytes
         };
-        let memory = Place::Memory(Address { base: General(13), indexed: true, offset: 32 });
+        let memory = Place::Memory(Address { base: General(13), scale: 1, offset: 32 });
+        let sub = Opcode::binary(Binary::Sub, DType::F32).unwrap();
         // vsubps ymm9, ymm3, [r13 + rax + 32]
-        assert_eq!(encode(false, false, Opcode::Sub, memory), [0xC4, 0x41, 0x64, 0x5C, 0x4C, 0x05, 32]);
+        assert_eq!(encode(false, false, sub, memory), [0xC4, 0x41, 0x64, 0x5C, 0x4C, 0x05, 32]);
         // vsubps zmm9, zmm3, [r13 + rax + 32]
-        assert_eq!(
-            encode(true, false, Opcode::Sub, memory),
-            [0x62, 0x51, 0x64, 0x48, 0x5C, 0x8C, 0x05, 32, 0, 0, 0]
-        );
+        assert_eq!(encode(true, false, sub, memory), [0x62, 0x51, 0x64, 0x48, 0x5C, 0x8C, 0x05, 32, 0, 0, 0]);
         // vfmadd213pd zmm9, zmm3, zmm2
         assert_eq!(
-            encode(true, true, Opcode::MulAdd, Place::Register(2)),
+            encode(true, true, Opcode::MUL_ADD, Place::Register(2)),
             [0x62, 0x72, 0xE5, 0x48, 0xA8, 0xCA]
         );
     }
