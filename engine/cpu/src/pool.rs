@@ -32,7 +32,7 @@ struct State {
     /// Each job that wants threads, and how many more.
     jobs: Vec<(Arc<Job>, usize)>,
     threads: usize,
-    /// The most threads that one job has wanted. Concurrent callers share that many.
+    /// The most threads that have been wanted at once. Only a single job can ask for more than the cores allow.
     limit: usize,
     /// Threads that are running a job.
     busy: usize,
@@ -136,7 +136,8 @@ impl Pool {
     fn list(&'static self, job: Arc<Job>, seats: usize) {
         let mut state = lock(&self.state);
         state.jobs.push((job, seats));
-        state.limit = state.limit.max(seats);
+        let wanted = state.busy + state.jobs.iter().map(|(_, seats)| seats).sum::<usize>();
+        state.limit = state.limit.max(seats).max(wanted.min(cores() - 1));
         self.listed.fetch_add(1, Ordering::Release);
         self.recruit(state, 1);
     }
