@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use crate::counters::Tally;
 use crate::disk::{self, Disk};
 use crate::driver::{Driver, Place};
+use crate::loan::Ledger;
 use crate::memory::{Lease, Pools};
 use crate::progress::lock;
 use crate::recent::Recent;
@@ -35,6 +36,7 @@ pub struct Gpu(pub(crate) Arc<Shared>);
 pub(crate) struct Shared {
     pub driver: Arc<dyn Driver>,
     pub pools: Pools,
+    pub ledger: Ledger,
     pub disk: Option<Disk>,
     pub tally: Tally,
     info: Info,
@@ -63,6 +65,7 @@ impl Gpu {
         Ok(Self(Arc::new(Shared {
             driver,
             pools: Pools::new(&info),
+            ledger: Ledger::default(),
             disk: folder.map(Disk::new),
             tally: Tally::default(),
             info,

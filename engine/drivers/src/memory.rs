@@ -12,11 +12,11 @@ use std::sync::{Arc, Mutex};
 use crate::driver::{Driver, Handle, Memory, Place};
 use crate::pool::Pool;
 use crate::progress::{Uses, lock};
-use crate::{Error, Gpu, Info, Result};
+use crate::{Error, Gpu, Info, Result, loan};
 
 /// Sizes are rounded up to this, so that small blocks serve each other's requests and none is empty.
 const GRAIN: usize = 256;
-/// The most host memory that one pool keeps.
+/// The most host memory that a pool of buffers keeps.
 const SPARE_HOST_BYTES: usize = 256 << 20;
 
 /// One allocation of the driver.
@@ -44,7 +44,7 @@ impl Pools {
     pub fn new(info: &Info) -> Self {
         let quarter = usize::try_from(info.memory / 4).unwrap_or(usize::MAX);
         let device = if info.is_gpu { quarter } else { SPARE_HOST_BYTES };
-        Self([device, SPARE_HOST_BYTES, SPARE_HOST_BYTES].map(|limit| Mutex::new(Pool::new(limit))))
+        Self([device, loan::budget(info), SPARE_HOST_BYTES].map(|limit| Mutex::new(Pool::new(limit))))
     }
 
     fn of(&self, place: Place) -> &Mutex<Pool<Block>> {

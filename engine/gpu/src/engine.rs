@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 #[derive(Clone)]
 pub struct Engine {
     gpu: Gpu,
-    cpu: Cpu,
+    cpu: Arc<Cpu>,
     pub(crate) tuning: Arc<Tuning>,
     idle: Arc<Mutex<Vec<Channel>>>,
 }
@@ -23,7 +23,7 @@ impl Engine {
     /// An engine on `gpu`, whose pinned buffers the threads of `cpu` fill and empty.
     pub fn new(gpu: Gpu, cpu: Cpu) -> Result<Engine, Error> {
         let idle = Arc::new(Mutex::new(vec![Channel::new(&gpu, &cpu)?]));
-        Ok(Engine { tuning: Arc::new(Tuning::new(gpu.info(), 0)), gpu, cpu, idle })
+        Ok(Engine { tuning: Arc::new(Tuning::new(gpu.info(), 0)), gpu, cpu: Arc::new(cpu), idle })
     }
 
     /// Its device.

@@ -1,5 +1,5 @@
 //! Host bytes go in and device bytes come out, and the other way, through pinned memory that is filled or
-//! emptied while the link is busy.
+//! emptied while the link is busy. Bytes that lie in one of the device's loans go as they are.
 #![allow(unsafe_code)]
 
 use crate::Error;
@@ -13,6 +13,8 @@ use std::ops::Range;
 pub(crate) const SLOTS: usize = 3;
 /// A read of up to this many bytes gains nothing from threads.
 const SMALL_READ_BYTES: usize = 64 << 10;
+/// A thread's share of a staged slice, so that a worker with one thread still overlaps its copies.
+const THREAD_BYTES: usize = 4 << 20;
 /// Pinned memory that uploads may hold before they are waited for.
 const HELD_BYTES: usize = 8 << 20;
 
@@ -76,12 +78,20 @@ impl Channel {
         slice_bytes: usize,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
+        if self.gpu.has_lent(from) {
+            for (number, slice) in from.chunks(slice_bytes).enumerate() {
+                self.queues[0].write(to, offset + number * slice_bytes, slice)?;
+                report(observer, 0)?;
+            }
+            return Ok(());
+        }
+        let slice_bytes = self.staged_bytes(slice_bytes);
         if from.len() <= slice_bytes.min(HELD_BYTES) {
             if self.held.iter().map(Pinned::len).sum::<usize>() > HELD_BYTES {
                 self.settle()?;
             }
-            let mut pinned = self.gpu.pinned(from.len())?;
-            copy(&self.cpu, from, &mut pinned);
+            let mut pinned = self.gpu.pinned(from.len().next_power_of_two())?;
+            copy(&self.cpu, from, &mut pinned[..from.len()]);
             // SAFETY: the pinned memory is not written again.
             unsafe { self.queues[0].upload(&pinned, 0..from.len(), to, offset)? };
             self.held.push(pinned);
@@ -125,6 +135,14 @@ impl Channel {
             return Ok(());
         }
         self.settle()?;
+        if self.gpu.has_lent(to) {
+            for (number, slice) in to.chunks_mut(slice_bytes).enumerate() {
+                self.queues[0].read(from, offset + number * slice_bytes, slice)?;
+                report(observer, 0)?;
+            }
+            return Ok(());
+        }
+        let slice_bytes = self.staged_bytes(slice_bytes);
         let (mut slots, len) = (self.slots(to.len(), slice_bytes)?, to.len());
         let range = |number: usize| number * slice_bytes..((number + 1) * slice_bytes).min(len);
         let count = len.div_ceil(slice_bytes);
@@ -142,9 +160,14 @@ impl Channel {
         Ok(())
     }
 
+    /// The bytes of a slice that the host copies.
+    fn staged_bytes(&self, slice_bytes: usize) -> usize {
+        slice_bytes.min(self.cpu.threads().saturating_mul(THREAD_BYTES))
+    }
+
     fn slots(&self, bytes: usize, slice_bytes: usize) -> Result<Vec<Stage>, Error> {
         (0..bytes.div_ceil(slice_bytes).min(SLOTS))
-            .map(|_| Stage::new(&self.gpu, slice_bytes.min(bytes)))
+            .map(|_| Stage::new(&self.gpu, slice_bytes.min(bytes.next_power_of_two())))
             .collect()
     }
 }

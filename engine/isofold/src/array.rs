@@ -2,12 +2,15 @@
 
 use crate::backend::{Backend, Unit};
 use crate::error::{Error, Result};
-use isofold_drivers::Buffer;
+use isofold_drivers::{Buffer, Loan};
 use isofold_gpu::{Engine, Source, Target};
 use isofold_types::{DType, Element, Layout, Scalar, Shape, checked_size};
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
+
+/// Smaller arrays pass through staging memory in less time than a wait for their own copy would take.
+const LEAST_PINNED_BYTES: usize = 128 << 10;
 
 /// Elements in C order, in host memory or resident on a GPU. They never change, so clones share them.
 ///
@@ -29,7 +32,7 @@ pub struct Array {
 
 #[derive(Clone)]
 enum Storage {
-    /// A `Vec` of the element's type; for bools, perhaps of `u8`.
+    /// A `Vec` or a `Lent` of the element's type; for bools, perhaps of `u8`.
     Host(Arc<dyn Elements>),
     Resident(Unit, Engine, Arc<Buffer>),
 }
@@ -41,6 +44,19 @@ pub(crate) trait Elements: Any + Send + Sync {
 impl<T: Element> Elements for Vec<T> {
     fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(self)
+    }
+}
+
+/// Elements in a GPU's pinned memory.
+struct Lent<T> {
+    loan: Loan,
+    /// Chosen where `T` is known to be no bool.
+    cast: fn(&[u8]) -> &[T],
+}
+
+impl<T: Element> Elements for Lent<T> {
+    fn bytes(&self) -> &[u8] {
+        &self.loan
     }
 }
 
@@ -71,15 +87,15 @@ impl Array {
     /// The elements, if they are numbers of type `T` and lie on the host.
     pub fn as_slice<T: Element>(&self) -> Option<&[T]> {
         let Storage::Host(elements) = &self.storage else { return None };
-        let elements: &Vec<T> =
-            (&**elements as &dyn Any).downcast_ref().filter(|_| self.dtype() == T::DTYPE)?;
-        Some(elements)
+        let elements = (self.dtype() == T::DTYPE).then_some(&**elements as &dyn Any)?;
+        let lent = || elements.downcast_ref().map(|Lent::<T> { loan, cast }| cast(loan));
+        elements.downcast_ref::<Vec<T>>().map(Vec::as_slice).or_else(lent)
     }
 
     /// The same array in host memory.
     pub fn to_host(&self) -> Result<Array> {
         let Storage::Resident(_, engine, buffer) = &self.storage else { return Ok(self.clone()) };
-        let mut elements = zeroed(&self.layout)?;
+        let mut elements = room(&self.layout, None)?;
         engine.download(buffer, elements.bytes_mut()).map_err(Error::from_gpu)?;
         Ok(Blank::Host(elements).filled(self.layout.clone()))
     }
@@ -89,7 +105,7 @@ impl Array {
         self.clone().into_vec()
     }
 
-    /// The elements, which must be of type `T`. They are not copied if nothing else holds them.
+    /// The elements, which must be of type `T`. They are not copied if they lie on the heap and nothing else holds them.
     pub fn into_vec<T: Element>(self) -> Result<Vec<T>> {
         let elements = match self.storage {
             _ if self.dtype() != T::DTYPE => {
@@ -98,6 +114,9 @@ impl Array {
             Storage::Resident(..) => return self.to_host()?.into_vec(),
             Storage::Host(elements) => elements,
         };
+        if let Some(Lent::<T> { loan, cast }) = (&*elements as &dyn Any).downcast_ref() {
+            return Ok(cast(loan).to_vec());
+        }
         if !(&*elements as &dyn Any).is::<Vec<T>>() {
             return Ok(elements.bytes().iter().map(|&byte| T::from_word(byte.into())).collect());
         }
@@ -128,13 +147,25 @@ impl Array {
         }
     }
 
+    /// An array whose bytes `fill` writes, where [`Blank::on_host`] finds room.
+    pub(crate) fn filled_by(
+        layout: &Layout,
+        pinned: Option<Backend>,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<Array> {
+        let mut blank = Blank::on_host(layout, pinned)?;
+        let Target::Host(bytes) = blank.target() else { unreachable!("room on the host") };
+        fill(bytes)?;
+        Ok(blank.filled(layout.clone()))
+    }
+
     pub(crate) fn copy_to(backend: Backend, layout: Layout, bytes: &[u8]) -> Result<Array> {
         let blank = match backend.engine()?.filter(|_| !bytes.is_empty()) {
             Some(engine) => {
                 Blank::Resident(backend.unit, engine.upload(bytes).map_err(Error::from_gpu)?.into(), engine)
             }
             None => {
-                let mut elements = zeroed(&layout)?;
+                let mut elements = room(&layout, None)?;
                 elements.bytes_mut().copy_from_slice(bytes);
                 Blank::Host(elements)
             }
@@ -181,9 +212,19 @@ impl<T: Element + bytemuck::Pod> Writable for Vec<T> {
     }
 }
 
-fn zeroed(layout: &Layout) -> Result<Box<dyn Writable>> {
-    fn of<T: Element + bytemuck::Pod>(len: usize) -> Option<Box<dyn Writable>> {
-        Some(Box::new(bytemuck::try_zeroed_vec::<T>(len).ok()?))
+impl<T: Element> Writable for Lent<T> {
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        &mut self.loan
+    }
+}
+
+/// Room in a loan of the right size, or else on the heap.
+fn room(layout: &Layout, loan: Option<Loan>) -> Result<Box<dyn Writable>> {
+    fn of<T: Element + bytemuck::Pod>(len: usize, loan: Option<Loan>) -> Option<Box<dyn Writable>> {
+        Some(match loan {
+            Some(loan) => Box::new(Lent::<T> { loan, cast: bytemuck::cast_slice }),
+            None => Box::new(bytemuck::try_zeroed_vec::<T>(len).ok()?),
+        })
     }
     let make = match layout.dtype {
         DType::Bool | DType::U8 => of::<u8>,
@@ -197,7 +238,7 @@ fn zeroed(layout: &Layout) -> Result<Box<dyn Writable>> {
         DType::F32 => of::<f32>,
         DType::F64 => of::<f64>,
     };
-    make(layout.size()).ok_or_else(|| {
+    make(layout.size(), loan).ok_or_else(|| {
         Error::device(format!("no memory for an array of {} {}", layout.dtype, Shape(&layout.shape)))
     })
 }
@@ -217,7 +258,15 @@ impl Blank {
             let buffer = engine.gpu().buffer(layout.size() * layout.dtype.size()).map_err(Error::device)?;
             return Ok(Blank::Resident(backend.unit, buffer.into(), engine));
         }
-        zeroed(layout).map(Blank::Host)
+        Blank::on_host(layout, None)
+    }
+
+    /// In the pinned memory of the back end's GPU, if one is given and that pays and it has some; otherwise on the heap.
+    pub fn on_host(layout: &Layout, pinned: Option<Backend>) -> Result<Blank> {
+        let bytes = layout.size().saturating_mul(layout.dtype.size());
+        let engine =
+            pinned.filter(|_| bytes >= LEAST_PINNED_BYTES).map(Backend::engine).transpose()?.flatten();
+        room(layout, engine.and_then(|engine| engine.gpu().lend(bytes))).map(Blank::Host)
     }
 
     pub fn target(&mut self) -> Target<'_> {

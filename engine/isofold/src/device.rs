@@ -2,8 +2,10 @@
 
 use crate::backend::{Backend, Unit};
 use crate::error::{Error, Result};
-use crate::{Arg, Array, Counters, Kernel, list};
+use crate::{Arg, Array, Counters, Element, Kernel, list};
+use bytemuck::Pod;
 use isofold_drivers::Api;
+use isofold_types::{Layout, Shape, checked_size};
 use std::num::NonZero;
 use std::sync::LazyLock;
 
@@ -18,6 +20,8 @@ pub struct Device {
     plain: bool,
     threads: usize,
     tuning: u64,
+    /// Whether it is a farm's worker, whose results come and go often enough to be worth pinning.
+    pub(crate) in_farm: bool,
 }
 
 impl Device {
@@ -48,7 +52,7 @@ impl Device {
             let is = |word: &str| name.trim().eq_ignore_ascii_case(word);
             ((!is("auto")).then(|| Unit::parse(name)).transpose()?, is("cpu"))
         };
-        let device = Device { unit, plain, threads: *CORES, tuning: 0 };
+        let device = Device { unit, plain, threads: *CORES, tuning: 0, in_farm: false };
         for backend in unit.into_iter().flat_map(|unit| device.on(unit).members()) {
             backend.cpu()?;
             backend.engine()?;
@@ -98,6 +102,28 @@ impl Device {
         }
     }
 
+    /// An array in host memory whose elements `fill` writes, all of them, since they start with unspecified values.
+    ///
+    /// For a GPU it is pinned memory from a bounded pool, from which a stencil's grids go to the device without a
+    /// copy on the host. Past the bound, and for other devices, it is on the heap.
+    ///
+    /// ```
+    /// # use isofold::{Device, Kernel};
+    /// let device = Device::open("cpu")?;
+    /// let frame = device.stage(&[480, 640], |pixels: &mut [u8]| pixels.fill(2))?;
+    /// assert_eq!(Kernel::trace(|[x]| x.sum()).run::<u64>(&device, &frame)?, 614_400);
+    /// # Ok::<(), isofold::Error>(())
+    /// ```
+    pub fn stage<T: Element + Pod>(&self, shape: &[usize], fill: impl FnOnce(&mut [T])) -> Result<Array> {
+        if checked_size(shape).is_none() {
+            return Err(Error::input(format!("an array of shape {} is too large", Shape(shape))));
+        }
+        Array::filled_by(&Layout::dense(T::DTYPE, shape), self.unit.map(|unit| self.on(unit)), |bytes| {
+            fill(bytemuck::cast_slice_mut(bytes));
+            Ok(())
+        })
+    }
+
     /// What this process has asked of the GPU so far, or of all the different GPUs in a list; `None` for the CPU
     /// and for `auto`.
     pub fn counters(&self) -> Option<Counters> {
@@ -116,6 +142,7 @@ impl Device {
             plain: entry.plain,
             threads,
             tuning,
+            ..*self
         };
         self.on(unit).members().into_iter().zip(entries).map(member).collect()
     }

@@ -137,8 +137,11 @@ impl Job<'_> {
             .iter()
             .any(|source| matches!(source, Source::Resident(_)))
             .then_some(self.ready.backend);
-        let mut blanks: Vec<Blank> =
-            self.results().iter().map(|layout| Blank::new(layout, resident)).collect::<Result<_>>()?;
+        let blank = |layout| match resident {
+            None => Blank::on_host(layout, self.device.in_farm.then_some(self.ready.backend)),
+            Some(_) => Blank::new(layout, resident),
+        };
+        let mut blanks: Vec<Blank> = self.results().iter().map(blank).collect::<Result<_>>()?;
         self.fill(blanks.iter_mut().map(Blank::target).collect())?;
         R::from_arrays(
             blanks

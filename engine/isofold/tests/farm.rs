@@ -1,6 +1,6 @@
 //! Streams of jobs, as a user runs them. Channels and barriers force each order of events; no test reads a clock.
 
-use isofold::{Array, Device, Farm, Kernel};
+use isofold::{Array, Device, Farm, Kernel, Mode, Stencil};
 use std::collections::HashSet;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -155,14 +155,88 @@ fn one_worker_sums_1000_ones_then_600() {
     a_shorter_job_sees_nothing_of_a_longer("cpu");
 }
 
+/// Makes every worker take one job, and gives the workers' devices.
+fn devices_of(name: &str, workers: usize) -> Vec<String> {
+    let all = Barrier::new(workers);
+    let work = move |device: &Device, len| {
+        all.wait();
+        let (total, ones) = (Kernel::trace(|[x]| x.sum()), vec![1f32; len]);
+        let job = total.prepare(device, &ones).unwrap();
+        assert_eq!(job.run::<f32>().unwrap(), len as f32);
+        job.device()
+    };
+    let mut devices: Vec<String> = farm(name, workers).map(vec![1000; workers], work).unwrap().collect();
+    devices.sort();
+    devices
+}
+
+#[test]
+fn workers_take_the_devices_in_turn() {
+    assert_eq!(devices_of("cpu:scalar,cpu", 3), ["cpu", "cpu:scalar", "cpu:scalar"]);
+}
+
+#[test]
+fn a_staged_array_is_like_any_other() {
+    let device = Device::open("cpu").unwrap();
+    assert!(device.stage(&[0, 3], |room: &mut [f64]| assert!(room.is_empty())).is_ok());
+    let error = device.stage(&[usize::MAX, 2], |_: &mut [u8]| unreachable!()).unwrap_err();
+    assert!(error.to_string().contains("too large"), "{error}");
+    images_of_mixed_sizes("cpu");
+}
+
+/// Rolls each image by a row and adds 1. Half are staged, and all results are kept.
+fn images_of_mixed_sizes(name: &str) {
+    let device = Device::open(name).unwrap();
+    let down = Stencil::parse("u = u[-1,0]", None, &["u"]).unwrap().with_boundary(Mode::Wrap);
+    let next = Kernel::trace(|[x]| x + 1);
+    let pixel = |job: usize, cell: usize| (cell * 7 + job) as u16 % 60_000;
+    let work = |device: &Device, (job, shape): (usize, [usize; 2])| -> isofold::Result<Array> {
+        let pixels: Vec<u16> = (0..shape[0] * shape[1]).map(|cell| pixel(job, cell)).collect();
+        let image = match job % 2 {
+            0 => device.stage(&shape, |room| room.copy_from_slice(&pixels))?,
+            _ => Array::new(pixels, &shape)?,
+        };
+        next.run(device, down.iterate(device, &image)?.get("u")?)
+    };
+    let shapes = [[2100, 1024], [2100, 1024], [300, 512], [400, 512], [16, 512], [16, 512]];
+    let run = |farm: Farm| {
+        let results: Vec<_> = thread::scope(|scope| {
+            farm.map_scoped(scope, shapes.into_iter().enumerate(), work).unwrap().collect()
+        });
+        for (job, (result, [rows, columns])) in results.into_iter().zip(shapes).enumerate() {
+            let (result, cells) = (result.unwrap(), rows * columns);
+            let wanted: Vec<u16> =
+                (0..cells).map(|cell| pixel(job, (cell + cells - columns) % cells) + 1).collect();
+            assert!(
+                result.as_slice::<i16>().is_none() && result.as_slice() == Some(&wanted[..]),
+                "job {job}"
+            );
+            assert!(result.into_vec::<u16>().unwrap() == wanted, "job {job}");
+        }
+        device.counters().map(|counters| (counters.allocations, counters.compilations, counters.disk_hits))
+    };
+    // One worker makes the same requests each time.
+    let one = Farm::new(&device).with_workers(1);
+    let [_, warm, again] = [(); 3].map(|()| run(one.clone()));
+    assert_eq!(warm, again, "a warm stream allocates and compiles nothing");
+    run(Farm::new(&device));
+}
+
+/// One test for each GPU, since all in a process share its counters.
+fn on_a_gpu(name: &str) {
+    images_of_mixed_sizes(name);
+    a_shorter_job_sees_nothing_of_a_longer(name);
+    assert_eq!(devices_of(&format!("cpu,{name}"), 2), ["cpu", name]);
+}
+
 #[test]
 #[ignore = "needs an OpenCL device"]
 fn opencl_streams() {
-    a_shorter_job_sees_nothing_of_a_longer("opencl");
+    on_a_gpu("opencl:0");
 }
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn cuda_streams() {
-    a_shorter_job_sees_nothing_of_a_longer("cuda");
+    on_a_gpu("cuda:0");
 }

@@ -34,6 +34,7 @@ on_each_api!(
     memory::random_commands_match_a_model,
     memory::a_bad_range_or_owner_is_refused,
     memory::dropped_memory_is_reused,
+    memory::loans_are_known_by_address_bounded_and_reused,
     memory::memory_dropped_in_use_is_not_reused_early,
     queues::the_device_is_described,
     queues::events_order_two_queues,

@@ -95,6 +95,20 @@ pub fn dropped_memory_is_reused(gpu: &Gpu) {
     }
 }
 
+pub fn loans_are_known_by_address_bounded_and_reused(gpu: &Gpu) {
+    let (loan, staging) = (gpu.lend(1000).unwrap(), gpu.pinned(1000).unwrap());
+    assert!(loan.len() == 1000 && gpu.has_lent(&loan) && gpu.has_lent(&loan[999..]));
+    assert!(!gpu.has_lent(&staging) && !gpu.has_lent(&[0; 8]) && !open(gpu.info().api).has_lent(&loan));
+    assert!(gpu.lend(0).is_none() && gpu.lend(usize::MAX).is_none());
+    drop(loan);
+    assert!(!gpu.has_lent(&gpu.pinned(1024).unwrap()));
+
+    let all = |bytes| std::iter::from_fn(|| gpu.lend(bytes)).take(100).collect::<Vec<_>>().len();
+    let (count, allocations) = (all(57 << 20), gpu.counters().allocations);
+    assert!((4..=32).contains(&count), "{count}");
+    assert_eq!((all(64 << 20), gpu.counters().allocations), (count, allocations));
+}
+
 pub fn memory_dropped_in_use_is_not_reused_early(gpu: &Gpu) {
     let (slow, fast) = (gpu.queue().unwrap(), gpu.queue().unwrap());
     let run = function(gpu, SCRAMBLE);

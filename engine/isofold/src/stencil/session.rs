@@ -7,7 +7,7 @@ use super::run::{Course, Live};
 use super::sweepers::Started;
 use crate::array::Blank;
 use crate::error::{Error, Result};
-use crate::{Array, Device, Layout, Scalar, Stencil, job};
+use crate::{Array, Device, Scalar, Stencil, job};
 use isofold_cpu::FloatMode;
 use isofold_gpu::{Source, Target};
 use isofold_graph::stencil::{Leg, Verdict};
@@ -154,6 +154,7 @@ impl<'a> Session<'a> {
         let (own, backend) = (&ready.settled.states[state], ready.backend);
         let is_resident = held.iter().any(|held| held.arg().unit().is_some());
         let stays = last && is_resident && !own.layout.shape.is_empty();
+        let pinned = device.in_farm.then_some(backend);
         match &mut self.engine {
             _ if !self.has_swept => {
                 let copy = apply("x", held[own.argument].arg(), device)?;
@@ -162,18 +163,20 @@ impl<'a> Session<'a> {
             Engine::General(general) if stays || (last && backend.engine()?.is_none()) => {
                 general.take(state, &own.layout)
             }
-            Engine::General(general) => filled(&own.layout, |bytes| general.read(state, bytes)),
+            Engine::General(general) => {
+                Array::filled_by(&own.layout, pinned, |bytes| general.read(state, bytes))
+            }
             Engine::Fused(fused, sweeper) => match fused.fields.iter().position(|&other| other == state) {
                 Some(field) => match (sweeper, backend.engine()?) {
                     (Started::Gpu(sweeper), Some(engine)) if stays => {
                         let buffer = sweeper.copy_field(field).map_err(Error::from_gpu)?;
                         Ok(Blank::Resident(backend.unit, buffer.into(), engine).filled(own.layout.clone()))
                     }
-                    (sweeper, _) => {
-                        filled(&own.layout, |bytes| sweeper.read(field, 0, bytes).map_err(Error::device))
-                    }
+                    (sweeper, _) => Array::filled_by(&own.layout, pinned, |bytes| {
+                        sweeper.read(field, 0, bytes).map_err(Error::device)
+                    }),
                 },
-                None => filled(&own.layout, |bytes| {
+                None => Array::filled_by(&own.layout, pinned, |bytes| {
                     let scalar =
                         fused.scalars.iter().position(|&other| other == state).expect("a field or a scalar");
                     bytes.copy_from_slice(&leg.scalars[scalar].to_le_bytes()[..bytes.len()]);
@@ -182,14 +185,6 @@ impl<'a> Session<'a> {
             },
         }
     }
-}
-
-/// An array on the host whose bytes `fill` writes.
-fn filled(layout: &Layout, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Array> {
-    let mut room = Blank::new(layout, None)?;
-    let Target::Host(bytes) = room.target() else { unreachable!("room on the host") };
-    fill(bytes)?;
-    Ok(room.filled(layout.clone()))
 }
 
 impl Live for Session<'_> {

@@ -106,14 +106,14 @@ impl Farm {
     /// The device of each worker.
     fn devices(&self, most_jobs: usize) -> Vec<Device> {
         let (members, threads) = (self.device.members(), self.device.threads());
-        let each = if members.iter().any(|member| member.counters().is_some()) { GPU_WORKERS } else { 1 };
+        let each = if self.device.counters().is_some() { GPU_WORKERS } else { 1 };
         let wanted = self.workers.unwrap_or(threads.max(each * members.len()));
         let workers = wanted.min(most_jobs).min(self.capacity.unwrap_or(usize::MAX)).clamp(1, MOST_WORKERS);
-        members
-            .iter()
-            .cycle()
-            .take(workers)
-            .map(|member| member.clone().with_threads(threads / workers))
-            .collect()
+        let worker = |member: &Device| {
+            let mut device = member.clone().with_threads(threads / workers);
+            device.in_farm = true;
+            device
+        };
+        members.iter().cycle().take(workers).map(worker).collect()
     }
 }
