@@ -27,6 +27,20 @@ def times(rng: np.random.Generator, size: int) -> Array:
     return rng.uniform(0, 10, size)
 
 
+def speeds(rng: np.random.Generator, size: int) -> Array:
+    """Squared Courant numbers at which a wave is stable."""
+    return rng.uniform(0.05, 0.15, size)
+
+
+def pixels(rng: np.random.Generator, size: int) -> Array:
+    """Dim enough that many Sobel responses stay below 255."""
+    return rng.integers(0, 96, size, np.uint8)
+
+
+def cells(rng: np.random.Generator, size: int) -> Array:
+    return rng.integers(0, 2, size, np.uint8)
+
+
 def wide(rng: np.random.Generator, size: int) -> Array:
     """Every exponent from the subnormals up, less the few that would make the sum overflow."""
     return np.asarray(np.ldexp(rng.uniform(-1, 1, size), rng.integers(-1074, 1010, size, np.int32)))

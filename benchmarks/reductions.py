@@ -54,7 +54,8 @@ def isofold(
 
     def start(machine: Machine) -> Side:
         device, upload = machine.device(family, threads), family != "cpu" and not from_host
-        call = Call(machine.library, work.kernel, work.make(), device=device, threads=threads, upload=upload)
+        call = Call(machine.library, work.kernel, work.make(), device=device, threads=threads)
+        call.bind(work.arrays, upload=upload)
 
         def error() -> float:
             call.run()

@@ -21,6 +21,10 @@ class Side:
     """A larger error fails the row. A peer's is only reported."""
     linger: float = 0.0
     """The seconds for which its threads may spin after a call."""
+    repeats: int = 1
+    """How often one call does the work. Times are reported for once."""
+    clock: Callable[[], float] | None = None
+    """Stands in for `call` where that has to set up first: it gives the seconds of the work alone."""
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,8 @@ Outcome = Raced | Spread | Absent
 
 
 def seconds_per_call(side: Side, calls: int) -> float:
+    if side.clock:
+        return sum(side.clock() for _ in range(calls)) / calls
     call = side.call
     start = time.perf_counter()
     for _ in range(calls):
@@ -67,7 +69,7 @@ def seconds_per_call(side: Side, calls: int) -> float:
 
 
 def sample(side: Side, calls: int) -> float:
-    if calls > 1:
+    if calls > 1 and not side.clock:
         side.call()  # Neither side pays for a switch of GPU context, or for waking its threads.
     seconds = seconds_per_call(side, calls)
     if side.linger:
@@ -95,7 +97,7 @@ def race(sides: Sequence[Side], rounds: int) -> Raced:
     """Time our side and the peer's by turns, and then check what they answer."""
     calls = [warm_up(side) for side in sides]
     turns = [[sample(side, count) for side, count in zip(sides, calls, strict=True)] for _ in range(rounds)]
-    seconds = np.array(turns).T
+    seconds = np.array(turns).T / [[side.repeats] for side in sides]
     speeds = np.array([[side.amount] for side in sides]) / seconds / 1e9
     ours, peer = (Score(Spread.of(seconds[n]), Spread.of(speeds[n]), checked_error(sides[n])) for n in (0, 1))
     return Raced(ours, peer, Spread.of(speeds[0] / speeds[1]))

@@ -8,6 +8,15 @@ from benchmarks.reductions import Reduction
 from benchmarks.rows import Contender, Side
 
 
+def cuda_torch(machine: Machine) -> Any:
+    # A pool of compiler processes would be starting up while later rows are timed.
+    os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
+    torch = machine.package("torch")
+    if not torch.cuda.is_available():
+        raise Skip("needs a CUDA build of PyTorch")
+    return torch
+
+
 def pytorch(work: Reduction, *, compiled: bool) -> Contender:
     """A scalar ends in pinned host memory; an array stays on the card."""
     term, axis = work.term, work.axis
@@ -16,11 +25,7 @@ def pytorch(work: Reduction, *, compiled: bool) -> Contender:
         return term(*tensors).sum(axis)
 
     def start(machine: Machine) -> Side:
-        # A pool of compiler processes would be starting up while later rows are timed.
-        os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
-        torch = machine.package("torch")
-        if not torch.cuda.is_available():
-            raise Skip("needs a CUDA build of PyTorch")
+        torch = cuda_torch(machine)
         tensors = [torch.from_numpy(array).cuda() for array in work.arrays]
         compute = torch.compile(function, dynamic=False, fullgraph=True) if compiled else function
         first = compute(*tensors)

@@ -1,27 +1,46 @@
-//! A kernel with its device and arguments, run as a user would run it.
+//! A kernel or a stencil with its device and arguments, run as a user would run it.
 
-use isofold::{Arg, Array, Device, Kernel, Layout, View};
+use crate::stopwatch::Stopwatch;
+use isofold::{Arg, Array, Device, Farm, Kernel, Layout, Stencil, View};
+use std::time::Duration;
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 enum Argument {
     Borrowed(View<'static>),
-    Uploaded(Array),
+    Owned(Array),
+    Number(f64),
+}
+
+impl Argument {
+    fn arg(&self) -> Arg<'_> {
+        match self {
+            Argument::Borrowed(view) => view.into(),
+            Argument::Owned(array) => array.into(),
+            Argument::Number(value) => (*value).into(),
+        }
+    }
+}
+
+pub enum Work {
+    Kernel(Kernel),
+    /// `None` only while its limit is being changed.
+    Stencil(Option<Stencil>),
 }
 
 /// All that one timed call needs, and its latest results.
 pub struct Call {
     device: Device,
-    kernel: Kernel,
+    work: Work,
     arguments: Vec<Argument>,
     results: Vec<Array>,
 }
 
 impl Call {
-    pub fn open(device: &str, threads: usize, kernel: &str, names: &[&str]) -> Result<Call> {
+    pub fn open(device: &str, threads: usize, work: Work) -> Result<Call> {
         Ok(Call {
             device: Device::open(device)?.with_threads(threads),
-            kernel: Kernel::parse(kernel, names)?,
+            work,
             arguments: Vec::new(),
             results: Vec::new(),
         })
@@ -29,19 +48,57 @@ impl Call {
 
     pub fn bind(&mut self, view: View<'static>, upload: bool) -> Result<()> {
         let argument =
-            if upload { Argument::Uploaded(self.device.upload(view)?) } else { Argument::Borrowed(view) };
+            if upload { Argument::Owned(self.device.upload(view)?) } else { Argument::Borrowed(view) };
         self.arguments.push(argument);
         Ok(())
     }
 
-    pub fn run(&mut self) -> Result<()> {
-        self.results.clear();
-        let arguments = self.arguments.iter().map(|argument| match argument {
-            Argument::Borrowed(view) => Arg::from(view),
-            Argument::Uploaded(array) => Arg::from(array),
-        });
-        self.results = self.kernel.run(&self.device, arguments.collect::<Vec<_>>())?;
+    pub fn stage(&mut self, shape: &[usize], bytes: &[u8]) -> Result<()> {
+        let array = self.device.stage(shape, |room| room.copy_from_slice(bytes))?;
+        self.arguments.push(Argument::Owned(array));
         Ok(())
+    }
+
+    pub fn bind_number(&mut self, value: f64) {
+        self.arguments.push(Argument::Number(value));
+    }
+
+    pub fn run(&mut self) -> Result<()> {
+        let Work::Kernel(kernel) = &self.work else { return Err("this is no kernel".into()) };
+        self.results.clear();
+        self.results =
+            kernel.run(&self.device, self.arguments.iter().map(Argument::arg).collect::<Vec<_>>())?;
+        Ok(())
+    }
+
+    pub fn iterate(&mut self, lead: u64, sweeps: u64) -> Result<Duration> {
+        let Work::Stencil(place) = &mut self.work else { return Err("this is no stencil".into()) };
+        let stencil = place.take().ok_or("the stencil is lost")?.with_max_iter(sweeps);
+        let (stencil, mut stopwatch) = (place.insert(stencil), Stopwatch::after_sweep(lead));
+        self.results.clear();
+        let arguments: Vec<Arg> = self.arguments.iter().map(Argument::arg).collect();
+        let solution = stencil.iterate_with(&self.device, arguments, &mut stopwatch)?;
+        if solution.iterations != sweeps {
+            return Err(
+                format!("it stopped after {} sweeps: {:?}", solution.iterations, solution.stop).into()
+            );
+        }
+        self.results =
+            solution.names().map(|name| solution.get(name).cloned()).collect::<isofold::Result<_>>()?;
+        self.results.extend(solution.residual().map(|residual| Array::from(vec![residual.to_f64()])));
+        Ok(stopwatch.elapsed)
+    }
+
+    pub fn stream(&mut self, keep: bool) -> Result<()> {
+        let Work::Stencil(Some(stencil)) = &self.work else { return Err("this is no stencil".into()) };
+        let work = |device: &Device, job: &Argument| stencil.iterate(device, job.arg())?.take(0);
+        self.results.clear();
+        std::thread::scope(|scope| {
+            for result in Farm::new(&self.device).map_scoped(scope, &self.arguments, work)? {
+                self.results.extend(Some(result?).filter(|_| keep));
+            }
+            Ok(())
+        })
     }
 
     pub fn fetch(&mut self, number: usize) -> Result<(Layout, &[u8])> {
