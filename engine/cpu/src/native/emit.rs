@@ -16,34 +16,42 @@ const AHEAD: i32 = 2048;
 
 const _: () = assert!(TEMPORARIES as usize + MOST_LIVE <= 16);
 
-pub(super) fn emit(body: &Loop<'_>, wide: bool) -> Vec<u8> {
-    // A rehearsal shows which registers are left for constants.
-    let mut rehearsal = Emitter::new(body, wide, 16);
-    rehearsal.vector(0);
-    let mut emitter = Emitter::new(body, wide, TEMPORARIES + rehearsal.registers.len() as Vector);
-    emitter.function();
-    emitter.out.bytes
+/// The code, and the elements of a round: a power of two.
+pub(super) fn emit(body: &Loop<'_>, wide: bool) -> (Vec<u8>, usize) {
+    // A rehearsal shows how many registers a vector needs.
+    let mut rehearsal = Emitter::new(body, wide, 1, 16);
+    rehearsal.vectors(0);
+    let live = rehearsal.registers.len();
+    let ways = if 2 * live <= MOST_LIVE { 2 } else { 1 };
+    let mut emitter = Emitter::new(body, wide, ways, TEMPORARIES + (live * ways) as Vector);
+    let round = (ways * emitter.lanes()).max(LINE / body.size());
+    emitter.function(round);
+    (emitter.out.bytes, round)
 }
 
 pub(super) struct Emitter<'a> {
     pub body: &'a Loop<'a>,
     pub out: Assembler,
-    /// The member that each register after the temporaries holds.
+    /// How many vectors are computed side by side, so that one need not wait for its last instruction.
+    ways: usize,
+    /// The member that each register of a way holds.
     registers: Vec<Option<Value>>,
     /// The register of the first constant. The others follow, as far as there are registers.
     first_constant: Vector,
     /// The first element of the present vector, counted from that of the round.
     element: usize,
+    /// The block whose address was read last.
+    in_rdx: Option<usize>,
 }
 
 impl<'a> Emitter<'a> {
-    fn new(body: &'a Loop<'a>, wide: bool, first_constant: Vector) -> Self {
+    fn new(body: &'a Loop<'a>, wide: bool, ways: usize, first_constant: Vector) -> Self {
         let out = Assembler { bytes: Vec::new(), wide, double: body.size() == 8 };
-        Emitter { body, out, registers: Vec::new(), first_constant, element: 0 }
+        Emitter { body, out, registers: Vec::new(), ways, first_constant, element: 0, in_rdx: None }
     }
 
     /// The arguments are in `rdi`, `rsi`, `rdx` and `rcx`, as System V has it.
-    fn function(&mut self) {
+    fn function(&mut self, round: usize) {
         let (inputs, blocks) = (self.body.inputs.len(), self.body.inputs.len() + self.body.outputs.len());
         let pointers = POINTERS.map(General).into_iter().take(blocks);
         pointers.clone().skip(SCRATCH_POINTERS).for_each(|register| self.out.push(register));
@@ -54,27 +62,38 @@ impl<'a> Emitter<'a> {
         self.out.mov(RAX, Place::Register(RDX.0));
         let start = self.out.open_loop();
         for block in (0..self.body.streams).chain([inputs]) {
-            let address = self.address(block, AHEAD);
-            self.out.prefetch(address);
+            for element in (0..round).step_by(LINE / self.size(block)) {
+                self.element = element;
+                let address = self.address(block);
+                self.out.prefetch(Address { offset: address.offset + AHEAD, ..address });
+            }
         }
-        let round = LINE / self.body.size();
-        (0..round)
-            .step_by(if self.out.wide { round } else { round / 2 })
-            .for_each(|element| self.vector(element));
-        self.out.close_loop(start, round as u8, RCX);
+        (0..round).step_by(self.ways * self.lanes()).for_each(|first| self.vectors(first));
+        self.out.close_loop(start, round as i32, RCX);
         pointers.skip(SCRATCH_POINTERS).rev().for_each(|register| self.out.pop(register));
         self.out.leave();
     }
 
-    /// The present vector of a block, or some bytes after it. It is good until the next call.
-    fn address(&mut self, block: usize, ahead: i32) -> Address {
+    fn lanes(&self) -> usize {
+        (if self.out.wide { 64 } else { 32 }) / self.body.size()
+    }
+
+    fn size(&self, block: usize) -> usize {
+        self.body.inputs.get(block).map_or(self.body.size(), |&input| self.body.tape.dtype(input).size())
+    }
+
+    /// The present vector of a block. It is good until the next call.
+    fn address(&mut self, block: usize) -> Address {
         let base = POINTERS.get(block).map_or(RDX, |&register| General(register));
-        if base == RDX {
+        if base == RDX && self.in_rdx.replace(block) != Some(block) {
             self.out.mov(RDX, entry(block));
         }
-        let scale =
-            self.body.inputs.get(block).map_or(self.body.size(), |&input| self.body.tape.dtype(input).size());
-        Address { base, scale, offset: (self.element * scale) as i32 + ahead }
+        Address { base, scale: self.size(block), offset: (self.element * self.size(block)) as i32 }
+    }
+
+    /// The present vector's register of a number.
+    fn own(&self, number: usize) -> Vector {
+        TEMPORARIES + (number * self.ways + self.element / self.lanes() % self.ways) as Vector
     }
 
     pub fn constant(&self, number: usize) -> Place {
@@ -86,14 +105,14 @@ impl<'a> Emitter<'a> {
     pub fn known(&self, value: Value) -> Option<Place> {
         let word = self.body.words.iter().position(|&word| word == value).map(|word| self.constant(word));
         let member = self.registers.iter().position(|&member| member == Some(value));
-        word.or(member.map(|number| Place::Register(TEMPORARIES + number as Vector)))
+        word.or(member.map(|number| Place::Register(self.own(number))))
     }
 
     /// Where a value is. It is good until the next call.
     pub fn place(&mut self, value: Value) -> Place {
         self.known(value).unwrap_or_else(|| {
             let block = self.body.inputs.iter().position(|&input| input == value).expect("an input");
-            Place::Memory(self.address(block, 0))
+            Place::Memory(self.address(block))
         })
     }
 
@@ -108,10 +127,9 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Computes every member for one vector of elements.
-    fn vector(&mut self, element: usize) {
+    /// Computes every member for a vector of each way, from the element `first` on.
+    fn vectors(&mut self, first: usize) {
         let Loop { tape, members, inputs, outputs, .. } = self.body;
-        self.element = element;
         for (at, &member) in members.iter().enumerate() {
             let is_needed = |value: &Value| {
                 members[at + 1..].iter().any(|later| tape.insts[later.0].op.operands().contains(value))
@@ -120,13 +138,16 @@ impl<'a> Emitter<'a> {
             let free = after.iter().position(Option::is_none).unwrap_or(after.len());
             after.resize(after.len().max(free + 1), None);
             after[free] = Some(member);
-            let to = TEMPORARIES + free as Vector;
-            self.instruction(&tape.insts[member.0], to);
-            self.registers = after;
-            if let Some(output) = outputs.iter().position(|&output| output == member) {
-                let address = self.address(inputs.len() + output, 0);
-                self.out.vector(Opcode::STORE, to, 0, Place::Memory(address));
+            for way in 0..self.ways {
+                self.element = first + way * self.lanes();
+                let to = self.own(free);
+                self.instruction(&tape.insts[member.0], to);
+                if let Some(output) = outputs.iter().position(|&output| output == member) {
+                    let address = self.address(inputs.len() + output);
+                    self.out.vector(Opcode::STORE, to, 0, Place::Memory(address));
+                }
             }
+            self.registers = after;
         }
     }
 }

@@ -13,7 +13,7 @@ pub(crate) use routine::Routine;
 
 use isofold_graph::tape::{Tape, Value};
 
-/// The bytes of each result that one round of a loop computes.
+/// The bytes of a cache line, and of the widest vector.
 const LINE: usize = 64;
 /// The most members of a loop that may be waiting for a use at once. Each takes a register.
 pub(crate) const MOST_LIVE: usize = 13;

@@ -20,9 +20,11 @@ pub(crate) struct Routine {
     /// Never writable while it is executable.
     code: Mmap,
     /// The size of the results' elements.
-    pub size: usize,
+    size: usize,
     /// That of each input's.
     sizes: Vec<usize>,
+    /// The elements of a round: a power of two.
+    round: usize,
     outputs: usize,
     constants: usize,
 }
@@ -30,7 +32,7 @@ pub(crate) struct Routine {
 impl Routine {
     /// `None` if this processor or this system cannot have one.
     pub fn new(target: Target, body: &Loop<'_>) -> Option<Routine> {
-        let bytes = match target.isa() {
+        let (bytes, round) = match target.isa() {
             Isa::Avx2 => emit(body, false),
             Isa::Avx512 => emit(body, true),
             Isa::Scalar | Isa::Neon => return None,
@@ -41,6 +43,7 @@ impl Routine {
             code: code.make_exec().ok()?,
             size: body.size(),
             sizes: body.inputs.iter().map(|&input| body.tape.dtype(input).size()).collect(),
+            round,
             outputs: body.outputs.len(),
             constants: body.words.len() + Loop::MASKS,
         })
@@ -66,19 +69,19 @@ impl Routine {
         scratch: &mut Block,
         outputs: &mut [&mut [u8]],
     ) {
-        let (round, bytes) = (LINE >> self.size.ilog2(), len * self.size);
+        let (round, pitch, bytes) = (self.round, self.round * self.size, len * self.size);
         if len >= round {
             return self.rounds(inputs, constants, len, outputs);
         }
         // A short block is padded with zeros, which are never slow to compute with.
         let (copies, results) =
-            scratch.room((inputs.len() + outputs.len()) * LINE).split_at_mut(inputs.len() * LINE);
+            scratch.room((inputs.len() + outputs.len()) * pitch).split_at_mut(inputs.len() * pitch);
         copies.fill(0);
-        for ((copy, input), size) in copies.chunks_mut(LINE).zip(inputs).zip(&self.sizes) {
+        for ((copy, input), size) in copies.chunks_mut(pitch).zip(inputs).zip(&self.sizes) {
             copy[..len * size].copy_from_slice(&input[..len * size]);
         }
-        let mut results: SmallVec<[_; 4]> = results.chunks_mut(LINE).collect();
-        self.rounds(&copies.chunks(LINE).collect::<SmallVec<[_; 8]>>(), constants, round, &mut results);
+        let mut results: SmallVec<[_; 4]> = results.chunks_mut(pitch).collect();
+        self.rounds(&copies.chunks(pitch).collect::<SmallVec<[_; 8]>>(), constants, round, &mut results);
         outputs
             .iter_mut()
             .zip(results)
@@ -87,7 +90,7 @@ impl Routine {
 
     /// The last round overlaps the one before it.
     fn rounds(&self, inputs: &[&[u8]], constants: &[u8], len: usize, outputs: &mut [&mut [u8]]) {
-        let round = LINE >> self.size.ilog2();
+        let round = self.round;
         assert!(inputs.len() == self.sizes.len() && outputs.len() == self.outputs);
         assert!(constants.len() >= self.constants * LINE && (round..usize::MAX / LINE).contains(&len));
         let mut blocks = SmallVec::<[*mut u8; 32]>::new();

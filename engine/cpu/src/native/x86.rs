@@ -173,9 +173,9 @@ impl Assembler {
     }
 
     /// Adds `step` to `rax`, and goes back to `start` if that is still below `end`.
-    pub fn close_loop(&mut self, start: usize, step: u8, end: General) {
-        self.general(&[0x83], 0, Place::Register(RAX.0));
-        self.bytes.push(step);
+    pub fn close_loop(&mut self, start: usize, step: i32, end: General) {
+        self.general(&[0x81], 0, Place::Register(RAX.0));
+        self.bytes.extend(step.to_le_bytes());
         self.general(&[0x3B], RAX.0, Place::Register(end.0));
         let distance = start as i32 - (self.bytes.len() + 6) as i32;
         self.bytes.extend([0x0F, 0x82].into_iter().chain(distance.to_le_bytes()));
