@@ -7,7 +7,8 @@ use std::num::NonZero;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Common {
-    /// auto, cpu, cpu:scalar, cpu:avx2, cpu:avx512, cpu:neon, cuda, cuda:N, opencl, opencl:N, or all to compare them
+    /// auto, cpu, cpu:scalar, cpu:avx2, cpu:avx512, cpu:neon, cuda, cuda:N, opencl, opencl:N; a list, to share the
+    /// work; or all, to compare them
     #[arg(long, global = true, default_value = "auto")]
     device: String,
     /// The most CPU threads to use; by default, one for each core
@@ -31,6 +32,13 @@ impl Common {
             return Ok(Choice::All);
         }
         self.open(&self.device).map(Choice::One)
+    }
+
+    /// The flags that ask for the same again.
+    pub fn words(&self) -> Vec<String> {
+        let device = (self.device != "auto").then(|| ["--device".into(), self.device.clone()]);
+        let threads = self.threads.map(|threads| ["--threads".into(), threads.to_string()]);
+        device.into_iter().chain(threads).flatten().chain(self.json.then(|| "--json".into())).collect()
     }
 
     /// Opens any device, with the number of threads that was asked for.

@@ -3,7 +3,8 @@
 use crate::failure::{Failure, Result};
 use crate::report::{Report, duration, table};
 use crate::resident;
-use isofold::{Layout, Scalar};
+use crate::values::Dense;
+use isofold::{Array, Layout, Scalar};
 use serde_json::json;
 use std::time::{Duration, Instant};
 
@@ -32,6 +33,18 @@ pub fn difference(layout: &Layout, want: &[u8], got: &[u8]) -> Option<String> {
     let element = (piece * PIECE..want.len()).find(|&at| want[at] != got[at])? / size;
     let [want, got] = [want, got].map(|bytes| Scalar::read(layout.dtype, &bytes[element * size..]));
     Some(format!("element {element} is {got} ({:#x}), not {want} ({:#x})", got.word(), want.word()))
+}
+
+/// Describes the first difference between two lists of labelled results.
+pub fn first_difference(want: &[(String, Array)], got: &[(String, Array)]) -> Option<String> {
+    want.iter().zip(got).find_map(|((label, want), (_, got))| {
+        let (want, got) = (Dense::from(want), Dense::from(got));
+        let found = match want.shape == got.shape {
+            true => difference(&Layout::dense(want.dtype, want.shape), want.bytes, got.bytes)?,
+            false => "the size differs".into(),
+        };
+        Some(format!("in `{label}`, {found}"))
+    })
 }
 
 /// How one device fared.

@@ -10,6 +10,10 @@ pub enum Failure {
     Input(String),
     /// A device or the system failed.
     System(String),
+    /// A loop ended without converging. Its results are written.
+    Unconverged(String),
+    /// A signal asked the work to stop. What there was is written.
+    Interrupted(i32, String),
 }
 
 pub type Result<T> = std::result::Result<T, Failure>;
@@ -23,11 +27,19 @@ macro_rules! refuse {
 pub(crate) use refuse;
 
 impl Failure {
-    pub fn status(&self) -> ExitCode {
-        ExitCode::from(match self {
-            Failure::System(_) => 1,
-            Failure::Input(_) => 2,
-        })
+    /// Tells the user, and gives the exit status.
+    pub fn conclude(&self) -> ExitCode {
+        let (kind, status) = match self {
+            Failure::System(_) => ("error", 1),
+            Failure::Input(_) => ("error", 2),
+            Failure::Unconverged(_) => ("not converged", 3),
+            Failure::Interrupted(signal, _) => ("interrupted", 128 + *signal as u8),
+        };
+        crate::report::tell(kind, self);
+        if let Failure::Interrupted(signal, _) = self {
+            crate::interrupt::obey(*signal);
+        }
+        ExitCode::from(status)
     }
 
     /// The same failure, said to concern `subject`.
@@ -35,6 +47,8 @@ impl Failure {
         match self {
             Failure::Input(cause) => Failure::Input(format!("{subject}: {cause}")),
             Failure::System(cause) => Failure::System(format!("{subject}: {cause}")),
+            Failure::Unconverged(cause) => Failure::Unconverged(format!("{subject}: {cause}")),
+            Failure::Interrupted(..) => self,
         }
     }
 }
@@ -59,7 +73,8 @@ impl From<isofold_files::Error> for Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Failure::Input(cause) | Failure::System(cause)) = self;
+        use Failure::*;
+        let (Input(cause) | System(cause) | Unconverged(cause) | Interrupted(_, cause)) = self;
         f.write_str(cause)
     }
 }

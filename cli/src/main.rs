@@ -1,6 +1,6 @@
 //! The `isofold` command: arguments go in; a report, perhaps files, and an exit status come out.
 //!
-//! Each command is one file in [`commands`], which turns its arguments into a [`Report`]. The other modules are
+//! Each command is one module in [`commands`], which turns its arguments into a [`Report`]. The other modules are
 //! what commands share.
 
 #![forbid(unsafe_code)]
@@ -8,13 +8,17 @@
 mod commands;
 mod common;
 mod compare;
+mod destinations;
 mod failure;
+mod interrupt;
 mod monitor;
 mod outputs;
 mod report;
 mod resident;
 mod sources;
+mod stream;
 mod values;
+mod words;
 
 use clap::Parser;
 use commands::Command;
@@ -27,10 +31,11 @@ Examples:
   isofold example eval demo
   isofold eval 'sum(((y - model) / sigma)**2)' demo/measurements.csv
   isofold eval 'mean(float32(random(1e8, seed=1)))' --device all
+  isofold iterate 'u = (u[-1,0] + u[1,0] + u[0,-1] + u[0,1]) / 4' u=plate.npy --max-iter 100 --out plate.npy
 
-Exit status: 0 done, 1 a device or the system failed, 2 bad usage or input.";
+Exit status: 0 done, 1 a device or the system failed, 2 bad usage or input, 3 not converged.";
 
-/// Fused map and reduce with the same bits on CPU SIMD, CUDA and OpenCL
+/// Fused maps, reductions and stencil loops with the same bits on CPU SIMD, CUDA and OpenCL
 #[derive(Parser)]
 #[command(name = "isofold", version, after_help = AFTER_HELP)]
 struct Cli {
@@ -44,9 +49,6 @@ fn main() -> ExitCode {
     let Cli { command, common } = Cli::parse();
     match command.run(&common).and_then(|report: Report| report.print(common.json)) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => {
-            report::tell("error", &failure);
-            failure.status()
-        }
+        Err(failure) => failure.conclude(),
     }
 }

@@ -40,9 +40,21 @@ impl Monitor {
         }
     }
 
-    /// Prints a warning without tearing the bar.
+    /// Moves the bar to `done` of the total, and renames the work.
+    pub fn reach(&self, done: u64, work: impl FnOnce() -> String) {
+        if self.painter.is_some() {
+            self.bar.set_message(work());
+            self.bar.set_position(done);
+        }
+    }
+
+    /// Lets `print` write without tearing the bar.
+    pub fn suspend<R>(&self, print: impl FnOnce() -> R) -> R {
+        self.bar.suspend(print)
+    }
+
     pub fn warn(&self, warning: &str) {
-        self.bar.suspend(|| crate::report::tell("warning", &warning));
+        self.suspend(|| crate::report::tell("warning", &warning));
     }
 }
 

@@ -1,9 +1,11 @@
 //! `--out` arguments and a job's results go in; room for every result comes out, and then the files.
 
 use crate::failure::{Failure, Result, refuse};
+use crate::report::counted;
 use crate::resident;
 use crate::sources::is_identifier;
-use isofold::Layout;
+use crate::values::Dense;
+use isofold::{Array, Layout};
 use isofold_files::{Finished, Output, Scratch};
 use isofold_types::Shape;
 use std::collections::HashSet;
@@ -31,21 +33,27 @@ pub fn assign(arguments: &[String], labels: &[String], layouts: &[Layout]) -> Re
     let arrays: Vec<usize> =
         left.iter().copied().filter(|&result| !layouts[result].shape.is_empty()).collect();
     let one_each = |results: &[usize]| results.iter().map(|&result| vec![result]).collect();
-    let is = |path: &Path, format: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(format));
     let shares: Vec<Vec<usize>> = match unnamed[..] {
         [] => Vec::new(),
         _ if unnamed.len() == left.len() => one_each(&left),
-        [only] if is(only, "npz") && !left.is_empty() => vec![left],
+        [only] if has_extension(only, "npz") && !left.is_empty() => vec![left],
         _ if unnamed.len() == arrays.len() => one_each(&arrays),
-        [only] if (is(only, "csv") || is(only, "tsv")) && !left.is_empty() => vec![left],
+        [only] if (has_extension(only, "csv") || has_extension(only, "tsv")) && !left.is_empty() => {
+            vec![left]
+        }
         _ => return Err(mismatch(arguments.len(), labels, layouts)),
     };
     assigned.extend(unnamed.into_iter().map(PathBuf::from).zip(shares));
     Ok(assigned)
 }
 
+/// Whether the path ends in this extension, in any letter case.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 /// The result that `NAME=FILE` picks, and its path. Labels and paths may both hold `=`.
-fn picked<'a>(argument: &'a str, labels: &[String]) -> Result<Option<(usize, &'a str)>> {
+pub fn picked<'a>(argument: &'a str, labels: &[String]) -> Result<Option<(usize, &'a str)>> {
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();
     for (at, _) in argument.match_indices('=') {
         if let Some(result) = labels.iter().position(|label| squeezed(label) == squeezed(&argument[..at])) {
@@ -55,7 +63,7 @@ fn picked<'a>(argument: &'a str, labels: &[String]) -> Result<Option<(usize, &'a
     let in_folder = Path::new(argument).parent().is_some_and(Path::is_dir);
     match argument.split_once('=') {
         Some((name, _)) if is_identifier(name) && !in_folder => refuse!(
-            "--out {argument}: no result is named `{name}`; the results are {}. Name one in the expression, as in \
+            "--out {argument}: no result is named `{name}`; the results are {}. Assign it, as in \
              `{name} = ...`, or write ./{argument} if that is the path",
             listed(labels.iter().map(|label| format!("`{label}`")))
         ),
@@ -64,7 +72,6 @@ fn picked<'a>(argument: &'a str, labels: &[String]) -> Result<Option<(usize, &'a
 }
 
 fn mismatch(files: usize, labels: &[String], layouts: &[Layout]) -> Failure {
-    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let results =
         labels.iter().zip(layouts).map(|(label, layout)| format!("`{label}` {}", Shape(&layout.shape)));
     let histogram = match labels.iter().any(|label| label.contains("histogram(") && label.ends_with(")[1]")) {
@@ -76,20 +83,21 @@ fn mismatch(files: usize, labels: &[String], layouts: &[Layout]) -> Failure {
     Failure::Input(format!(
         "--out names {}, but the expression has {}: {}. Give a file for each result or for each array, one npz or \
          CSV file for all, or pick one with NAME=FILE{histogram}",
-        counted(files, "file"),
-        counted(labels.len(), "result"),
+        counted(files as u64, "file"),
+        counted(labels.len() as u64, "result"),
         listed(results)
     ))
 }
 
-fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
+/// The first few items, with commas between.
+pub fn listed(items: impl ExactSizeIterator<Item = String>) -> String {
     const SHOWN: usize = 8;
     let rest = if items.len() > SHOWN { ", ..." } else { "" };
     items.take(SHOWN).collect::<Vec<_>>().join(", ") + rest
 }
 
 /// What a file calls each result: its label if that is an identifier, and otherwise `arr_0`, as NumPy does.
-fn keys(labels: &[String]) -> Vec<String> {
+pub fn keys(labels: &[String]) -> Vec<String> {
     let (mut used, reserved) = (HashSet::new(), labels.iter().collect::<HashSet<_>>());
     let key = |(number, label): (usize, &String)| {
         if is_identifier(label) && used.insert(label.clone()) {
@@ -104,9 +112,48 @@ fn keys(labels: &[String]) -> Vec<String> {
     labels.iter().enumerate().map(key).collect()
 }
 
+/// Files in the making. Until they are committed, no path changes.
+#[derive(Default)]
+pub struct Files(Vec<(PathBuf, Output)>);
+
+impl Files {
+    /// Fails now if the file cannot hold such arrays, cannot be written, or is among the others.
+    pub fn create<'a>(
+        &mut self,
+        path: &Path,
+        arrays: impl Iterator<Item = (&'a str, &'a Layout)>,
+    ) -> Result<&mut Output> {
+        let arrays: Vec<_> = arrays.map(|(key, layout)| (key, layout.dtype, &layout.shape)).collect();
+        let output = Output::create(path, &arrays)?;
+        if let Some((other, _)) = self.0.iter().find(|(_, other)| other.target() == output.target()) {
+            refuse!("two outputs, {} and {}, are the same file", other.display(), path.display());
+        }
+        self.0.push((path.into(), output));
+        Ok(&mut self.0.last_mut().expect("just pushed").1)
+    }
+
+    /// Adds a file of arrays that are at hand.
+    pub fn add(&mut self, path: &Path, arrays: &[(String, Array)]) -> Result<()> {
+        let layouts: Vec<_> =
+            arrays.iter().map(|(_, array)| Layout::dense(array.dtype(), array.shape())).collect();
+        let output = self.create(path, arrays.iter().map(|(key, _)| key.as_str()).zip(&layouts))?;
+        for (buffer, (_, array)) in output.buffers().into_iter().zip(arrays) {
+            buffer.copy_from_slice(Dense::from(array).bytes);
+        }
+        Ok(())
+    }
+
+    /// Writes every file in full, and only then puts them in place.
+    pub fn commit(self) -> Result<()> {
+        let finished = self.0.into_iter().map(|(_, output)| output.finish());
+        Ok(finished.collect::<isofold_files::Result<Vec<_>>>()?.into_iter().try_for_each(Finished::commit)?)
+    }
+}
+
 /// Memory for each result, which is a file if it is large. Until it is committed, no path changes.
 pub struct Room {
-    files: Vec<(Assignment, Output)>,
+    assignments: Vec<Assignment>,
+    files: Files,
     /// The results that no file takes.
     loose: Vec<(usize, Scratch)>,
 }
@@ -115,17 +162,11 @@ impl Room {
     /// Fails now if a file cannot be written, or a disk lacks the space.
     pub fn new(assignments: Vec<Assignment>, labels: &[String], layouts: &[Layout]) -> Result<Room> {
         let keys = keys(labels);
-        let mut room = Room { files: Vec::new(), loose: Vec::new() };
-        for (path, results) in assignments {
-            let arrays = results.iter().map(|&at| (&keys[at], layouts[at].dtype, &layouts[at].shape));
-            let output = Output::create(&path, &arrays.collect::<Vec<_>>())?;
-            if let Some(((other, _), _)) =
-                room.files.iter().find(|(_, other)| other.target() == output.target())
-            {
-                refuse!("two outputs, {} and {}, are the same file", other.display(), path.display());
-            }
-            room.files.push(((path, results), output));
+        let mut files = Files::default();
+        for (path, results) in &assignments {
+            files.create(path, results.iter().map(|&at| (keys[at].as_str(), &layouts[at])))?;
         }
+        let mut room = Room { assignments, files, loose: Vec::new() };
         for (result, layout) in layouts.iter().enumerate() {
             let bytes = layout.size() * layout.dtype.size();
             if room.path(result).is_none() {
@@ -140,16 +181,13 @@ impl Room {
 
     /// The file that takes a result.
     pub fn path(&self, result: usize) -> Option<&Path> {
-        self.files
-            .iter()
-            .find(|((_, results), _)| results.contains(&result))
-            .map(|((path, _), _)| path.as_path())
+        self.assignments.iter().find(|(_, results)| results.contains(&result)).map(|(path, _)| path.as_path())
     }
 
     /// Each result's bytes, in order.
     pub fn buffers(&mut self) -> Vec<&mut [u8]> {
-        let filed = (self.files.iter_mut())
-            .flat_map(|((_, results), output)| results.iter().copied().zip(output.buffers()));
+        let filed = (self.assignments.iter().zip(&mut self.files.0))
+            .flat_map(|((_, results), (_, output))| results.iter().copied().zip(output.buffers()));
         let loose = self.loose.iter_mut().map(|(result, scratch)| (*result, &mut **scratch));
         let mut buffers: Vec<_> = filed.chain(loose).collect();
         buffers.sort_by_key(|(result, _)| *result);
@@ -159,7 +197,6 @@ impl Room {
     /// Writes every file in full, and only then puts them in place.
     pub fn commit(self) -> Result<()> {
         drop(self.loose);
-        let finished = self.files.into_iter().map(|(_, output)| output.finish());
-        Ok(finished.collect::<isofold_files::Result<Vec<_>>>()?.into_iter().try_for_each(Finished::commit)?)
+        self.files.commit()
     }
 }

@@ -11,24 +11,48 @@ pub struct Report {
     pub json: Value,
     /// What went wrong, if there is still something to show.
     pub failure: Option<Failure>,
+    /// Whether standard output carries a video, so that the report goes to standard error.
+    pub aside: bool,
+    /// Whether a stream's rows have been printed already. In JSON they are the members of the first key's list.
+    pub begun: bool,
 }
 
 impl Report {
     pub fn new(text: String, json: Value) -> Report {
-        Report { text, json, failure: None }
+        Report { text, json, failure: None, aside: false, begun: false }
     }
 
-    /// Writes one form to standard output. A reader that has left, as `head` does, is no failure.
-    pub fn print(self, json: bool) -> Result<()> {
-        let text = if json { self.json.to_string() } else { self.text };
-        let mut stdout = io::stdout().lock();
-        match writeln!(stdout, "{}", text.trim_end()).and_then(|()| stdout.flush()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                Err(Failure::System(format!("standard output: {error}")))
-            }
-            _ => self.failure.map_or(Ok(()), Err),
-        }
+    /// Adds the text of `--explain`.
+    pub fn explain(&mut self, explanation: &str) {
+        self.text = format!("{}\n\n{}", explanation.trim_end(), self.text);
+        self.json["explain"] = explanation.into();
     }
+
+    /// Writes one form.
+    pub fn print(self, json: bool) -> Result<()> {
+        let mut text = if json { self.json.to_string() } else { self.text };
+        if self.begun {
+            text = if json { text.split_off(text.find(']').unwrap_or(0)) } else { format!("\n{text}") };
+        }
+        print(&format!("{}\n", text.trim_end()), self.aside)?;
+        self.failure.map_or(Ok(()), Err)
+    }
+}
+
+/// Writes to standard output, or `aside` to standard error. A reader that has left, as `head` does, is no failure.
+pub fn print(text: &str, aside: bool) -> Result<()> {
+    let mut out: Box<dyn Write> = if aside { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::System(format!("standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A count with its noun, as in "1 sweep" and "2 sweeps".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Writes to standard error. If that is closed, there is nobody left to tell.

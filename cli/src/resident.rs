@@ -7,7 +7,7 @@
 use isofold_files::Evictor;
 use std::fs::File;
 use std::io::{Read, Seek};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -21,6 +21,7 @@ const WATCH_EVERY: Duration = Duration::from_millis(1);
 
 static DECLARED: AtomicUsize = AtomicUsize::new(0);
 static TABLES: AtomicUsize = AtomicUsize::new(0);
+static UNBOUNDED: AtomicBool = AtomicBool::new(false);
 static GAUGE: OnceLock<Mutex<Gauge>> = OnceLock::new();
 
 struct Gauge {
@@ -41,7 +42,7 @@ impl Gauge {
 
 /// Counts bytes that may be mapped from a file. Once there are many, [`trim`] starts to act.
 pub fn declare(bytes: usize) {
-    if DECLARED.fetch_add(bytes, Relaxed).saturating_add(bytes) <= CEILING {
+    if UNBOUNDED.load(Relaxed) || DECLARED.fetch_add(bytes, Relaxed).saturating_add(bytes) <= CEILING {
         return;
     }
     let gauge = Gauge { status: File::open("/proc/self/status").ok(), guessed: 0, ceiling: CEILING };
@@ -54,6 +55,11 @@ pub fn declare(bytes: usize) {
             }
         });
     }
+}
+
+/// Lets all that is declared from now on stay mapped, for work that reads its data over and over.
+pub fn keep_all() {
+    UNBOUNDED.store(true, Relaxed);
 }
 
 /// Lets arrays of this many bytes stay mapped, on top of the ceiling. Gathers would otherwise map them over and over.

@@ -1,6 +1,8 @@
 //! A result's bytes go in; JSON that reads back to the same bits, or a short preview, comes out.
 
-use isofold::{DType, Layout, Scalar};
+use crate::report::table;
+use isofold::{Array, DType, Layout, Scalar};
+use isofold_files::Plane;
 use isofold_types::Shape;
 use serde_json::{Value, json};
 
@@ -12,6 +14,30 @@ const SHOWN_WHOLE: usize = 50;
 const EDGE: usize = 3;
 /// About how long a line of a preview may be.
 const LINE: usize = 72;
+/// The most characters of a label that a table shows.
+const LABEL_WIDTH: usize = 48;
+
+/// A table of results, and the JSON of each. A result has a label, and perhaps a file that took it.
+pub fn tabulate<'a>(
+    results: impl Iterator<Item = (&'a str, Dense<'a>, Option<String>)>,
+) -> (String, Vec<Value>) {
+    let describe = |(label, array, file): (&str, Dense, Option<String>)| {
+        let (mut preview, mut result) = (array.preview(), array.json());
+        result["label"] = json!(label);
+        if let Some(file) = file {
+            preview += &format!("\n-> {file}");
+            result["file"] = json!(file);
+        }
+        ([abridged(label), array.describe(), preview], result)
+    };
+    let (rows, objects): (Vec<_>, _) = results.map(describe).unzip();
+    (table(["result", "type", "value"], rows), objects)
+}
+
+/// A label as a table shows it.
+pub fn abridged(label: &str) -> String {
+    label.char_indices().nth(LABEL_WIDTH).map_or(label.into(), |(end, _)| format!("{}...", &label[..end]))
+}
 
 /// A float32 is given as the float64 of the same value, which reads back exactly as either.
 pub fn number(value: Scalar) -> Value {
@@ -26,14 +52,26 @@ pub fn number(value: Scalar) -> Value {
 /// Elements in C order.
 #[derive(Clone, Copy)]
 pub struct Dense<'a> {
-    dtype: DType,
-    shape: &'a [usize],
-    bytes: &'a [u8],
+    pub dtype: DType,
+    pub shape: &'a [usize],
+    pub bytes: &'a [u8],
+}
+
+impl<'a> From<&'a Array> for Dense<'a> {
+    fn from(array: &'a Array) -> Dense<'a> {
+        let bytes = array.as_bytes().expect("the command leaves no array on a GPU");
+        Dense { dtype: array.dtype(), shape: array.shape(), bytes }
+    }
 }
 
 impl<'a> Dense<'a> {
     pub fn new(layout: &'a Layout, bytes: &'a [u8]) -> Dense<'a> {
         Dense { dtype: layout.dtype, shape: &layout.shape, bytes }
+    }
+
+    /// The same as an image's samples.
+    pub fn plane(self) -> Plane<'a> {
+        Plane { dtype: self.dtype, shape: self.shape, bytes: self.bytes }
     }
 
     /// The type, and an array's shape.

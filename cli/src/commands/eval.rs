@@ -2,16 +2,18 @@
 
 use crate::common::{Choice, Common, every_device};
 use crate::compare::{Trial, add_trials, best_time, difference};
-use crate::failure::{Failure, Result, refuse};
+use crate::destinations::Destinations;
+use crate::failure::{Failure, Result};
 use crate::monitor::Monitor;
 use crate::outputs::{Room, assign};
-use crate::report::{Report, table};
+use crate::report::Report;
 use crate::resident;
 use crate::sources::{SourceArgs, Value};
-use crate::values::Dense;
-use isofold::{Arg, Device, Job, Kernel, Traffic};
+use crate::stream::{Done, Run, StreamArgs};
+use crate::values::{Dense, abridged, tabulate};
+use crate::words;
+use isofold::{Arg, Array, Device, Job, Kernel, Traffic};
 use serde_json::json;
-use std::io::Read;
 use std::time::{Duration, Instant};
 
 const AFTER_HELP: &str = "\
@@ -34,8 +36,6 @@ const REPEAT_BELOW: f64 = 3.0;
 const FEW_ELEMENTS: u64 = 1 << 24;
 const REPEAT_FOR: Duration = Duration::from_millis(200);
 const MOST_RUNS: usize = 5;
-/// The most characters of a label that the table shows.
-const LABEL_WIDTH: usize = 48;
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
@@ -51,17 +51,26 @@ pub struct Args {
     #[arg(long)]
     explain: bool,
     #[command(flatten)]
+    stream: StreamArgs,
+    #[command(flatten)]
     sources: SourceArgs,
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<Report> {
-    let text = expression(&args.expression)?;
+    let text = words::code(&args.expression)?;
     let choice = common.choice()?;
     let mut sources = args.sources.open()?;
     let monitor = Monitor::new(common.json);
     sources.forgive_case(&text, &monitor);
     let kernel = Kernel::parse(&text, &sources.names())?;
     let values = sources.load(|name| kernel.uses(name), &monitor)?;
+    let streams = sources.into_streams(|name| kernel.uses(name));
+    if !streams.is_empty() {
+        let (destinations, explain) = (Destinations::new(&args.out, &words::assigned(&text))?, args.explain);
+        let run =
+            Run { args: &args.stream, common, monitor: &monitor, choice, streams, values, destinations };
+        return run.each_frame(move |device, values| frame(&kernel, device, &values, explain), |_| {});
+    }
     let arguments = values.iter().map(Value::arg).collect::<Result<_>>()?;
 
     let work = Work { args, kernel: &kernel, arguments, monitor: &monitor };
@@ -76,22 +85,20 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
     Ok(report)
 }
 
-/// The text that the EXPR argument stands for.
-fn expression(argument: &str) -> Result<String> {
-    /// More than the parser takes, so that it is the one to state the limit.
-    const MOST_BYTES: u64 = 16 << 20;
-    // EXPR may start with a sign, so an unknown option in front of it arrives here.
-    let option = argument.split('=').next().and_then(|head| head.strip_prefix("--"));
-    if option.is_some_and(|word| word.len() > 2 && word.chars().all(|c| c.is_ascii_alphabetic() || c == '-'))
-    {
-        refuse!("unknown option {argument}; see `isofold eval --help`");
-    }
-    let Some(path) = argument.strip_prefix('@') else { return Ok(argument.to_owned()) };
-    let mut text = String::new();
-    match std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES).read_to_string(&mut text)) {
-        Ok(_) => Ok(text),
-        Err(error) => refuse!("{path}: {error}"),
-    }
+/// The results for one frame of a stream.
+fn frame(kernel: &Kernel, device: &Device, values: &[Value], explain: bool) -> Result<Done> {
+    let job = kernel.prepare(device, values.iter().map(Value::arg).collect::<Result<Vec<_>>>()?)?;
+    let results: Vec<(String, Array)> = job.labels().iter().cloned().zip(job.run::<Vec<Array>>()?).collect();
+    let (_, objects) = tabulate(results.iter().map(|(label, array)| (label.as_str(), array.into(), None)));
+    let scalars = results.iter().filter(|(_, array)| array.shape().is_empty());
+    Ok(Done {
+        facts: json!({"device": job.device(), "results": objects}),
+        cells: scalars.map(|(label, array)| (abridged(label), Dense::from(array).preview())).collect(),
+        results,
+        measures: Vec::new(),
+        converged: true,
+        explanation: explain.then(|| job.explain()),
+    })
 }
 
 /// All that is the same on every device.
@@ -144,7 +151,7 @@ impl<'a> Work<'a> {
             let mut fill = || {
                 self.fill(&job, &mut room).map_err(|failure| match failure {
                     Failure::System(_) => failure.about(&id),
-                    Failure::Input(_) => failure,
+                    _ => failure,
                 })
             };
             let mut run = best_time(Duration::ZERO, 1, &mut fill)?;
@@ -166,10 +173,9 @@ impl<'a> Work<'a> {
     fn explain(&self, report: &mut Report, jobs: &[Job]) {
         if self.args.explain {
             let text = jobs.iter().map(Job::explain).collect::<Vec<_>>().join("\n");
-            report.text = format!("{text}\n{}", report.text);
             let pass = |pass: Traffic| json!({"bytes_read": pass.read, "bytes_written": pass.written});
             report.json["passes"] = jobs[0].traffic().into_iter().map(pass).collect();
-            report.json["explain"] = text.into();
+            report.explain(&text);
         }
     }
 }
@@ -191,18 +197,8 @@ fn first_difference(job: &Job, want: &mut Room, got: &mut Room) -> Option<String
 fn describe(device: &str, job: &Job, room: &mut Room) -> Report {
     let files: Vec<_> =
         (0..job.results().len()).map(|at| Some(room.path(at)?.display().to_string())).collect();
-    let (mut rows, mut results) = (Vec::new(), Vec::new());
-    for (at, bytes) in room.buffers().into_iter().enumerate() {
-        let (label, array) = (&job.labels()[at], Dense::new(&job.results()[at], bytes));
-        let (mut preview, mut result) = (array.preview(), array.json());
-        result["label"] = json!(label);
-        if let Some(file) = &files[at] {
-            preview += &format!("\n-> {file}");
-            result["file"] = json!(file);
-        }
-        let cut = label.char_indices().nth(LABEL_WIDTH).map(|(end, _)| format!("{}...", &label[..end]));
-        rows.push([cut.unwrap_or_else(|| label.clone()), array.describe(), preview]);
-        results.push(result);
-    }
-    Report::new(table(["result", "type", "value"], rows), json!({"device": device, "results": results}))
+    let results = job.labels().iter().zip(job.results()).zip(room.buffers()).zip(files);
+    let (text, results) =
+        tabulate(results.map(|(((label, layout), bytes), file)| (&**label, Dense::new(layout, bytes), file)));
+    Report::new(text, json!({"device": device, "results": results}))
 }

@@ -6,9 +6,9 @@ use crate::common::{Choice, Common};
 use crate::failure::{Failure, Result, refuse};
 use crate::outputs::Room;
 use crate::report::{Report, table};
+use crate::words::quoted;
 use isofold::Kernel;
 use serde_json::{Value, json};
-use std::borrow::Cow;
 use std::path::PathBuf;
 
 struct Example {
@@ -116,12 +116,4 @@ fn list() -> Report {
     let text = table(["example", "inputs"], rows) + "\nWrite one with `isofold example NAME [DIR]`.";
     let examples = EXAMPLES.map(|example| json!({"name": example.name, "about": example.about}));
     Report::new(text, json!({"examples": Value::from_iter(examples)}))
-}
-
-/// One word as a POSIX shell must be given it.
-fn quoted(word: &str) -> Cow<'_, str> {
-    if word.chars().all(|c| c.is_alphanumeric() || "_-./=:".contains(c)) {
-        return word.into();
-    }
-    format!("'{}'", word.replace('\'', r"'\''")).into()
 }

@@ -4,6 +4,7 @@ mod bench;
 mod devices;
 mod eval;
 mod example;
+mod iterate;
 
 use crate::common::Common;
 use crate::failure::Result;
@@ -11,8 +12,10 @@ use crate::report::Report;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Evaluate a NumPy-like expression over npy, npz or CSV files
+    /// Evaluate a NumPy-like expression over npy, npz, CSV or image files, or for each frame of a stream
     Eval(eval::Args),
+    /// Repeat a stencil over a grid until a test holds, or do so for each frame of a stream
+    Iterate(Box<iterate::Args>),
     /// List the devices, and say how to get the back ends that are missing
     Devices,
     /// Write generated inputs for a command, and show how to run it
@@ -25,6 +28,7 @@ impl Command {
     pub fn run(&self, common: &Common) -> Result<Report> {
         match self {
             Command::Eval(args) => eval::run(args, common),
+            Command::Iterate(args) => iterate::run(args, common),
             Command::Devices => devices::run(common),
             Command::Example(args) => example::run(args, common),
             Command::Bench(args) => bench::run(args, common),

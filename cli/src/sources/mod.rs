@@ -7,17 +7,17 @@ pub use spec::is_identifier;
 use crate::failure::{Result, refuse};
 use crate::monitor::Monitor;
 use crate::resident;
-use isofold::{Arg, Kernel, Scalar, View};
-use isofold_files::{Decimal, Delimiter, Options, Source, Stored};
+use isofold::{Arg, Array, DType, Kernel, Scalar, View};
+use isofold_files::{Decimal, Delimiter, Frames, Input, Options, Source, Stored};
 use spec::Spec;
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 /// The arguments of any command that binds names to data.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct SourceArgs {
     /// x=a.npy, x=a.npz:key, x=a.csv:column, x=1.5, or a bare file, which binds every name in it; - is standard
-    /// input
+    /// input. x=FOLDER of images and x=a.y4m are streams, whose frames are taken one by one
     #[arg(value_name = "SOURCE")]
     sources: Vec<String>,
     /// What separates cells: comma, semicolon, tab, pipe or blanks
@@ -54,18 +54,34 @@ struct Binding<'a> {
     rival: Option<&'a str>,
 }
 
+struct File<'a> {
+    path: &'a str,
+    absolute: PathBuf,
+    input: Input,
+}
+
+/// A folder or a video among the sources.
+pub struct Stream {
+    pub path: String,
+    pub frames: Frames,
+    /// The numbers of the names that each of its frames is bound to.
+    pub sources: Vec<usize>,
+}
+
 /// Open files, and the names that the arguments bind. No table has been parsed yet.
 #[derive(Default)]
 pub struct Sources<'a> {
-    files: Vec<(PathBuf, Source)>,
+    files: Vec<File<'a>>,
     bindings: Vec<Binding<'a>>,
     by_name: HashMap<String, usize>,
 }
 
 /// What a name stands for.
+#[derive(Clone)]
 pub enum Value {
     Number(Scalar),
     Array(Stored),
+    Computed(Array),
 }
 
 impl SourceArgs {
@@ -80,7 +96,13 @@ impl SourceArgs {
                 Spec::Number { name, value } => sources.bind(name, Origin::Number(value), text, true),
                 Spec::File { name, path, key } => {
                     let file = sources.file(path, &options)?;
-                    let source = &sources.files[file].1;
+                    let Input::Arrays(source) = &sources.files[file].input else {
+                        let (Some(name), None) = (name, key) else {
+                            refuse!("{text}: a folder or a video is a stream, and is bound as in u={path}");
+                        };
+                        sources.bind(name, Origin::File { file, position: None }, text, true);
+                        continue;
+                    };
                     let position = key.map(|key| source.find(key)).transpose()?;
                     let own = |at: usize| (source.names()[at].clone(), Some(at));
                     let arrays = match (name, position) {
@@ -99,12 +121,12 @@ impl SourceArgs {
 }
 
 impl<'a> Sources<'a> {
-    fn file(&mut self, path: &str, options: &Options) -> Result<usize> {
+    fn file(&mut self, path: &'a str, options: &Options) -> Result<usize> {
         let absolute = std::path::absolute(path).ok().filter(|_| path != "-").unwrap_or_else(|| path.into());
-        if let Some(file) = self.files.iter().position(|(other, _)| *other == absolute) {
+        if let Some(file) = self.files.iter().position(|other| other.absolute == absolute) {
             return Ok(file);
         }
-        self.files.push((absolute, Source::open(path, options)?));
+        self.files.push(File { path, absolute, input: Input::open(path, options)? });
         Ok(self.files.len() - 1)
     }
 
@@ -152,7 +174,7 @@ impl<'a> Sources<'a> {
     }
 
     /// A value for each of [`names`](Self::names). Only the arrays that are `used` are read, all those of a file
-    /// together; a number stands in for each of the others.
+    /// together; a number stands in for each of the others, and for each stream.
     pub fn load(&self, used: impl Fn(usize) -> bool, monitor: &Monitor) -> Result<Vec<Value>> {
         let used: Vec<bool> = (0..self.bindings.len()).map(used).collect();
         let mut wanted = vec![BTreeSet::new(); self.files.len()];
@@ -169,15 +191,32 @@ impl<'a> Sources<'a> {
             }
         }
         monitor.begin("reading", None);
-        let arrays =
-            self.files.iter().zip(wanted).map(|((_, source), wanted)| read(source, &wanted, monitor));
+        let arrays = self.files.iter().zip(wanted).map(|(file, wanted)| match &file.input {
+            Input::Arrays(source) => read(source, &wanted, monitor),
+            Input::Frames(_) => Ok(HashMap::new()),
+        });
         let arrays: Vec<_> = arrays.collect::<Result<_>>()?;
         let value = |(binding, used): (&Binding, bool)| match binding.origin {
             Origin::Number(number) => Value::Number(number),
-            Origin::File { file, position } if used => Value::Array(arrays[file][&position].clone()),
-            Origin::File { .. } => Value::Number(Scalar::new(false)),
+            Origin::File { file, position } if used => {
+                arrays[file].get(&position).cloned().map_or_else(Value::unused, Value::Array)
+            }
+            Origin::File { .. } => Value::unused(),
         };
         Ok(self.bindings.iter().zip(used).map(value).collect())
+    }
+
+    /// The streams that the `used` names are bound to.
+    pub fn into_streams(self, used: impl Fn(usize) -> bool) -> Vec<Stream> {
+        let stream = |(file, File { path, input, .. }): (usize, File)| {
+            let Input::Frames(frames) = input else { return None };
+            let is_bound =
+                |&number: &usize| self.bindings[number].origin == Origin::File { file, position: None };
+            let sources: Vec<usize> =
+                (0..self.bindings.len()).filter(is_bound).filter(|&at| used(at)).collect();
+            (!sources.is_empty()).then(|| Stream { path: path.into(), frames, sources })
+        };
+        self.files.into_iter().enumerate().filter_map(stream).collect()
     }
 }
 
@@ -197,10 +236,25 @@ fn read(
 }
 
 impl Value {
+    /// What stands in for a value that is not used.
+    pub fn unused() -> Value {
+        Value::Number(Scalar::new(false))
+    }
+
+    /// A result as a source. If it is `plain`, a scalar of a type that numbers have becomes a number again.
+    pub fn computed(array: Array, plain: bool) -> Result<Value> {
+        let is_number = matches!(array.dtype(), DType::Bool | DType::I64 | DType::U64 | DType::F64);
+        Ok(match plain && is_number && array.shape().is_empty() {
+            true => Value::Number(array.item()?),
+            false => Value::Computed(array),
+        })
+    }
+
     /// A number takes the type of the array that it meets, as a literal does.
     pub fn arg(&self) -> Result<Arg<'_>> {
         Ok(match self {
             Value::Array(array) => View::from_bytes(array.bytes(), array.layout().clone())?.into(),
+            Value::Computed(array) => array.into(),
             Value::Number(number) => (number.get::<bool>().map(Arg::from))
                 .or(number.get::<i64>().map(Arg::from))
                 .or(number.get::<u64>().map(Arg::from))

@@ -41,36 +41,6 @@ fn an_example_replaces_a_file_only_when_forced() {
 }
 
 #[test]
-#[cfg(unix)]
-fn the_printed_commands_run_in_a_shell() {
-    let folder = Folder::new();
-    let mut answers = serde_json::Map::new();
-    for example in items(&folder.run(&["example", "--json"]).json()["examples"]) {
-        let name = example["name"].as_str().unwrap();
-        let report = folder.run(&["example", name, "it's here/new", "--json"]).json();
-        for command in items(&report["commands"]).iter().rev() {
-            // A slow OpenCL compiler would make this test long.
-            let command = command.as_str().unwrap().replace("--device all", "--device cpu");
-            let line = format!("\"$0\" {} --json", command.strip_prefix("isofold ").unwrap());
-            let mut shell = std::process::Command::new("sh");
-            shell.args(["-c", &line, env!("CARGO_BIN_EXE_isofold")]).current_dir(folder.path(""));
-            let output = shell.output().unwrap();
-            assert!(output.status.success(), "{line}");
-            answers.insert(
-                name.into(),
-                serde_json::from_slice::<Value>(&output.stdout).unwrap()["results"].take(),
-            );
-        }
-    }
-    assert!(
-        (150.0..250.0).contains(&answers["eval"][0]["value"].as_f64().unwrap()),
-        "200 degrees of freedom"
-    );
-    assert_eq!(answers["cancellation"][1]["value"], 1000.0);
-    assert_eq!([&answers["frames"][0]["value"], &answers["frames"][1]["value"]], [40, 90]);
-}
-
-#[test]
 fn bench_counts_the_bytes_of_each_kernel() {
     let report = Folder::new().run(&["bench", "engine", "--size", "10", "--device", "cpu", "--json"]).json();
     assert_eq!((&report["device"], &report["elements"]), (&json!("cpu"), &json!(1024)));

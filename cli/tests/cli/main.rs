@@ -2,11 +2,17 @@
 
 mod commands;
 mod evaluation;
+#[cfg(unix)]
+mod examples;
+mod iteration;
 mod images;
 #[cfg(target_os = "linux")]
 mod long_runs;
 mod outputs;
 mod refusals;
+#[cfg(unix)]
+mod resuming;
+mod streams;
 
 use isofold::{DType, Element};
 use isofold_files::{Options, Output, Source};
@@ -81,9 +87,15 @@ impl Folder {
     fn pipe(&self, input: &[u8], arguments: &[&str]) -> Outcome {
         let mut child = self.command(arguments).spawn().unwrap();
         child.stdin.take().unwrap().write_all(input).unwrap();
-        let output = child.wait_with_output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Outcome { status: output.status.code(), stdout, stderr }
+        child.wait_with_output().unwrap().into()
+    }
+
+    /// Runs a line of shell, in which `$0` is the command.
+    #[cfg(unix)]
+    fn shell(&self, line: &str) -> Outcome {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", line, env!("CARGO_BIN_EXE_isofold")]).current_dir(self.0.path());
+        shell.output().unwrap().into()
     }
 
     fn run(&self, arguments: &[&str]) -> Outcome {
@@ -92,6 +104,17 @@ impl Folder {
 
     fn eval(&self, arguments: &[&str]) -> Outcome {
         self.run(&[&["eval", "--json"], arguments].concat())
+    }
+
+    fn iterate(&self, arguments: &[&str]) -> Outcome {
+        self.run(&[&["iterate", "--json"], arguments].concat())
+    }
+}
+
+impl From<std::process::Output> for Outcome {
+    fn from(output: std::process::Output) -> Outcome {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Outcome { status: output.status.code(), stdout, stderr }
     }
 }
 
@@ -104,7 +127,14 @@ impl Outcome {
 
     #[track_caller]
     fn json(&self) -> Value {
-        serde_json::from_str(self.text()).unwrap()
+        self.report(0)
+    }
+
+    /// The JSON of a run that ends with this status.
+    #[track_caller]
+    fn report(&self, status: i32) -> Value {
+        assert_eq!(self.status, Some(status), "{}", self.stderr);
+        serde_json::from_str(&self.stdout).unwrap()
     }
 
     /// The `value` or `values` of each result.

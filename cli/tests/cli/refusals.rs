@@ -47,7 +47,7 @@ fn a_bad_source_is_named() {
         (&["x=missing.npy"], &["missing.npy: no such file"]),
         (&["x=1,5"], &["not a number"]),
         (&["1.5"], &["x=1.5"]),
-        (&["x=."], &["folder"]),
+        (&["."], &["folder", "u=."]),
         (&["x=-"], &["standard input", "empty"]),
         (&["x=1", "x=2"], &["`x` is bound twice, by x=1 and by x=2"]),
     ];

@@ -1,0 +1,119 @@
+//! A stopped loop goes in; a file and a command that continue it come out. And the way back, for `--resume`.
+//!
+//! The file is an npz of every source that the step uses, as it stands after the last sweep, so continuing needs
+//! neither the first inputs, which an output may have replaced, nor `--init`.
+
+use super::problem::Problem;
+use super::snapshots;
+use crate::common::Common;
+use crate::failure::{Result, refuse};
+use crate::outputs::{Files, has_extension};
+use crate::sources::Value;
+use crate::words::quoted;
+use isofold::{Array, Device, Solution};
+use isofold_files::{Options, Source};
+use std::path::{Path, PathBuf};
+
+/// The key of the count.
+const SWEEPS: &str = "_sweeps";
+/// What the key of a plain number starts with. As a scalar array, it would widen the arrays that it meets.
+const NUMBER: &str = "_number_";
+
+/// A file to continue from.
+pub struct Checkpoint {
+    path: PathBuf,
+    file: Source,
+    pub names: Vec<String>,
+    pub sweeps: u64,
+}
+
+impl Checkpoint {
+    pub fn open(path: &Path) -> Result<Checkpoint> {
+        let file = Source::open(path, &Options::default())?;
+        let keys = file.names().iter().filter(|key| *key != SWEEPS);
+        let names: Vec<String> = keys.map(|key| key.strip_prefix(NUMBER).unwrap_or(key).into()).collect();
+        let count = (names.len() < file.names().len()).then(|| file.read(&[SWEEPS])).transpose()?;
+        let Some(sweeps) = count.and_then(|count| count[0].values().next()?.get()) else {
+            refuse!("{}: this is no checkpoint, as it has no uint64 named `{SWEEPS}`", path.display());
+        };
+        Ok(Checkpoint { path: path.into(), file, names, sweeps })
+    }
+
+    pub fn value(&self, name: &str) -> Result<Value> {
+        let is_key = |key: &&String| key.strip_prefix(NUMBER).unwrap_or(key) == name;
+        let Some(key) = self.file.names().iter().find(is_key) else {
+            refuse!(
+                "{}: the step assigns `{name}`, but this checkpoint has no such array",
+                self.path.display()
+            );
+        };
+        let array = self.file.read(&[key])?.remove(0);
+        let number = array.values().next().filter(|_| key != name);
+        Ok(number.map_or(Value::Array(array), Value::Number))
+    }
+}
+
+/// Where the checkpoint goes: to `--checkpoint`, or else beside the first output.
+pub fn path(problem: &Problem) -> Result<PathBuf> {
+    match &problem.args.checkpoint {
+        Some(path) if has_extension(path.as_ref(), "npz") => Ok(path.into()),
+        Some(path) => refuse!("--checkpoint {path}: the name must end in .npz"),
+        None => {
+            let first = problem.destinations.paths().next().unwrap_or(Path::new("isofold"));
+            Ok(first.with_extension("resume.npz"))
+        }
+    }
+}
+
+/// `values` are the arguments that the loop started from.
+pub fn write(path: &Path, problem: &Problem, values: &[Value], solution: &Solution) -> Result<()> {
+    let host = Device::open("cpu")?;
+    let mut arrays = vec![(SWEEPS.to_owned(), Array::new(vec![solution.iterations], &[])?)];
+    for (number, (name, first)) in problem.names.iter().zip(values).enumerate() {
+        let value = match problem.stencil.assigns(number) {
+            true => Value::computed(solution.get(number)?.clone(), matches!(first, Value::Number(_)))?,
+            false if problem.stencil.uses(number) => first.clone(),
+            false => continue,
+        };
+        arrays.push(match value {
+            Value::Number(number) => (format!("{NUMBER}{name}"), host.upload(number)?),
+            Value::Computed(array) => (name.clone(), array),
+            Value::Array(_) => (name.clone(), host.upload(value.arg()?)?),
+        });
+    }
+    let mut files = Files::default();
+    files.add(path, &arrays)?;
+    files.commit()
+}
+
+/// The command that goes on from the checkpoint at `path`, which holds so many `sweeps`, up to `limit`.
+pub fn command(path: &Path, problem: &Problem, common: &Common, sweeps: u64, limit: u64) -> String {
+    let args = &problem.args;
+    let lengths: Vec<String> = args.shape.iter().map(usize::to_string).collect();
+    let options = [
+        ("--resume", Some(path.display().to_string())),
+        ("--until", args.until.clone()),
+        ("--check-every", (args.check_every > 1).then(|| args.check_every.to_string())),
+        ("--max-iter", Some(limit.to_string())),
+        ("--boundary", args.boundary.clone()),
+        ("--shape", (!lengths.is_empty()).then(|| lengths.join(","))),
+        ("--plot", args.plot.as_ref().map(|path| path.display().to_string())),
+        ("--snapshot", args.snapshot.as_deref().map(|pattern| snapshots::sequel(pattern, sweeps))),
+        ("--snapshot-every", args.snapshot_every.map(|every| every.to_string())),
+        ("--snapshot-of", args.snapshot_of.clone()),
+        ("--checkpoint", args.checkpoint.clone()),
+    ];
+    let outputs = args.out.iter().map(|out| ("--out", Some(out.clone())));
+    let program =
+        std::env::args_os().next().map_or("isofold".into(), |name| name.to_string_lossy().into_owned());
+    let mut words = vec![program, "iterate".into(), args.step.clone()];
+    for (option, value) in options.into_iter().chain(outputs) {
+        match value {
+            Some(value) if value.starts_with('-') => words.push(format!("{option}={value}")),
+            Some(value) => words.extend([option.into(), value]),
+            None => {}
+        }
+    }
+    words.extend(common.words());
+    words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,138 @@
+//! A running loop goes in; numbered files, or the frames of a video, come out.
+
+use super::problem::Problem;
+use crate::failure::{Failure, Result, refuse};
+use crate::outputs::{Files, has_extension, keys};
+use crate::sources::Value;
+use crate::values::Dense;
+use crate::words;
+use isofold::{Arg, Array, Device, Iteration, Kernel, Layout};
+use isofold_files::VideoWriter;
+use std::path::{Path, PathBuf};
+
+/// `--snapshot-of`: an expression in the names that the step assigns.
+pub struct Subject {
+    kernel: Kernel,
+    names: Vec<String>,
+}
+
+fn blame(error: isofold::Error) -> Failure {
+    Failure::from(error).about("--snapshot-of")
+}
+
+impl Subject {
+    pub fn new(argument: &str, assigned: &[String]) -> Result<Subject> {
+        let names: Vec<&str> = assigned.iter().map(String::as_str).collect();
+        let kernel = Kernel::parse(&words::code(argument)?, &names).map_err(blame)?;
+        Ok(Subject { kernel, names: assigned.to_vec() })
+    }
+
+    pub fn uses(&self, name: &str) -> bool {
+        self.names.iter().position(|own| own == name).is_some_and(|number| self.kernel.uses(number))
+    }
+
+    fn compute(&self, host: &Device, iteration: &mut Iteration) -> Result<Vec<(String, Array)>> {
+        let value = |(number, name): (usize, &String)| match self.kernel.uses(number) {
+            true => Ok(Value::Computed(iteration.get(name)?)),
+            false => Ok(Value::unused()),
+        };
+        let values: Vec<Value> = self.names.iter().enumerate().map(value).collect::<Result<_>>()?;
+        let arguments: Vec<Arg> = values.iter().map(Value::arg).collect::<Result<_>>()?;
+        let job = self.kernel.prepare(host, arguments).map_err(blame)?;
+        Ok(keys(job.labels()).into_iter().zip(job.run::<Vec<Array>>().map_err(blame)?).collect())
+    }
+}
+
+pub struct Snapshots<'a> {
+    problem: &'a Problem,
+    pattern: &'a str,
+    pub every: u64,
+    host: Device,
+    video: Option<VideoWriter>,
+}
+
+impl<'a> Snapshots<'a> {
+    pub fn new(problem: &'a Problem, pattern: &'a str, host: Device) -> Result<Snapshots<'a>> {
+        let video = is_video(pattern).then(|| VideoWriter::create(pattern)).transpose()?;
+        Ok(Snapshots { problem, pattern, every: problem.args.snapshot_every.unwrap_or(1), host, video })
+    }
+
+    /// The subject; or else every result for an npz, and the first array for any other file.
+    fn arrays(&self, iteration: &mut Iteration) -> Result<Vec<(String, Array)>> {
+        if let Some(subject) = &self.problem.subject {
+            return subject.compute(&self.host, iteration);
+        }
+        let mut names: Vec<&String> = self.problem.results.iter().collect();
+        if !has_extension(self.pattern.as_ref(), "npz") {
+            names.sort_by_key(|&name| iteration.layout(name).is_ok_and(|layout| layout.shape.is_empty()));
+            names.truncate(1);
+        }
+        names.into_iter().map(|name| Ok((name.clone(), iteration.get(name)?))).collect()
+    }
+
+    /// Takes the snapshot of the first state. A resumed run has that already, and only checks that it could.
+    pub fn start(&mut self, iteration: &mut Iteration) -> Result<()> {
+        if iteration.count() == 0 {
+            return self.take(iteration);
+        }
+        let arrays = self.arrays(iteration)?;
+        if self.video.is_none() {
+            let layouts: Vec<_> =
+                arrays.iter().map(|(_, array)| Layout::dense(array.dtype(), array.shape())).collect();
+            let keys = arrays.iter().map(|(key, _)| key.as_str());
+            Files::default().create(&self.path(iteration.count())?, keys.zip(&layouts))?;
+        }
+        Ok(())
+    }
+
+    pub fn take(&mut self, iteration: &mut Iteration) -> Result<()> {
+        let arrays = self.arrays(iteration)?;
+        match (&mut self.video, &arrays[..]) {
+            (Some(video), [(_, array)]) => Ok(video.write(Dense::from(array).plane())?),
+            (Some(_), _) => refuse!("{}: a frame is one array, not {}", self.pattern, arrays.len()),
+            (None, _) => {
+                let mut files = Files::default();
+                files.add(&self.path(iteration.count())?, &arrays)?;
+                files.commit()
+            }
+        }
+    }
+
+    /// The file of the snapshot after so many sweeps, whose folder is made if need be.
+    fn path(&self, sweeps: u64) -> Result<PathBuf> {
+        let number = format!("{sweeps:06}");
+        let path = match self.pattern.contains("{}") {
+            true => self.pattern.replace("{}", &number).into(),
+            false => with_suffix(self.pattern, &format!("-{number}")),
+        };
+        if let Some(folder) = path.parent()
+            && let Err(error) = std::fs::create_dir_all(folder)
+        {
+            refuse!("cannot make the folder {}: {error}", folder.display());
+        }
+        Ok(path)
+    }
+
+    /// Puts a video in place.
+    pub fn commit(self) -> Result<()> {
+        Ok(self.video.map_or(Ok(()), VideoWriter::commit)?)
+    }
+}
+
+fn is_video(pattern: &str) -> bool {
+    pattern == "-" || has_extension(pattern.as_ref(), "y4m")
+}
+
+fn with_suffix(path: &str, suffix: &str) -> PathBuf {
+    let extension = Path::new(path).extension().map_or(0, |extension| extension.len() + 1);
+    let (stem, extension) = path.split_at(path.trim_end_matches('/').len() - extension);
+    format!("{stem}{suffix}{extension}").into()
+}
+
+/// The `--snapshot` of a run that goes on after so many sweeps. It must not replace the earlier run's video.
+pub fn sequel(pattern: &str, sweeps: u64) -> String {
+    match has_extension(pattern.as_ref(), "y4m") {
+        true => with_suffix(pattern, &format!("-after-{sweeps}")).display().to_string(),
+        false => pattern.into(),
+    }
+}

@@ -1,0 +1,94 @@
+//! Each frame's outcome goes in, in order; the written streams, and the report of the whole, come out.
+
+use super::Done;
+use crate::failure::{Failure, Result};
+use crate::monitor::Monitor;
+use crate::report::{Report, counted, duration, tell};
+use isofold_files::{Encoded, FrameWriter};
+use serde_json::json;
+
+#[derive(Default)]
+pub struct Tally {
+    pub done: u64,
+    pub failed: u64,
+    unconverged: u64,
+    /// A frame's failure: the system's, if there was such a one.
+    worst: Option<Failure>,
+    /// What ended the stream early.
+    pub fatal: Option<Failure>,
+    explanation: Option<String>,
+}
+
+impl Tally {
+    /// Writes a frame, or tells why not, and gives its facts and cells. An error ends the stream.
+    pub fn deliver(
+        &mut self,
+        label: &str,
+        outcome: Result<(Done, Vec<Encoded>)>,
+        writers: &mut [FrameWriter],
+        monitor: &Monitor,
+    ) -> Result<(serde_json::Value, Vec<(String, String)>)> {
+        let failure = match outcome {
+            Ok((mut done, encoded)) => {
+                match writers.iter_mut().zip(encoded).try_for_each(|(writer, frame)| writer.write(frame)) {
+                    Ok(()) => {
+                        self.done += 1;
+                        self.unconverged += u64::from(!done.converged);
+                        self.explanation = self.explanation.take().or(done.explanation);
+                        done.facts["frame"] = json!(label);
+                        return Ok((done.facts, done.cells));
+                    }
+                    Err(error) if error.is_input() => error.into(),
+                    Err(error) => return Err(error.into()),
+                }
+            }
+            Err(interrupted @ Failure::Interrupted(..)) => return Err(interrupted),
+            Err(failure) => failure,
+        };
+        monitor.suspend(|| tell("error", &failure));
+        let facts = json!({"frame": label, "error": failure.to_string()});
+        self.failed += 1;
+        if !matches!(self.worst, Some(Failure::System(_))) {
+            self.worst = Some(failure);
+        }
+        Ok((facts, Vec::new()))
+    }
+
+    /// Puts the videos in place, unless that would lose an older file for nothing, or frames of an input.
+    pub fn commit(
+        &self,
+        writers: Vec<FrameWriter>,
+        in_place: &[Option<String>],
+        monitor: &Monitor,
+    ) -> Result<()> {
+        let is_whole = self.failed == 0 && self.fatal.is_none();
+        if matches!(self.fatal, Some(Failure::System(_))) || (self.done == 0 && !is_whole) {
+            return Ok(());
+        }
+        for (writer, input) in writers.into_iter().zip(in_place) {
+            match input {
+                Some(input) if !is_whole => {
+                    monitor.warn(&format!("{input} is left as it was, since not every frame is done"))
+                }
+                _ => writer.commit()?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn report(self, device: &str, seconds: f64) -> Report {
+        let text = format!("Did {} on {device}, in {}", counted(self.done, "frame"), duration(seconds));
+        let json = json!({"frames": [], "device": device, "done": self.done, "failed": self.failed, "seconds": seconds});
+        let mut report = Report::new(text, json);
+        self.explanation.inspect(|explanation| report.explain(explanation));
+        let share = |count: u64| format!("{count} of {}", counted(self.done + self.failed, "frame"));
+        let failed = self.worst.map(|worst| match worst {
+            Failure::System(_) => Failure::System(format!("{} failed", share(self.failed))),
+            _ => Failure::Input(format!("{} failed", share(self.failed))),
+        });
+        let unconverged =
+            (self.unconverged > 0).then(|| format!("the test has not held in {}", share(self.unconverged)));
+        report.failure = self.fatal.or(failed).or(unconverged.map(Failure::Unconverged));
+        report
+    }
+}

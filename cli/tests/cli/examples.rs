@@ -1,0 +1,84 @@
+//! The commands that `example` prints run in a shell, and give the known answers.
+
+use crate::Folder;
+use serde_json::Value;
+
+/// An awkward folder for the shell.
+const DIR: &str = "it's here/new";
+
+/// The report of each of an example's commands.
+fn reports(folder: &Folder, name: &str) -> Vec<Value> {
+    let report = folder.run(&["example", name, DIR, "--json"]).json();
+    let run = |command: &Value| {
+        // A slow OpenCL compiler would make this test long.
+        let command = command.as_str().unwrap().replace("--device all", "--device cpu");
+        folder.shell(&format!("\"$0\" {} --json", command.strip_prefix("isofold ").unwrap())).json()
+    };
+    report["commands"].as_array().unwrap().iter().map(run).collect()
+}
+
+fn value(report: &Value, result: usize) -> f64 {
+    report["results"][result]["value"].as_f64().unwrap()
+}
+
+fn load(folder: &Folder, file: &str) -> Vec<f64> {
+    folder.load(&format!("{DIR}/{file}")).remove(0).2
+}
+
+#[test]
+fn those_of_eval_find_what_was_put_in() {
+    let [eval, cancellation, frames] =
+        ["eval", "cancellation", "frames"].map(|name| reports(&Folder::new(), name).remove(0));
+    assert!((150.0..250.0).contains(&value(&eval, 0)), "200 degrees of freedom");
+    assert_eq!([value(&cancellation, 1), value(&frames, 0), value(&frames, 1)], [1000.0, 40.0, 90.0]);
+}
+
+#[test]
+fn helmholtz_stops_after_2441_sweeps() {
+    let reports = reports(&Folder::new(), "helmholtz");
+    assert_eq!(reports[0]["iterations"], 2441);
+    assert_eq!(format!("{:.3e}", value(&reports[1], 0)), "1.209e-6");
+    assert_eq!(reports[2]["converged"], true);
+}
+
+#[test]
+fn sobel_follows_its_formula_on_an_image_that_is_not_square() {
+    let folder = Folder::new();
+    assert_eq!(reports(&folder, "sobel")[0]["done"], 3);
+    let (image, edges) = (load(&folder, "images/rings.png"), load(&folder, "edges/rings.png"));
+    let edge = |at: usize| {
+        if !(1..149).contains(&(at / 100)) || !(1..99).contains(&(at % 100)) {
+            return 0.0;
+        }
+        let side = |middle: usize, step: usize| image[middle - step] + 2.0 * image[middle] + image[middle + step];
+        let gradient = |across: usize, along: usize| (side(at - across, along) - side(at + across, along)).abs();
+        (gradient(1, 100) + gradient(100, 1)).min(255.0)
+    };
+    assert!(edges == (0..150 * 100).map(edge).collect::<Vec<_>>());
+}
+
+#[test]
+fn restoration_raises_the_psnr_of_every_frame() {
+    let reports = reports(&Folder::new(), "restore");
+    assert_eq!([&reports[0]["done"], &reports[1]["done"]], [6, 6]);
+    for frame in reports[1]["frames"].as_array().unwrap() {
+        assert!(value(frame, 0) < 9.0 && value(frame, 1) > 30.0, "{frame}");
+    }
+}
+
+#[test]
+fn life_counts_its_last_board() {
+    let folder = Folder::new();
+    let population = reports(&folder, "life")[0]["values"]["sum(u)"].as_f64().unwrap();
+    assert_eq!(load(&folder, "later.png").iter().sum::<f64>(), 255.0 * population);
+    assert_eq!(population, 0.0, "as SciPy has it");
+}
+
+#[test]
+fn the_wave_travels_at_its_speed() {
+    let folder = Folder::new();
+    reports(&folder, "wave");
+    // A pulse in three dimensions leaves a crest and a trough, with a zero between them at speed x time = 22.5 cells.
+    let row = &load(&folder, "wave.npz")[(26 * 48 + 24) * 96 + 48..];
+    assert!(row[21] < 0.0 && row[24] > 0.0, "{:?}", &row[..30]);
+}

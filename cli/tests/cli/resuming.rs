@@ -1,0 +1,89 @@
+//! A run that is interrupted, or meets its limit, goes on to the bits of an unbroken one.
+
+use crate::{Folder, Outcome};
+use std::io::Read;
+use std::os::unix::process::ExitStatusExt;
+
+/// Two time levels, a plain number and a typed scalar change; `u.npy` is both read and replaced.
+const DAMPED_WAVE: [&str; 15] = [
+    "t += 0.1; u, p = 0.97 * (2*u - p) + c * (u[0,1] + u[0,-1] + u[1,0] + u[-1,0] - 4*u) + f / (t*t), u
+     peak = maximum(0.99 * peak, max(abs(u)))",
+    "u.npy",
+    "t=1",
+    "peak=0",
+    "--init",
+    "p = u; f = u / 64; c = 1 / 5",
+    "--until",
+    "peak < 0.1",
+    "--check-every",
+    "16",
+    "--boundary",
+    "wrap,fixed",
+    "--out",
+    "u.npy",
+    "--json",
+];
+
+fn folder() -> Folder {
+    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(1));
+    folder.save("u.npy", &[(); 32 * 64].map(|()| random.f32() - 0.5), &[32, 64]);
+    folder
+}
+
+fn arguments<'a>(more: &[&'a str]) -> Vec<&'a str> {
+    [&["iterate"], &DAMPED_WAVE[..], more].concat()
+}
+
+/// Checks that a run which has been continued ends as one that never stopped.
+fn assert_unbroken(broken: &Folder, outcome: &Outcome) {
+    let whole = folder();
+    let (want, got) = (whole.run(&arguments(&[])).json(), outcome.json());
+    for key in ["iterations", "converged", "values", "results"] {
+        assert_eq!(got[key], want[key], "{key}");
+    }
+    assert!(std::fs::read(broken.path("u.npy")).unwrap() == std::fs::read(whole.path("u.npy")).unwrap());
+}
+
+#[test]
+fn a_signal_saves_all_that_the_printed_command_needs() {
+    for (name, number) in [("INT", 2), ("TERM", 15)] {
+        let folder = folder();
+        // The snapshots fill the pipe long before the run could end, so it waits there for the signal.
+        let snapshots = ["--snapshot", "-", "--snapshot-of", "zeros((1024, 2048), uint8)", "--snapshot-every", "37"];
+        let mut child = folder.command(&arguments(&snapshots)).spawn().unwrap();
+        child.stdout.as_mut().unwrap().read_exact(&mut vec![0; (2 << 20) + 1000]).unwrap();
+        folder.shell(&format!("kill -{name} {}", child.id())).text();
+        let output = child.wait_with_output().unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.signal(), Some(number), "{stderr}");
+        assert!(stderr.contains("the state after 37 sweeps is written"), "{stderr}");
+        assert_eq!(folder.load("u.npy")[0].2, folder.load("u.resume.npz").iter().find(|array| array.0 == "u").unwrap().2);
+
+        let command = stderr.split_once("To continue:\n").unwrap().1.trim();
+        assert_unbroken(&folder, &folder.shell(&format!("{command} 2>&1 >/dev/null")));
+    }
+}
+
+#[test]
+fn a_run_at_its_limit_goes_on_from_there() {
+    let folder = folder();
+    let (mut outcome, mut limits) = (folder.run(&arguments(&["--max-iter", "21"])), Vec::new());
+    while outcome.status == Some(3) {
+        let report = outcome.report(3);
+        limits.push(report["iterations"].as_u64().unwrap());
+        outcome = folder.shell(report["resume"].as_str().unwrap());
+    }
+    assert_eq!(limits[..3], [21, 42, 84]);
+    assert_unbroken(&folder, &outcome);
+}
+
+#[test]
+fn the_first_command_takes_a_checkpoint_too() {
+    let (first, second) = (folder(), folder());
+    first.run(&arguments(&["--max-iter", "50", "--checkpoint", "state.npz"])).report(3);
+    let state = first.path("state.npz");
+    let resume = ["--resume", state.to_str().unwrap()];
+    second.run(&arguments(&[&resume[..], &["--max-iter", "49"]].concat())).fails(2, &["at sweep 50"]);
+    second.iterate(&[&["w = w[0,1]", "w=u.npy"], &resume[..]].concat()).fails(2, &["no such array"]);
+    assert_unbroken(&second, &second.run(&arguments(&resume)));
+}
