@@ -52,6 +52,13 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
+/// Makes the folder that a file is to lie in, if need be.
+pub fn make_folder_for(file: &Path) -> Result<()> {
+    let folder = file.parent().unwrap_or(Path::new(""));
+    std::fs::create_dir_all(folder)
+        .map_err(|error| Failure::Input(format!("cannot make the folder {}: {error}", folder.display())))
+}
+
 /// The result that `NAME=FILE` picks, and its path. Labels and paths may both hold `=`.
 pub fn picked<'a>(argument: &'a str, labels: &[String]) -> Result<Option<(usize, &'a str)>> {
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();

@@ -2,7 +2,7 @@
 
 use super::problem::Problem;
 use crate::failure::{Failure, Result, refuse};
-use crate::outputs::{Files, has_extension, keys};
+use crate::outputs::{Files, has_extension, keys, make_folder_for};
 use crate::sources::Value;
 use crate::values::Dense;
 use crate::words;
@@ -101,15 +101,11 @@ impl<'a> Snapshots<'a> {
     /// The file of the snapshot after so many sweeps, whose folder is made if need be.
     fn path(&self, sweeps: u64) -> Result<PathBuf> {
         let number = format!("{sweeps:06}");
-        let path = match self.pattern.contains("{}") {
+        let path: PathBuf = match self.pattern.contains("{}") {
             true => self.pattern.replace("{}", &number).into(),
             false => with_suffix(self.pattern, &format!("-{number}")),
         };
-        if let Some(folder) = path.parent()
-            && let Err(error) = std::fs::create_dir_all(folder)
-        {
-            refuse!("cannot make the folder {}: {error}", folder.display());
-        }
+        make_folder_for(&path)?;
         Ok(path)
     }
 
