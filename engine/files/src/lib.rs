@@ -45,4 +45,4 @@ pub use output::{Finished, Output};
 pub use plot::{Plot, PlotFile};
 pub use source::Source;
 pub use stored::Stored;
-pub use stream::{Encoded, Frame, FrameEncoder, FrameWriter, Frames, Input, Video};
+pub use stream::{Encoded, Frame, FrameEncoder, FrameWriter, Frames, Input, Video, VideoWriter};

@@ -11,7 +11,7 @@ mod y4m;
 
 pub(crate) use video::MAGIC as Y4M_MAGIC;
 pub use video::Video;
-pub use writer::{Encoded, FrameEncoder, FrameWriter};
+pub use writer::{Encoded, FrameEncoder, FrameWriter, VideoWriter};
 
 use crate::error::{Error, Result, refuse};
 use crate::memory::Block;

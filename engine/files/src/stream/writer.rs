@@ -71,8 +71,7 @@ impl FrameWriter {
     /// folder, which is made now. Its files take the inputs' names; `folder/*.tif` gives them another format.
     pub fn create(path: impl AsRef<Path>, frames: &Frames) -> Result<FrameWriter> {
         let path = path.as_ref();
-        let label =
-            if path == Path::new("-") { "standard output".into() } else { path.display().to_string() };
+        let label = label_of(path);
         let (sink, folder) = match Sink::open(path).map_err(|error| error.at(&label))? {
             Some(sink) => (Some(sink), None),
             None => (None, Some(Arc::new(Folder::create(path, frames).map_err(|error| error.at(&label))?))),
@@ -149,6 +148,36 @@ impl FrameWriter {
             _ => Ok(()),
         }
     }
+}
+
+/// A grey video that is made from no stream. Its first frame gives it its size.
+#[derive(Debug)]
+pub struct VideoWriter(FrameWriter);
+
+impl VideoWriter {
+    /// Prepares to write a `.y4m` file, a pipe, or standard output for `-`.
+    pub fn create(path: impl AsRef<Path>) -> Result<VideoWriter> {
+        let (label, encoder) = (label_of(path.as_ref()), FrameEncoder { folder: None });
+        match Sink::open(path.as_ref()).map_err(|error| error.at(&label))? {
+            None => refuse!("{label}: a video is written to a .y4m file, or to - for standard output"),
+            sink => Ok(VideoWriter(FrameWriter { label, encoder, sink, started: None, input: None })),
+        }
+    }
+
+    /// Appends an image of (rows, columns).
+    pub fn write(&mut self, plane: Plane) -> Result<()> {
+        let image = Frame { index: 0, label: self.0.label.clone(), content: Content::File(PathBuf::new()) };
+        self.0.write(self.0.encoder.encode(&image, &[plane])?)
+    }
+
+    /// Puts a file in place. Until then its path keeps whatever it held.
+    pub fn commit(self) -> Result<()> {
+        self.0.commit()
+    }
+}
+
+fn label_of(path: &Path) -> String {
+    if path == Path::new("-") { "standard output".into() } else { path.display().to_string() }
 }
 
 impl Sink {
