@@ -7,8 +7,8 @@ use std::num::NonZero;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Common {
-    /// auto, cpu, cpu:scalar, cpu:avx2, cpu:avx512, cpu:neon, cuda, cuda:N, opencl, opencl:N; a list, to share the
-    /// work; or all, to compare them
+    /// auto, cpu, cpu:scalar, cpu:avx2, cpu:avx512, cpu:neon, cuda, cuda:N, opencl, opencl:N; a list such as
+    /// cuda:0,cuda:1, to share the job; or all, to compare them
     #[arg(long, global = true, default_value = "auto")]
     device: String,
     /// The most CPU threads to use; by default, one for each core

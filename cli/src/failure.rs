@@ -44,11 +44,16 @@ impl Failure {
 
     /// The same failure, said to concern `subject`.
     pub fn about(self, subject: impl fmt::Display) -> Failure {
+        self.reworded(|cause| format!("{subject}: {cause}"))
+    }
+
+    /// The same kind of failure, with another message.
+    pub fn reworded(self, reword: impl FnOnce(String) -> String) -> Failure {
         match self {
-            Failure::Input(cause) => Failure::Input(format!("{subject}: {cause}")),
-            Failure::System(cause) => Failure::System(format!("{subject}: {cause}")),
-            Failure::Unconverged(cause) => Failure::Unconverged(format!("{subject}: {cause}")),
-            Failure::Interrupted(..) => self,
+            Failure::Input(cause) => Failure::Input(reword(cause)),
+            Failure::System(cause) => Failure::System(reword(cause)),
+            Failure::Unconverged(cause) => Failure::Unconverged(reword(cause)),
+            Failure::Interrupted(signal, cause) => Failure::Interrupted(signal, reword(cause)),
         }
     }
 }

@@ -136,7 +136,9 @@ def helmholtz(isofold: Isofold) -> Iterator[Pair]:
     b = -4 * a - 0.8
     while residual > 1e-10:
         inner = u[1:-1, 1:-1]
-        r = (a * (u[1:-1, :-2] + u[1:-1, 2:]) + a * (u[:-2, 1:-1] + u[2:, 1:-1]) + b * inner - f[1:-1, 1:-1]) / b
+        r = (
+            a * (u[1:-1, :-2] + u[1:-1, 2:]) + a * (u[:-2, 1:-1] + u[2:, 1:-1]) + b * inner - f[1:-1, 1:-1]
+        ) / b
         inner -= r
         sweeps, residual = sweeps + 1, np.sqrt(np.sum(r * r)) / u.size
     yield "Helmholtz's sweeps", np.array(report["iterations"]), np.array(sweeps)

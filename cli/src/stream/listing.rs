@@ -35,16 +35,17 @@ impl<'a> Listing<'a> {
             self.widths =
                 [label.chars().count() + SLACK].into_iter().chain(cells.iter().map(width)).collect();
         }
-        let line = |label: &str, cells: &mut dyn Iterator<Item = &String>| {
-            let cells = [label].into_iter().chain(cells.map(String::as_str)).zip(&self.widths);
+        let line = |label: &str, cells: &[&str]| {
+            let cells = [&label].into_iter().chain(cells).zip(&self.widths);
             cells.map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>().trim_end().to_owned()
                 + "\n"
         };
-        let row = line(label, &mut cells.iter().map(|(_, cell)| cell));
+        let (headings, cells): (Vec<&str>, Vec<&str>) = cells.iter().map(|(a, b)| (&**a, &**b)).unzip();
+        let row = line(label, &cells);
         let text = match (self.json, first) {
             (true, true) => format!("{{\"frames\":[{object}"),
             (true, false) => format!(",{object}"),
-            (false, true) => line("frame", &mut cells.iter().map(|(heading, _)| heading)) + &row,
+            (false, true) => line("frame", &headings) + &row,
             (false, false) => row,
         };
         self.monitor.suspend(|| print(&text, self.aside))

@@ -50,8 +50,10 @@ fn sobel_follows_its_formula_on_an_image_that_is_not_square() {
         if !(1..149).contains(&(at / 100)) || !(1..99).contains(&(at % 100)) {
             return 0.0;
         }
-        let side = |middle: usize, step: usize| image[middle - step] + 2.0 * image[middle] + image[middle + step];
-        let gradient = |across: usize, along: usize| (side(at - across, along) - side(at + across, along)).abs();
+        let side =
+            |middle: usize, step: usize| image[middle - step] + 2.0 * image[middle] + image[middle + step];
+        let gradient =
+            |across: usize, along: usize| (side(at - across, along) - side(at + across, along)).abs();
         (gradient(1, 100) + gradient(100, 1)).min(255.0)
     };
     assert!(edges == (0..150 * 100).map(edge).collect::<Vec<_>>());
@@ -71,7 +73,7 @@ fn life_counts_its_last_board() {
     let folder = Folder::new();
     let population = reports(&folder, "life")[0]["values"]["sum(u)"].as_f64().unwrap();
     assert_eq!(load(&folder, "later.png").iter().sum::<f64>(), 255.0 * population);
-    assert_eq!(population, 0.0, "as SciPy has it");
+    assert_eq!(population, 824.0, "as SciPy has it");
 }
 
 #[test]

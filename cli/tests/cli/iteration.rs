@@ -15,7 +15,8 @@ fn folder() -> Folder {
 #[test]
 fn the_report_says_why_the_loop_stopped() {
     let folder = folder();
-    let halve = |more: &[&str]| folder.iterate(&[&["u = u / 2; sum(u)", "u.npy", "--out", "v.npy"], more].concat());
+    let halve =
+        |more: &[&str]| folder.iterate(&[&["u = u / 2; sum(u)", "u.npy", "--out", "v.npy"], more].concat());
     let keys = ["iterations", "converged", "stop", "residual"];
     for (more, status, facts, first) in [
         (&[][..], 0, json!([1, false, "limit", null]), 4.0),
@@ -43,7 +44,10 @@ fn files_take_results_in_the_order_of_assignment() {
     let firsts = ["a.npy", "q.npy", "u.npy", "n.csv"].map(|file| folder.load(file)[0].2[0]);
     assert_eq!(firsts, [8.0, 9.0, 16.0, 1.0]);
     let all: Vec<_> = folder.load("all.npz").into_iter().map(|(name, dtype, _)| (name, dtype)).collect();
-    assert_eq!(all, [("n", I64), ("p", F32), ("u", F32), ("q", F32)].map(|(name, dtype)| (name.into(), dtype)));
+    assert_eq!(
+        all,
+        [("n", I64), ("p", F32), ("u", F32), ("q", F32)].map(|(name, dtype)| (name.into(), dtype))
+    );
 }
 
 #[test]
@@ -74,7 +78,9 @@ fn snapshots_and_the_plot_follow_the_run() {
     assert_eq!((firsts, folder.path("at").read_dir().unwrap().count()), ([1.0, 3.0, 5.0], 3));
     assert!(folder.text("r.svg").contains("Converged after 5 sweeps"));
 
-    folder.iterate(&[&run[..], &["--snapshot", "g.y4m", "--snapshot-of", "uint8(g[:1, :2] + 64)"]].concat()).json();
+    folder
+        .iterate(&[&run[..], &["--snapshot", "g.y4m", "--snapshot-of", "uint8(g[:1, :2] + 64)"]].concat())
+        .json();
     assert!(folder.text("g.y4m").ends_with("\nFRAME\n@@FRAME\nCDFRAME\nEF"));
 }
 
@@ -97,7 +103,7 @@ fn bad_input_is_named_before_any_file_changes() {
         (&["u = u[1]", "--out", "u=./old.npy"], "old.npy"),
         (&["u = u[1]", "--out", "missing/new.npz"], "cannot write in missing"),
         (&["u = u[1]", "--plot", "r.svg"], "nothing to draw"),
-        (&["u = u[1]", "--snapshot", "u.png"], "float32"),
+        (&["u = u[1]", "--snapshot", "u.png"], "a PNG file holds"),
         (&["u = u[1]", "--resume", "u.npy"], "no checkpoint"),
         (&["u = u[1]", "--checkpoint", "state"], "must end in .npz"),
         (&["u = take(u, int32(u))"], "out of"),
@@ -105,7 +111,9 @@ fn bad_input_is_named_before_any_file_changes() {
     for (arguments, cause) in cases {
         // A refusal that came only after the sweeps would never come.
         let limit = if arguments.contains(&"--max-iter") { &[][..] } else { &["--max-iter", "1e15"] };
-        folder.iterate(&[arguments, &["u.npy", "m.npy", "--out", "old.npy"], limit].concat()).fails(2, &[cause]);
+        folder
+            .iterate(&[arguments, &["u.npy", "m.npy", "--out", "old.npy"], limit].concat())
+            .fails(2, &[cause]);
         assert_eq!(folder.text("old.npy"), "old");
         assert_eq!(folder.listing(), ["m.npy", "old.npy", "table.csv", "u.npy"]);
     }
@@ -114,7 +122,8 @@ fn bad_input_is_named_before_any_file_changes() {
 #[test]
 #[ignore = "needs an OpenCL device"]
 fn all_devices_agree_with_opencl_among_them() {
-    let arguments = ["u = (u[-1] + u[1]) / 2.1", "u.npy", "--until", "norm(u - old(u)) < 1e-3", "--device", "all"];
+    let arguments =
+        ["u = (u[-1] + u[1]) / 2.1", "u.npy", "--until", "norm(u - old(u)) < 1e-3", "--device", "all"];
     let report = folder().iterate(&arguments).json();
     let devices = report["devices"].as_array().unwrap();
     assert!(devices.iter().all(|device| device["same"] == true), "{report}");

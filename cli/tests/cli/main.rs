@@ -4,8 +4,8 @@ mod commands;
 mod evaluation;
 #[cfg(unix)]
 mod examples;
-mod iteration;
 mod images;
+mod iteration;
 #[cfg(target_os = "linux")]
 mod long_runs;
 mod outputs;

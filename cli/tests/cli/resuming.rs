@@ -18,7 +18,7 @@ const DAMPED_WAVE: [&str; 15] = [
     "--check-every",
     "16",
     "--boundary",
-    "wrap,fixed",
+    "wrap,reflect",
     "--out",
     "u.npy",
     "--json",
@@ -49,7 +49,8 @@ fn a_signal_saves_all_that_the_printed_command_needs() {
     for (name, number) in [("INT", 2), ("TERM", 15)] {
         let folder = folder();
         // The snapshots fill the pipe long before the run could end, so it waits there for the signal.
-        let snapshots = ["--snapshot", "-", "--snapshot-of", "zeros((1024, 2048), uint8)", "--snapshot-every", "37"];
+        let snapshots =
+            ["--snapshot", "-", "--snapshot-of", "zeros((1024, 2048), uint8)", "--snapshot-every", "37"];
         let mut child = folder.command(&arguments(&snapshots)).spawn().unwrap();
         child.stdout.as_mut().unwrap().read_exact(&mut vec![0; (2 << 20) + 1000]).unwrap();
         folder.shell(&format!("kill -{name} {}", child.id())).text();
@@ -57,7 +58,10 @@ fn a_signal_saves_all_that_the_printed_command_needs() {
         let stderr = String::from_utf8(output.stderr).unwrap();
         assert_eq!(output.status.signal(), Some(number), "{stderr}");
         assert!(stderr.contains("the state after 37 sweeps is written"), "{stderr}");
-        assert_eq!(folder.load("u.npy")[0].2, folder.load("u.resume.npz").iter().find(|array| array.0 == "u").unwrap().2);
+        assert_eq!(
+            folder.load("u.npy")[0].2,
+            folder.load("u.resume.npz").iter().find(|array| array.0 == "u").unwrap().2
+        );
 
         let command = stderr.split_once("To continue:\n").unwrap().1.trim();
         assert_unbroken(&folder, &folder.shell(&format!("{command} 2>&1 >/dev/null")));
@@ -68,7 +72,7 @@ fn a_signal_saves_all_that_the_printed_command_needs() {
 fn a_run_at_its_limit_goes_on_from_there() {
     let folder = folder();
     let (mut outcome, mut limits) = (folder.run(&arguments(&["--max-iter", "21"])), Vec::new());
-    while outcome.status == Some(3) {
+    while outcome.status == Some(3) && limits.len() < 6 {
         let report = outcome.report(3);
         limits.push(report["iterations"].as_u64().unwrap());
         outcome = folder.shell(report["resume"].as_str().unwrap());
@@ -86,4 +90,13 @@ fn the_first_command_takes_a_checkpoint_too() {
     second.run(&arguments(&[&resume[..], &["--max-iter", "49"]].concat())).fails(2, &["at sweep 50"]);
     second.iterate(&[&["w = w[0,1]", "w=u.npy"], &resume[..]].concat()).fails(2, &["no such array"]);
     assert_unbroken(&second, &second.run(&arguments(&resume)));
+}
+
+#[test]
+fn a_result_that_its_file_cannot_hold_is_not_lost() {
+    let folder = folder();
+    let outcome = folder.iterate(&["u = -abs(u); g = int32(u - 9)", "u.npy", "--out", "g=g.png"]);
+    outcome.fails(2, &["g.png", "the state after 1 sweep is in g.resume.npz"]);
+    let saved = folder.load("g.resume.npz");
+    assert_eq!((saved[1].0.as_str(), saved[2].0.as_str(), saved[2].2[0]), ("u", "_temporary_g", -9.0));
 }

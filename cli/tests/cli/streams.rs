@@ -16,17 +16,23 @@ fn each(report: &Value, key: &str) -> Value {
 
 #[test]
 fn frames_come_out_in_order_however_long_each_takes() {
-    let frames: Vec<String> = (0..200u8).map(|frame| format!("{}a", (b'1' + frame % 7 * 9) as char)).collect();
+    let frames: Vec<String> =
+        (0..200u8).map(|frame| format!("{}a", (b'1' + frame % 7 * 9) as char)).collect();
     let frames: Vec<&str> = frames.iter().map(String::as_str).collect();
-    let arguments = ["iterate", "u = u[0,1]; n += 1", "u=-", "n=0", "--boundary", "wrap", "--out", "-", "--json"];
+    let arguments =
+        ["iterate", "u = u[0,1]; n += 1", "u=-", "n=0", "--boundary", "wrap", "--out", "-", "--json"];
     let more = ["--until", "n > 2 * int64(min(u))", "--workers", "5"];
     let outcome = Folder::new().pipe(video(&frames).as_bytes(), &[&arguments[..], &more].concat());
     let swapped: Vec<String> = frames.iter().map(|frame| frame.chars().rev().collect()).collect();
     assert_eq!(outcome.text(), video(&swapped.iter().map(String::as_str).collect::<Vec<_>>()));
     let report: Value = serde_json::from_str(&outcome.stderr).unwrap();
-    let sweeps: Vec<u64> = frames.iter().map(|frame| 2 * u64::from(frame.bytes().min().unwrap()) + 1).collect();
+    let sweeps: Vec<u64> =
+        frames.iter().map(|frame| 2 * u64::from(frame.bytes().min().unwrap()) + 1).collect();
     assert_eq!(each(&report, "iterations"), json!(sweeps));
-    assert_eq!([&report["iterations"], &report["converged"]], [&json!(sweeps.iter().sum::<u64>()), &json!(true)]);
+    assert_eq!(
+        [&report["iterations"], &report["converged"]],
+        [&json!(sweeps.iter().sum::<u64>()), &json!(true)]
+    );
 }
 
 #[test]
@@ -37,7 +43,8 @@ fn a_bad_image_loses_no_other() {
     folder.write("in/b.png", &std::fs::read(folder.path("in/a.png")).unwrap()[..40]);
     folder.save("in/c.npy", &[1u8, 2], &[2]);
     folder.save("in/d.pgm", &[1u8, 2, 3, 4], &[2, 2]);
-    let outcome = folder.iterate(&["g = 2 * u; u = u[0,1]", "u=in", "--out", "out", "--out", "g=twice/*.npy"]);
+    let outcome =
+        folder.iterate(&["g = 2 * u; u = u[0,1]", "u=in", "--out", "out", "--out", "g=twice/*.npy"]);
     assert_eq!(each(&outcome.report(2), "iterations"), json!([1, null, null, 1]));
     for cause in ["in/b.png", "in/c.npy: the offset has too many axes", "2 of 4 frames failed"] {
         assert!(outcome.stderr.contains(cause), "{}", outcome.stderr);
@@ -54,7 +61,11 @@ fn the_frames_before_a_truncated_one_are_kept_and_so_is_the_input() {
     for out in ["new.y4m", "cut.y4m"] {
         let outcome = folder.iterate(&["u += 1", "u=cut.y4m", "--out", out]);
         assert_eq!(outcome.report(2)["done"], 2);
-        assert!(outcome.stderr.contains("frame 3") && outcome.stderr.contains("truncated"), "{}", outcome.stderr);
+        assert!(
+            outcome.stderr.contains("frame 3") && outcome.stderr.contains("truncated"),
+            "{}",
+            outcome.stderr
+        );
     }
     assert_eq!([folder.text("new.y4m"), folder.text("cut.y4m")], [video(&["bc", "de"]), cut]);
 }
@@ -63,7 +74,8 @@ fn the_frames_before_a_truncated_one_are_kept_and_so_is_the_input() {
 fn a_frame_that_does_not_converge_is_written() {
     let folder = Folder::new();
     folder.write("a.y4m", video(&["ab", "yz"]));
-    let outcome = folder.iterate(&["u -= 1", "u=a.y4m", "--until", "min(u) < 97", "--max-iter", "3", "--out", "a.y4m"]);
+    let outcome =
+        folder.iterate(&["u -= 1", "u=a.y4m", "--until", "min(u) < 97", "--max-iter", "3", "--out", "a.y4m"]);
     assert_eq!(each(&outcome.report(3), "stop"), json!(["converged", "limit"]));
     assert_eq!(folder.text("a.y4m"), video(&["`a", "vw"]));
 }

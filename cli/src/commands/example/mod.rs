@@ -38,7 +38,8 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
         refuse!("no example is named {name:?}; they are {}", EXAMPLES.map(|example| example.name).join(", "));
     };
     // Joining nothing leaves a separator at the end.
-    let folder = if args.dir == Path::new(".") { String::new() } else { args.dir.join("").display().to_string() };
+    let folder =
+        if args.dir == Path::new(".") { String::new() } else { args.dir.join("").display().to_string() };
     let files: Vec<String> = example.files.iter().map(|(name, _)| format!("{folder}{name}")).collect();
     if let Some(file) = files.iter().find(|file| !args.force && Path::new(file).symlink_metadata().is_ok()) {
         refuse!("{file} already exists; name another folder, or replace it with --force");
@@ -61,7 +62,8 @@ fn write(path: &Path, content: &Content, device: &Device) -> Result<()> {
     let kernel = match content {
         Content::Recipe(recipe) => Kernel::parse(recipe, &[])?,
         Content::Text(text) => {
-            return std::fs::write(path, text).map_err(|error| Failure::Input(format!("{}: {error}", path.display())));
+            return std::fs::write(path, text)
+                .map_err(|error| Failure::Input(format!("{}: {error}", path.display())));
         }
     };
     let job = kernel.prepare(device, ())?;
@@ -73,7 +75,8 @@ fn write(path: &Path, content: &Content, device: &Device) -> Result<()> {
         }
         return Ok(video.commit()?);
     }
-    let mut room = Room::new(vec![(path.into(), (0..job.results().len()).collect())], job.labels(), job.results())?;
+    let mut room =
+        Room::new(vec![(path.into(), (0..job.results().len()).collect())], job.labels(), job.results())?;
     job.run_into(&mut room.buffers())?;
     room.commit()
 }

@@ -18,6 +18,8 @@ use std::path::{Path, PathBuf};
 const SWEEPS: &str = "_sweeps";
 /// What the key of a plain number starts with. As a scalar array, it would widen the arrays that it meets.
 const NUMBER: &str = "_number_";
+/// The same for a temporary that is an output. It is there for the user, and is no source of the resumed run.
+const TEMPORARY: &str = "_temporary_";
 
 /// A file to continue from.
 pub struct Checkpoint {
@@ -30,9 +32,9 @@ pub struct Checkpoint {
 impl Checkpoint {
     pub fn open(path: &Path) -> Result<Checkpoint> {
         let file = Source::open(path, &Options::default())?;
-        let keys = file.names().iter().filter(|key| *key != SWEEPS);
+        let keys = file.names().iter().filter(|key| *key != SWEEPS && !key.starts_with(TEMPORARY));
         let names: Vec<String> = keys.map(|key| key.strip_prefix(NUMBER).unwrap_or(key).into()).collect();
-        let count = (names.len() < file.names().len()).then(|| file.read(&[SWEEPS])).transpose()?;
+        let count = file.names().iter().any(|key| key == SWEEPS).then(|| file.read(&[SWEEPS])).transpose()?;
         let Some(sweeps) = count.and_then(|count| count[0].values().next()?.get()) else {
             refuse!("{}: this is no checkpoint, as it has no uint64 named `{SWEEPS}`", path.display());
         };
@@ -80,6 +82,9 @@ pub fn write(path: &Path, problem: &Problem, values: &[Value], solution: &Soluti
             Value::Computed(array) => (name.clone(), array),
             Value::Array(_) => (name.clone(), host.upload(value.arg()?)?),
         });
+    }
+    for name in problem.results.iter().filter(|name| !problem.names.contains(name)) {
+        arrays.push((format!("{TEMPORARY}{name}"), solution.get(name)?.clone()));
     }
     let mut files = Files::default();
     files.add(path, &arrays)?;

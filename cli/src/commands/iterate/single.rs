@@ -67,15 +67,21 @@ pub fn run(
     monitor.begin("writing", None);
     // The checkpoint comes first and by itself: whatever fails next, the sweeps are not lost.
     let sequel = work.save(&run);
-    let mut outputs = Files::default();
-    for (path, share) in &files {
-        outputs.add(path, &share.iter().map(|&at| arrays[at].clone()).collect::<Vec<_>>())?;
+    if let Err(failure) = write(&arrays, &files) {
+        return Err(work.rescue(&run, failure));
     }
-    outputs.commit()?;
     run.follower.snapshots.take().map_or(Ok(()), Snapshots::commit)?;
     plot.map_or(Ok(()), |plot| plot.commit(&run.follower.history.plot(&headline(&run.solution))))?;
     work.conclude(&mut report, run, cut_short, sequel);
     Ok(report)
+}
+
+fn write(arrays: &[(String, Array)], files: &[Assignment]) -> Result<()> {
+    let mut outputs = Files::default();
+    for (path, share) in files {
+        outputs.add(path, &share.iter().map(|&at| arrays[at].clone()).collect::<Vec<_>>())?;
+    }
+    outputs.commit()
 }
 
 impl<'a> Work<'a> {
@@ -153,6 +159,18 @@ impl<'a> Work<'a> {
             _ => return Ok(None),
         };
         Ok(Some(checkpoint::command(&path, self.problem, self.common, *iterations, limit)))
+    }
+
+    /// Saves the state that an output could not take, and adds to the failure where it is.
+    fn rescue(&self, run: &Run, failure: Failure) -> Failure {
+        let saved = checkpoint::path(self.problem).and_then(|path| {
+            checkpoint::write(&path, self.problem, &run.values, &run.solution).map(|()| path)
+        });
+        let state = format!("the state after {}", counted(run.solution.iterations, "sweep"));
+        match saved {
+            Ok(path) => failure.reworded(|cause| format!("{cause}\n  {state} is in {}", path.display())),
+            Err(other) => failure.reworded(|cause| format!("{cause}\n  {state} could not be saved: {other}")),
+        }
     }
 
     /// Gives the report its failure, and the command that continues.
