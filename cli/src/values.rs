@@ -22,13 +22,14 @@ pub fn tabulate<'a>(
     results: impl Iterator<Item = (&'a str, Dense<'a>, Option<String>)>,
 ) -> (String, Vec<Value>) {
     let describe = |(label, array, file): (&str, Dense, Option<String>)| {
-        let (mut preview, mut result) = (array.preview(), array.json());
+        let shown = file.is_none() || array.bytes.len() <= SHOWN_WHOLE * array.dtype.size();
+        let (mut lines, mut result) = (Vec::from_iter(shown.then(|| array.preview())), array.json());
         result["label"] = json!(label);
         if let Some(file) = file {
-            preview += &format!("\n-> {file}");
+            lines.push(format!("-> {file}"));
             result["file"] = json!(file);
         }
-        ([abridged(label), array.describe(), preview], result)
+        ([abridged(label), array.describe(), lines.join("\n")], result)
     };
     let (rows, objects): (Vec<_>, _) = results.map(describe).unzip();
     (table(["result", "type", "value"], rows), objects)

@@ -4,6 +4,7 @@ use crate::common::{Choice, Common, every_device};
 use crate::compare::{Trial, add_trials, best_time, difference};
 use crate::destinations::Destinations;
 use crate::failure::{Failure, Result};
+use crate::interrupt;
 use crate::monitor::Monitor;
 use crate::outputs::{Room, assign};
 use crate::report::Report;
@@ -58,8 +59,11 @@ pub struct Args {
 
 pub fn run(args: &Args, common: &Common) -> Result<Report> {
     let text = words::code(&args.expression)?;
-    let choice = common.choice()?;
     let mut sources = args.sources.open()?;
+    if sources.has_stream() {
+        interrupt::prepare();
+    }
+    let choice = common.choice()?;
     let monitor = Monitor::new(common.json);
     sources.forgive_case(&text, &monitor);
     let kernel = Kernel::parse(&text, &sources.names())?;

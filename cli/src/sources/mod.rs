@@ -206,6 +206,10 @@ impl<'a> Sources<'a> {
         Ok(self.bindings.iter().zip(used).map(value).collect())
     }
 
+    pub fn has_stream(&self) -> bool {
+        self.files.iter().any(|file| matches!(file.input, Input::Frames(_)))
+    }
+
     /// The streams that the `used` names are bound to.
     pub fn into_streams(self, used: impl Fn(usize) -> bool) -> Vec<Stream> {
         let stream = |(file, File { path, input, .. }): (usize, File)| {

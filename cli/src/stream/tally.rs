@@ -6,6 +6,7 @@ use crate::monitor::Monitor;
 use crate::report::{Report, counted, duration, tell};
 use isofold_files::{Encoded, FrameWriter};
 use serde_json::json;
+use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub struct Tally {
@@ -17,6 +18,10 @@ pub struct Tally {
     /// What ended the stream early.
     pub fatal: Option<Failure>,
     explanation: Option<String>,
+    /// Where frames have run.
+    devices: BTreeSet<String>,
+    /// Why the last frame that failed did so.
+    cause: String,
 }
 
 impl Tally {
@@ -35,6 +40,7 @@ impl Tally {
                         self.done += 1;
                         self.unconverged += u64::from(!done.converged);
                         self.explanation = self.explanation.take().or(done.explanation);
+                        self.devices.extend(done.facts["device"].as_str().map(String::from));
                         done.facts["frame"] = json!(label);
                         return Ok((done.facts, done.cells));
                     }
@@ -45,8 +51,11 @@ impl Tally {
             Err(interrupted @ Failure::Interrupted(..)) => return Err(interrupted),
             Err(failure) => failure,
         };
-        monitor.suspend(|| tell("error", &failure));
-        let facts = json!({"frame": label, "error": failure.to_string()});
+        let (message, brief) = (failure.to_string(), format!("{label}: the same"));
+        let cause = message.strip_prefix(label).unwrap_or(&message);
+        let is_new = std::mem::replace(&mut self.cause, cause.into()) != cause;
+        monitor.suspend(|| tell("error", if is_new { &message } else { &brief }));
+        let facts = json!({"frame": label, "error": message});
         self.failed += 1;
         if !matches!(self.worst, Some(Failure::System(_))) {
             self.worst = Some(failure);
@@ -77,6 +86,8 @@ impl Tally {
     }
 
     pub fn report(self, device: &str, seconds: f64) -> Report {
+        let chosen = Vec::from_iter(self.devices).join(",");
+        let device = if device == "auto" && !chosen.is_empty() { &chosen } else { device };
         let text = format!("Did {} on {device}, in {}", counted(self.done, "frame"), duration(seconds));
         let json = json!({"frames": [], "device": device, "done": self.done, "failed": self.failed, "seconds": seconds});
         let mut report = Report::new(text, json);

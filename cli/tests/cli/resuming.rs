@@ -44,28 +44,38 @@ fn assert_unbroken(broken: &Folder, outcome: &Outcome) {
     assert!(std::fs::read(broken.path("u.npy")).unwrap() == std::fs::read(whole.path("u.npy")).unwrap());
 }
 
+fn interrupt_and_continue(name: &str, number: i32, device: &str) {
+    let folder = folder();
+    // The snapshots fill the pipe long before the run could end, so it waits there for the signal.
+    let snapshots =
+        ["--snapshot", "-", "--snapshot-of", "zeros((1024, 2048), uint8)", "--snapshot-every", "37"];
+    let mut child =
+        folder.command(&arguments(&[&snapshots[..], &["--device", device]].concat())).spawn().unwrap();
+    child.stdout.as_mut().unwrap().read_exact(&mut vec![0; (2 << 20) + 1000]).unwrap();
+    folder.shell(&format!("kill -{name} {}", child.id())).text();
+    let output = child.wait_with_output().unwrap();
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.signal(), Some(number), "{stderr}");
+    assert!(stderr.contains("the state after 37 sweeps is written"), "{stderr}");
+    assert_eq!(
+        folder.load("u.npy")[0].2,
+        folder.load("u.resume.npz").iter().find(|array| array.0 == "u").unwrap().2
+    );
+
+    let command = stderr.split_once("To continue:\n").unwrap().1.trim();
+    assert_unbroken(&folder, &folder.shell(&format!("{command} 2>&1 >/dev/null")));
+}
+
 #[test]
 fn a_signal_saves_all_that_the_printed_command_needs() {
-    for (name, number) in [("INT", 2), ("TERM", 15)] {
-        let folder = folder();
-        // The snapshots fill the pipe long before the run could end, so it waits there for the signal.
-        let snapshots =
-            ["--snapshot", "-", "--snapshot-of", "zeros((1024, 2048), uint8)", "--snapshot-every", "37"];
-        let mut child = folder.command(&arguments(&snapshots)).spawn().unwrap();
-        child.stdout.as_mut().unwrap().read_exact(&mut vec![0; (2 << 20) + 1000]).unwrap();
-        folder.shell(&format!("kill -{name} {}", child.id())).text();
-        let output = child.wait_with_output().unwrap();
-        let stderr = String::from_utf8(output.stderr).unwrap();
-        assert_eq!(output.status.signal(), Some(number), "{stderr}");
-        assert!(stderr.contains("the state after 37 sweeps is written"), "{stderr}");
-        assert_eq!(
-            folder.load("u.npy")[0].2,
-            folder.load("u.resume.npz").iter().find(|array| array.0 == "u").unwrap().2
-        );
+    interrupt_and_continue("INT", 2, "cpu");
+    interrupt_and_continue("TERM", 15, "auto");
+}
 
-        let command = stderr.split_once("To continue:\n").unwrap().1.trim();
-        assert_unbroken(&folder, &folder.shell(&format!("{command} 2>&1 >/dev/null")));
-    }
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn the_signal_handlers_of_an_opencl_compiler_lose_no_state() {
+    interrupt_and_continue("INT", 2, "opencl");
 }
 
 #[test]

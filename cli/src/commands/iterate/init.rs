@@ -5,6 +5,9 @@ use crate::sources::Value;
 use crate::words;
 use isofold::{Arg, Array, DType, Device, Kernel};
 
+/// What follows a name to ask which type it makes of a float32.
+const PROBE: &str = " * float32(1)).dtype";
+
 /// The code, before it is known which of its names the step needs.
 pub struct Draft {
     code: String,
@@ -19,7 +22,10 @@ pub struct Init {
 }
 
 fn blame(error: isofold::Error) -> Failure {
-    Failure::from(error).about("--init")
+    // The place of an error is of no use if it lies in the line that is added to the user's code.
+    let placed =
+        |cause: String| cause.lines().take_while(|line| !line.contains(PROBE)).collect::<Vec<_>>().join("\n");
+    Failure::from(error).reworded(placed).about("--init")
 }
 
 impl Draft {
@@ -45,7 +51,7 @@ impl Draft {
         if targets.is_empty() {
             return Ok(None);
         }
-        let result = |&number: &usize| format!("{0}, ones((), ({0} * float32(1)).dtype)", names[number]);
+        let result = |&number: &usize| format!("{0}, ones((), ({0}{PROBE})", names[number]);
         let results: Vec<String> = targets.iter().map(result).collect();
         let kernel = Kernel::parse(&format!("{}\n{}", self.code, results.join(", ")), sources);
         Ok(Some(Init { kernel: kernel.map_err(blame)?, targets }))

@@ -16,6 +16,7 @@ mod snapshots;
 
 use crate::common::Common;
 use crate::failure::Result;
+use crate::interrupt;
 use crate::monitor::Monitor;
 use crate::report::Report;
 use crate::resident;
@@ -109,6 +110,7 @@ fn interval(text: &str) -> std::result::Result<u64, &'static str> {
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<Report> {
+    interrupt::prepare();
     resident::keep_all();
     let choice = common.choice()?;
     let resumed = args.resume.as_deref().map(Checkpoint::open).transpose()?;
