@@ -37,6 +37,8 @@ pub(crate) struct Tuning {
     pub report_bytes: usize,
     /// What the slots of a sweep's block may take.
     pub sweep_bytes: usize,
+    /// Gathering an element at the end of a row takes as long as copying this many bytes.
+    pub gathered_bytes: usize,
     /// What a trip of several sweeps may keep in cache: about a core's share of the second and third levels.
     pub trip_bytes: usize,
     /// The most sweeps in a trip.
@@ -74,6 +76,7 @@ impl Tuning {
         queue_len: 512,
         report_bytes: 4 << 20,
         sweep_bytes: 96 << 10,
+        gathered_bytes: 128,
         trip_bytes: 3 << 19,
         most_sweeps: 16,
         always_block: false,
@@ -113,6 +116,7 @@ impl Tuning {
             queue_len: pick(&[1, 5, 512]),
             report_bytes: pick(&[1, 10_000]),
             sweep_bytes: pick(&[1 << 10, 1 << 20, 1 << 20]),
+            gathered_bytes: pick(&[0, 0, 128]),
             trip_bytes: pick(&[200, 1 << 10, 6 << 10, 1 << 20]),
             most_sweeps: pick(&[1, 2, 5, 8, 19]),
             always_block: true,

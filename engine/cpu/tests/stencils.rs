@@ -157,9 +157,13 @@ fn deep_trips_equal_single_sweeps() {
             }
         }
     }
-    for path in
-        ["plain: up to 19 sweeps", "tested: up to 5 sweeps", "sweeps in a trip, in strips", "inner blocks"]
-    {
+    for path in [
+        "plain: up to 19 sweeps",
+        "tested: up to 5 sweeps",
+        "sweeps in a trip, in strips",
+        "inner blocks",
+        "the ends of rows apart",
+    ] {
         assert!(explained.contains(path), "no tuning gave {path}");
     }
 }

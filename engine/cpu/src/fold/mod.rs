@@ -58,8 +58,7 @@ impl Kind {
 
     /// The state for folding one tile at a time, in chunks of up to `block` elements. Only for a tree.
     pub fn tile_folder(&self, target: Target, block: usize) -> Box<dyn Folder> {
-        let capacity = if matches!(self, Kind::Native(..)) { LANES } else { block };
-        Box::new(tree::Tree::new(self.combiner(target, capacity), LANES))
+        Box::new(tree::Tree::new(self.combiner(target, block), LANES))
     }
 
     /// The arithmetic of its tree, for nodes of up to `capacity` elements.

@@ -2,6 +2,7 @@
 //! come out.
 
 use super::Program;
+use super::ends::scatter;
 use super::fields::{Held, State};
 use super::kernel::{Compiled, Kernel};
 use super::tiles::TileFolder;
@@ -9,7 +10,6 @@ use super::window::{View, Window};
 use crate::fold::Operands;
 use crate::load::Region;
 use crate::machine::{Few, Machine, Memory};
-use isofold_graph::plan::TILE;
 use isofold_simd::{Block, Runs};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -69,6 +69,8 @@ pub(super) struct Frame {
     /// For each source, its block if that cannot be lent.
     copies: Vec<Block>,
     pieces: Vec<(Runs, i64)>,
+    /// The cells of a block that are at the ends of rows.
+    ends: Vec<usize>,
 }
 
 impl Frame {
@@ -89,7 +91,7 @@ impl Frame {
         }
     }
 
-    /// Computes some cells of a level. If it folds, they start and end at whole blocks or tiles, and each tile's come in order.
+    /// Computes some cells of a level. If it folds, they are whole pieces, and each tile's come in order.
     pub fn sweep(
         &mut self,
         shared: Shared<'_>,
@@ -130,11 +132,18 @@ impl Frame {
             machine.run(memory, &Region::linear(block.clone()), &inputs, &mut outputs);
             if !sweep.folds.is_empty() {
                 let operands = Operands { memory, body: machine, inputs: &inputs, first: outputs.len() };
-                let all = program.stencil.cells();
-                let rows =
-                    &shared.tiles[level.first_word + (start - all.start) / TILE * sweep.results.len()..];
-                let ends = block.end.is_multiple_of(TILE) || block.end == all.end;
-                runner.folders[number].push(sweep, operands, ends, rows);
+                let (all, rows) = (program.stencil.cells(), &shared.tiles[level.first_word..]);
+                runner.folders[number].push(sweep, operands, &block, &all, rows);
+            }
+            drop(inputs);
+            let Some(ends) = &kernel.ends else { continue };
+            ends.gather(&block, &kernel.sources, &views, &mut self.copies, &mut self.ends);
+            if !self.ends.is_empty() {
+                let inputs: SmallVec<[&[u8]; 32]> = self.copies.iter().map(|copy| &**copy).collect();
+                machine.run(memory, &Region::linear(0..self.ends.len()), &inputs, &mut []);
+                for (output, room) in outputs.iter_mut().flatten().enumerate() {
+                    scatter(machine.output(memory, &inputs, output), &self.ends, room);
+                }
             }
         }
     }

@@ -145,6 +145,21 @@ impl Neighbour {
         !self.axes[2].is_plain()
     }
 
+    /// The columns that are not such ends.
+    pub fn plain_columns(&self) -> Range<usize> {
+        self.axes[2].plain.clone()
+    }
+
+    /// The part of the distance that depends on the column.
+    pub fn along_row(&self, column: usize) -> i64 {
+        self.axes[2].distance(column)
+    }
+
+    /// The rest of the distance.
+    pub fn across_rows(&self, [plane, row]: [usize; 2]) -> i64 {
+        self.axes[0].distance(plane) + self.axes[1].distance(row)
+    }
+
     /// Cuts `cells` into runs, each with the distance to its neighbours. A later run overrules an earlier one.
     pub fn pieces(&self, cells: &Range<usize>, pieces: &mut Vec<(Runs, i64)>) {
         let [z, y, x] = &self.axes;
@@ -158,7 +173,7 @@ impl Neighbour {
                 plane * z.stride + y.stretch(row) * y.stride
             };
             let (band, at) = (start..end.min(cells.end), start - cells.start);
-            let distance = z.distance(plane) + y.distance(row);
+            let distance = self.across_rows([plane, row]);
             if !x.plain.is_empty() {
                 pieces.push((Runs::one(at..at + band.len()), distance + x.offset));
             }

@@ -3,6 +3,7 @@
 //! The machine knows nothing of stencils. It sees a scalar as a parameter, a neighbour as an input, and a region as
 //! a mask that has gaps.
 
+use super::ends::Ends;
 use super::geometry::{Neighbour, Outside};
 use crate::Cpu;
 use crate::fold::Kind;
@@ -16,6 +17,9 @@ use isofold_types::DType;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
+
+/// Folds may pause after this much of a tile. Any more would keep the sweeps of a trip further apart.
+const PIECE: usize = TILE / 4;
 
 /// An input of a kernel.
 pub(super) struct Source {
@@ -31,6 +35,8 @@ pub(super) struct Kernel {
     pub sources: Vec<Source>,
     /// The gaps of each mask.
     pub masks: Vec<Outside>,
+    /// If these are computed apart, the sources pay no heed to the edges of rows.
+    pub ends: Option<Ends>,
 }
 
 impl Kernel {
@@ -94,7 +100,18 @@ impl Kernel {
             first_mask: Some(first_mask),
             streams: &streams,
         };
-        Kernel { code: compile(cpu, &tape, grid), sources, masks }
+        Kernel { code: compile(cpu, &tape, grid), sources, masks, ends: None }
+    }
+
+    /// Computes the ends of rows apart, if that pays and the code need not know where its cells are.
+    fn consider_ends(&mut self, stencil: &Stencil, tuning: &Tuning) {
+        if self.masks.is_empty() && self.code.accesses.is_empty() {
+            self.ends = Ends::new(stencil, &self.sources, tuning);
+        }
+        let edges = [stencil.edges[0], stencil.edges[1], [Edge::Unused; 2]];
+        for source in self.sources.iter_mut().filter(|_| self.ends.is_some()) {
+            source.neighbour = Neighbour::new(stencil.shape, edges, source.offset);
+        }
     }
 
     /// The most cells in a block: a power of two, unless the tuning is awkward.
@@ -129,6 +146,8 @@ pub(super) struct Compiled {
     pub kernels: Vec<Kernel>,
     /// The most cells in a block. With folds, it is a power of two, and a row of a tile or more.
     pub block: usize,
+    /// The sweep may pause at each multiple of this. With folds, it is a power of two from a row of a tile to a tile.
+    pub piece: usize,
     pub folds: Vec<Kind>,
     /// The numbers of each fold's results.
     pub members: Vec<Range<usize>>,
@@ -143,11 +162,16 @@ impl Compiled {
         let computed = stencil.computed().count();
         let kernel = |tape, edges| Kernel::new(cpu, stencil, tape, edges, first_scalar);
         let mut kernels = vec![kernel(&sweep.cell, stencil.edges)];
+        if sweep.folds.is_empty() {
+            kernels[0].consider_ends(stencil, &cpu.tuning);
+        }
         let block =
             kernels[0].block(&cpu.tuning, computed).min(stencil.cells().len().next_power_of_two().max(TILE));
-        let block = match sweep.folds.iter().map(|fold| matches!(fold, Fold::Custom(_))).max() {
-            None => block,
-            Some(custom) => power_of_two_below(block).clamp(LANES, if custom { TILE } else { usize::MAX }),
+        let rows = power_of_two_below(block).max(LANES);
+        let (block, piece) = match sweep.folds.iter().map(|fold| matches!(fold, Fold::Custom(_))).max() {
+            None => (block, cpu.tuning.grain),
+            Some(false) => (rows, rows.min(PIECE)),
+            Some(true) => (rows.min(TILE), rows.min(TILE)),
         };
         if sweep.inner != sweep.cell && stencil.interior()[2].len() > 2 * block {
             kernels.push(kernel(&sweep.inner, [[Edge::Unused; 2]; 3]));
@@ -165,7 +189,7 @@ impl Compiled {
             });
         }
         let finish = sweep.finish.as_ref().map(|tape| (alone(tape), tape.output_dtypes()));
-        Compiled { kernels, block, folds, members, results, finish }
+        Compiled { kernels, block, piece, folds, members, results, finish }
     }
 }
 
@@ -173,6 +197,9 @@ impl fmt::Display for Compiled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (kernel, name) in self.kernels.iter().zip(["blocks", "inner blocks"]) {
             writeln!(f, "{name} of {}:", self.block)?;
+            if kernel.ends.is_some() {
+                writeln!(f, "  the ends of rows apart")?;
+            }
             for (number, Source { buffer, offset, .. }) in kernel.sources.iter().enumerate() {
                 writeln!(f, "  in{number} = b{buffer} at {offset:?}")?;
             }

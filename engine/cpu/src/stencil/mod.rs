@@ -3,6 +3,7 @@
 //! The grid is one line of cells, swept in blocks that pay no heed to the ends of rows.
 //! `docs/internals/cpu-stencils.md` explains the design.
 
+mod ends;
 mod fields;
 mod finish;
 mod frame;
@@ -101,10 +102,14 @@ impl Program {
 
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Routes { threads, plain, folding, .. } = self.routes;
-        writeln!(f, "{}, on {threads} thread{}", self.cpu.isa().name(), if threads == 1 { "" } else { "s" })?;
+        let Routes { plain, folding, .. } = self.routes;
         for (sweep, name) in self.sweeps.iter().zip(["plain", "tested"]) {
-            write!(f, "{name}: {}\n{sweep}", if sweep.folds.is_empty() { plain } else { folding })?;
+            write!(
+                f,
+                "{}, {name}: {}\n{sweep}",
+                self.cpu.isa().name(),
+                if sweep.folds.is_empty() { plain } else { folding }
+            )?;
         }
         Ok(())
     }

@@ -51,7 +51,9 @@ impl<'a> Job<'a> {
             levels: Vec::new(),
             tiles: Vec::new(),
             words: Vec::new(),
-            frames: (0..program.routes.threads).map(|_| Mutex::default()).collect(),
+            frames: (0..program.routes.plain.threads.max(program.routes.folding.threads))
+                .map(|_| Mutex::default())
+                .collect(),
             finishers: [false, true].map(finisher),
         })
     }

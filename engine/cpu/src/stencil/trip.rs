@@ -20,16 +20,23 @@ use crate::pool::{self, lock};
 use isofold_graph::plan::TILE;
 use isofold_simd::FloatMode;
 use smallvec::SmallVec;
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Mutex;
 
 /// Enough shares for each thread that a late or slow one costs little.
 const SHARES_PER_THREAD: usize = 4;
 
+thread_local! {
+    /// The frame that this thread had last. Each goes with some shares, which are then still in the thread's cache.
+    static SEAT: Cell<usize> = const { Cell::new(0) };
+}
+
 type PerLevel<T> = SmallVec<[T; 16]>;
 
 pub(super) struct Trip<'a> {
     shared: Shared<'a>,
+    /// One for each thread.
     frames: &'a [Mutex<Frame>],
     strip: Option<usize>,
     cells: Range<usize>,
@@ -47,7 +54,7 @@ pub(super) struct Trip<'a> {
 impl<'a> Trip<'a> {
     pub fn new(shared: Shared<'a>, frames: &'a [Mutex<Frame>], route: Route) -> Self {
         let (program, depth) = (shared.program, shared.levels.len());
-        let (cells, routes, least) = (program.stencil.cells(), &program.routes, program.cpu.tuning.grain);
+        let (cells, least) = (program.stencil.cells(), program.cpu.tuning.grain);
         let grains =
             || shared.levels.iter().map(|level| if program.folds(level.tested) { TILE } else { least });
         let grain = grains().fold(least, usize::max);
@@ -59,15 +66,27 @@ impl<'a> Trip<'a> {
             margin
         });
         let (margins, seam) = (margins.collect(), margin + reach);
-        let shares = match routes.threads {
+        let (cost, tuning) = (program.routes.cost, &program.cpu.tuning);
+        let threads = route.threads.min(cost.threads(depth, tuning));
+        let shares = match threads {
             1 => 1,
             threads => {
-                let worthwhile = cells.len() / threads / (8 * seam).max(routes.task_cells);
+                let worthwhile = cells.len() / threads / (8 * seam).max(cost.task_cells(tuning));
                 (threads * worthwhile.clamp(1, SHARES_PER_THREAD)).min(cells.len() / grain).max(1)
             }
         };
         let ring = depth > 1 && program.reach.ring;
-        Trip { shared, frames, strip: route.strip, cells, grain, margins, seam, ring, shares }
+        Trip {
+            shared,
+            frames: &frames[..threads],
+            strip: route.strip,
+            cells,
+            grain,
+            margins,
+            seam,
+            ring,
+            shares,
+        }
     }
 
     /// The first cell of a share. For `shares`, the last whole grain's end.
@@ -98,13 +117,13 @@ impl<'a> Trip<'a> {
 
     /// Computes what [`shares`](Self::shares) has left. Seam `n` lies at the end of share `n`.
     pub fn seams(&self, mut windows: Windows<'_>) {
-        let (last, head) = (self.shares - 1, Mutex::new(take(&mut windows, Some(self.seam))));
+        let (last, mut head) = (self.shares - 1, take(&mut windows, Some(self.seam)));
         let claim = |seam, rest: &mut _| {
             let border = self.border(seam + 1);
             take(rest, Some(border - self.seam));
             let mut windows = take(rest, (seam < last).then_some(border + self.seam));
             if seam == last {
-                windows.iter_mut().zip(lock(&head).drain(..)).for_each(|(tail, head)| tail.join(head));
+                windows.iter_mut().zip(head.drain(..)).for_each(|(tail, head)| tail.join(head));
             }
             windows
         };
@@ -126,25 +145,29 @@ impl<'a> Trip<'a> {
     fn deal<'w>(
         &self,
         tasks: usize,
-        windows: Windows<'w>,
-        claim: impl Fn(usize, &mut Windows<'w>) -> Windows<'w> + Sync,
+        mut windows: Windows<'w>,
+        mut claim: impl FnMut(usize, &mut Windows<'w>) -> Windows<'w>,
         work: impl Fn(&mut Frame, usize, &mut [Window<'w>]) + Sync,
     ) {
-        let left = Mutex::new((0..tasks, windows));
-        let next = || {
-            let (tasks, rest) = &mut *lock(&left);
-            tasks.next().map(|task| (task, claim(task, rest)))
-        };
-        pool::share(self.frames.len().min(tasks), &|| {
-            let mut tasks = std::iter::from_fn(next).peekable();
-            if tasks.peek().is_some() {
-                let _mode = FloatMode::standard();
-                // A frame is missing only if another thread has panicked, and then so will the caller.
-                let Some(mut frame) = self.frames.iter().find_map(|frame| frame.try_lock().ok()) else {
-                    return;
-                };
-                frame.start(self.shared);
-                tasks.for_each(|(task, mut windows)| work(&mut frame, task, &mut windows));
+        let seats = self.frames.len();
+        if seats == 1 && tasks == 1 {
+            let (_mode, mut frame) = (FloatMode::standard(), lock(&self.frames[0]));
+            frame.start(self.shared);
+            return work(&mut frame, 0, &mut claim(0, &mut windows));
+        }
+        let waiting: SmallVec<[_; 16]> =
+            (0..tasks).map(|task| Mutex::new(Some(claim(task, &mut windows)))).collect();
+        pool::share(seats.min(tasks), &|| {
+            let round = |first: usize, count: usize| (first..first + count).map(move |number| number % count);
+            let sit = |seat: usize| Some((seat, self.frames[seat].try_lock().ok()?));
+            // A frame is missing only if another thread has panicked, and then so will the caller.
+            let Some((seat, mut frame)) = round(SEAT.get(), seats).find_map(sit) else { return };
+            let _mode = FloatMode::standard();
+            SEAT.set(seat);
+            frame.start(self.shared);
+            for task in round(seat * self.shares / seats, tasks) {
+                let claimed = lock(&waiting[task]).take();
+                claimed.into_iter().for_each(|mut windows| work(&mut frame, task, &mut windows));
             }
         });
     }
@@ -195,13 +218,8 @@ impl<'a> Trip<'a> {
             goal += step;
             let mut limit = goal;
             for (level, (front, cells)) in fronts.iter_mut().zip(cells).enumerate() {
-                let tested = levels[level].tested;
-                let grain = if program.folds(tested) {
-                    program.sweep(tested).block.min(TILE)
-                } else {
-                    program.cpu.tuning.grain
-                };
-                let end = if limit >= cells.end { cells.end } else { limit / grain * grain };
+                let piece = program.sweep(levels[level].tested).piece;
+                let end = if limit >= cells.end { cells.end } else { limit / piece * piece };
                 if end > *front {
                     sweep(level, std::mem::replace(front, end)..end);
                 }
