@@ -35,7 +35,7 @@ Examples:
       --until 'max(abs(u - old(u))) < 1e-6' --out steady.npy --plot residual.svg
   isofold iterate 'u, p = 2*u - p + c*(u[-1] - 2*u + u[1]), u' u=string.npy p=string.npy c=0.25 \\
       --boundary fixed/reflect --max-iter 500 --out state.npz
-  isofold iterate 'u = max([u[0,-1], u, u[0,1]], axis=0)' u=photos/ --boundary nearest --out dilated/
+  isofold iterate 'u = max([u[0,-1], u, u[0,1]], axis=0)' u=photos --boundary nearest --out wide
   isofold example helmholtz demo
 
 Exit status: 0 converged, or there is no test; 3 not converged, and the result is still written.
