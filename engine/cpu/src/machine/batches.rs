@@ -25,7 +25,8 @@ pub(super) fn batches(tape: &Tape, words: &[Option<usize>]) -> Vec<Batch> {
         let operands = inst.op.operands();
         let needs = |values: &[Value]| operands.iter().any(|operand| values.contains(operand));
         // A cast that changes no bit needs no code, unless its operand is in a register.
-        let renames = matches!(inst.op, Op::Cast(a) if tape.dtype(a).size() == inst.dtype.size() && !inst.dtype.is_float());
+        let keeps_size = matches!(inst.op, Op::Cast(a) if tape.dtype(a).size() == inst.dtype.size());
+        let renames = keeps_size && !inst.dtype.is_float();
         let is_member = native::supports(tape, inst) && (!renames || needs(&open.members));
         let closes = if is_member {
             let live = open.members.iter().filter(|member| last_uses[member.0] > at).count();

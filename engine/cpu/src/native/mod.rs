@@ -1,7 +1,7 @@
 //! Arithmetic as machine code. Instructions of a tape go in, and a loop over blocks comes out.
 //!
-//! It does what chains do, without their cost for each link, with any number of results, and for integers too. Where there is no
-//! encoder for the instruction set, or the system allows no new code, chains and kernels serve instead.
+//! It does what chains do, without their cost for each link, with any number of results, and for integers too.
+//! Where there is no encoder for the instruction set, or the system allows no new code, chains and kernels serve.
 
 mod emit;
 mod operations;

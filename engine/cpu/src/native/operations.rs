@@ -27,7 +27,7 @@ pub(crate) fn supports(tape: &Tape, inst: &Inst) -> bool {
     }
 }
 
-/// The first three registers are free for use here. `to` may be an operand's, so it is written only after the last read.
+/// The first three registers are free for use here. `to` may be an operand's, so it is written after the last read.
 impl Emitter<'_> {
     pub fn instruction(&mut self, inst: &Inst, to: Vector) {
         match inst.op {

@@ -1,5 +1,5 @@
-//! The ends of long rows, where an edge sends neighbours elsewhere. A block goes in; its cells at the ends are gathered,
-//! computed again, and put back.
+//! The ends of long rows, where an edge sends neighbours elsewhere. A block goes in; its cells at the ends are
+//! gathered, computed again, and put back.
 //!
 //! That is quicker than copying each neighbour's whole block in order to patch those few.
 

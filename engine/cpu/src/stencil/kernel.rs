@@ -123,7 +123,7 @@ impl Kernel {
             self.sources.iter().filter(|source| source.neighbour.is_patched()).map(|source| source.size);
         let footprint = self.code.footprint_with_rooms(computed) + copied.sum::<usize>();
         power_of_two_below(tuning.sweep_bytes / footprint.max(1))
-            .clamp(tuning.least_block, tuning.most_block * 8)
+            .clamp(2 * tuning.least_block, tuning.most_block * 8)
     }
 }
 
