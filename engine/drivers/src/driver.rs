@@ -58,8 +58,8 @@ pub(crate) trait Driver: Send + Sync {
     fn fingerprint(&self) -> String;
     /// Returns a module and, if asked and able, the binary from which `load` makes it again.
     fn compile(&self, source: &str, want_binary: bool) -> Result<(Handle, Option<Vec<u8>>)>;
-    /// `binary` must come from `compile`.
-    unsafe fn load(&self, binary: &[u8]) -> Result<Handle>;
+    /// `binary` must be what `compile` made of `source`.
+    unsafe fn load(&self, source: &str, binary: &[u8]) -> Result<Handle>;
     unsafe fn release_module(&self, module: Handle);
     unsafe fn function(&self, module: Handle, name: &CStr) -> Result<Option<Entry>>;
     unsafe fn release_function(&self, function: Handle);

@@ -113,6 +113,9 @@ impl Gpu {
     }
 
     /// Compiles CUDA C++ or OpenCL C, whichever the device speaks, unless a cache has the result.
+    ///
+    /// OpenCL has no launch bounds, so there a line `#define MAX_REGISTERS n` limits each thread's registers, if the
+    /// compiler is NVIDIA's.
     pub fn compile(&self, source: &str) -> Result<Module> {
         if let Some(module) = lock(&self.0.modules).get(source) {
             return Ok(module);

@@ -30,17 +30,18 @@ impl Module {
         let slot = gpu.0.disk.as_ref().map(|disk| (disk, Key::new(&driver.fingerprint(), source)));
         let cached = slot.as_ref().and_then(|(disk, key)| disk.read(key));
         // SAFETY: the checksum shows that these are the bytes that `compile` gave for this fingerprint.
-        let handle = if let Some(handle) = cached.and_then(|binary| unsafe { driver.load(&binary) }.ok()) {
-            gpu.0.tally.disk_hits.add(1);
-            handle
-        } else {
-            let (handle, binary) = driver.compile(source, slot.is_some())?;
-            gpu.0.tally.compilations.add(1);
-            if let Some(((disk, key), binary)) = slot.zip(binary) {
-                disk.write(&key, &binary);
-            }
-            handle
-        };
+        let handle =
+            if let Some(handle) = cached.and_then(|binary| unsafe { driver.load(source, &binary) }.ok()) {
+                gpu.0.tally.disk_hits.add(1);
+                handle
+            } else {
+                let (handle, binary) = driver.compile(source, slot.is_some())?;
+                gpu.0.tally.compilations.add(1);
+                if let Some(((disk, key), binary)) = slot.zip(binary) {
+                    disk.write(&key, &binary);
+                }
+                handle
+            };
         Ok(Self(Arc::new(Loaded { driver, uses: Uses::default(), device, handle })))
     }
 

@@ -1,7 +1,7 @@
 //! A device's limits and a seed go in; the sizes that decide speed come out. None of them changes a result.
 
 use crate::stencil::StencilTuning;
-use isofold_drivers::Info;
+use isofold_drivers::{Api, Info};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Tuning {
@@ -82,6 +82,10 @@ impl Tuning {
             ..Tuning::default()
         };
 
+        if info.api == Api::OpenCl {
+            // NVIDIA's compiler gains nothing from narrower packs, where CUDA's runs more threads.
+            tuning.stencil.window = 96;
+        }
         if !info.is_gpu {
             // Its memory is the host's, and its compiler takes seconds over long kernels.
             (tuning.memory, tuning.slice_bytes, tuning.scratch_bytes) = (32 << 20, 4 << 20, 16 << 20);

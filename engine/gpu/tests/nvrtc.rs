@@ -1,17 +1,22 @@
 //! Compiles every kind of kernel for CUDA, with no device, and reads its PTX for arithmetic that breaks the promise.
 
 use isofold_drivers::compile_cuda;
+use isofold_graph::stencil::sample::Sample;
 use isofold_graph::{Argument, Program};
-use isofold_types::{DType, Layout};
+use isofold_types::{DType, Layout, Scalar};
 
 /// The PTX of each kernel of an expression whose arrays all have one layout.
 fn ptx(text: &str, layout: &Layout, resident: bool, seed: u64) -> Vec<String> {
     let program = Program::parse(text).unwrap();
     let planned = program.plan(&vec![Argument::Array(layout.clone()); program.names().len()]).unwrap();
+    compiled(text, &isofold_gpu::sources(&planned.plan, resident, seed))
+}
+
+/// The PTX of each source, none of which may approximate.
+fn compiled(text: &str, sources: &[String]) -> Vec<String> {
     let compile =
         |source: &String| compile_cuda(source, 90).unwrap_or_else(|error| panic!("{text}: {error}")).ptx;
-    let kernels: Vec<String> =
-        isofold_gpu::sources(&planned.plan, resident, seed).iter().map(compile).collect();
+    let kernels: Vec<String> = sources.iter().map(compile).collect();
     assert!(!kernels.is_empty(), "{text}");
     for kernel in &kernels {
         assert!(
@@ -71,4 +76,37 @@ fn nvrtc_loads_16_bytes_at_once_and_keeps_a_sum_in_registers() {
         let kernel = &ptx(text, &Layout::dense(DType::F32, &shape), true, 0)[0];
         assert!(kernel.contains("ld.global.nc.v4") && !kernel.contains(".local"), "{text}");
     }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_compiles_random_stencils() {
+    for seed in 0..3 {
+        let sample = Sample::random(seed);
+        compiled(&sample.case.step, &isofold_gpu::stencil_sources(sample.stencil.clone(), seed));
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_keeps_a_stencil_in_registers_and_fuses_only_to_divide() {
+    let step = "r = (u[0,-1] + u[0,1] + u[-1,0] + u[1,0] - 4*u) / b; u = u + r * b";
+    let grid = ("u", Argument::Array(Layout::dense(DType::F32, &[256, 256])), vec![0; 1 << 18]);
+    let divisor = ("b", Argument::Number(Scalar::new(5.0)), vec![]);
+    let sample = Sample::new(step, Some("sum(r * r) < 1"), "fixed", &[grid, divisor]);
+    let [plain, tested, together, block] =
+        &compiled(step, &isofold_gpu::stencil_sources(sample.stencil, 0))[..]
+    else {
+        panic!("another number of kernels")
+    };
+    assert!([plain, tested, together].iter().all(|kernel| !fuses(kernel)));
+    assert!(
+        [plain, tested, block]
+            .iter()
+            .all(|kernel| kernel.contains("ld.global.v4") || kernel.contains("ld.global.nc.v4"))
+    );
+    assert!([plain, block].iter().all(|kernel| !kernel.contains(".local")));
+    // What one group writes another reads, so no load may go through the cache for constants.
+    assert!(!together.contains("ld.global.nc"));
+    assert_eq!(block.matches("fma.").count(), 2 * 2 * 32, "two for each cell of an inner and an outer patch");
 }

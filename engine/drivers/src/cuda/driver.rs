@@ -118,10 +118,10 @@ impl Driver for Cuda {
     fn compile(&self, source: &str, want_binary: bool) -> Result<(Handle, Option<Vec<u8>>)> {
         let image = self.nvrtc.compile(&self.device.info.id(), source, self.device.arch)?.into_image();
         // SAFETY: the image is NVRTC's.
-        Ok((unsafe { self.load(&image)? }, want_binary.then_some(image)))
+        Ok((unsafe { self.load(source, &image)? }, want_binary.then_some(image)))
     }
 
-    unsafe fn load(&self, binary: &[u8]) -> Result<Handle> {
+    unsafe fn load(&self, _: &str, binary: &[u8]) -> Result<Handle> {
         let mut module = Handle::NULL;
         // SAFETY: a binary from `compile` is a whole cubin, or PTX that ends with a NUL.
         unsafe { call_inside!(self, cuModuleLoadData(&mut module, binary.as_ptr()))? };

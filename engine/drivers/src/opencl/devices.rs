@@ -17,6 +17,8 @@ pub(super) struct Device {
     /// Those of the platform, the device and the driver.
     pub versions: [String; 3],
     pub build_options: &'static CStr,
+    /// Whether its compiler takes NVIDIA's limit on registers.
+    pub limits_registers: bool,
 }
 
 pub(super) struct System {
@@ -94,6 +96,7 @@ fn describe(sys: &Sys, platform: Handle, handle: Handle) -> Option<Device> {
     }
     let single = ask(sys::DEVICE_SINGLE_FP_CONFIG).number();
     let extensions = ask(sys::DEVICE_EXTENSIONS).text();
+    let has = |extension: &str| extensions.split_whitespace().any(|name| name == extension);
     let info = Info {
         api: Api::OpenCl,
         index: 0,
@@ -109,10 +112,11 @@ fn describe(sys: &Sys, platform: Handle, handle: Handle) -> Option<Device> {
         is_gpu: ask(sys::DEVICE_TYPE).number() & sys::DEVICE_TYPE_GPU != 0,
         f32_fault: fault("f32", single),
         f64_fault: f64_fault(ask(sys::DEVICE_DOUBLE_FP_CONFIG).number()),
-        atomics64: extensions.split_whitespace().any(|name| name == "cl_khr_int64_base_atomics"),
+        atomics64: has("cl_khr_int64_base_atomics"),
     };
     let versions = [platform_version.text(), version, ask(sys::DRIVER_VERSION).text()];
-    Some(Device { info, platform, handle, versions, build_options: build_options(single) })
+    let limits_registers = has("cl_nv_compiler_options");
+    Some(Device { info, platform, handle, versions, build_options: build_options(single), limits_registers })
 }
 
 /// Warnings are off because some drivers print them to the user's terminal.

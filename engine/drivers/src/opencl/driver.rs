@@ -83,9 +83,16 @@ impl OpenCl {
         }
     }
 
-    /// Builds a new program, and releases it if that fails.
-    unsafe fn build(&self, program: Handle) -> Result<Handle> {
-        let (device, options) = (self.device.handle, self.device.build_options.as_ptr());
+    /// Builds a new program that comes from `source`, and releases it if that fails.
+    unsafe fn build(&self, program: Handle, source: &str) -> Result<Handle> {
+        let registers =
+            source.lines().find_map(|line| line.strip_prefix("#define MAX_REGISTERS ")?.parse::<u8>().ok());
+        let limit = registers
+            .filter(|_| self.device.limits_registers)
+            .map(|most| format!(" -cl-nv-maxrregcount={most}"));
+        let options =
+            [self.device.build_options.to_bytes(), limit.unwrap_or_default().as_bytes(), b"\0"].concat();
+        let (device, options) = (self.device.handle, options.as_ptr().cast());
         // SAFETY: the caller hands over a live program, and `Answer` passes a place with the capacity that it states.
         unsafe {
             let Err(error) = call!(self, clBuildProgram(program, 1, &device, options, null(), null_mut()))
@@ -175,19 +182,18 @@ impl Driver for OpenCl {
         unsafe {
             let program =
                 create!(self, clCreateProgramWithSource(self.context, 1, &text.as_ptr(), &text.len()))?;
-            let program = self.build(program)?;
+            let program = self.build(program, source)?;
             Ok((program, if want_binary { self.binary(program) } else { None }))
         }
     }
 
-    unsafe fn load(&self, binary: &[u8]) -> Result<Handle> {
+    unsafe fn load(&self, source: &str, binary: &[u8]) -> Result<Handle> {
         let (device, len, start) = (self.device.handle, binary.len(), binary.as_ptr());
         // SAFETY: there is one binary, passed with its length, and the program is new.
         unsafe {
-            self.build(create!(
-                self,
-                clCreateProgramWithBinary(self.context, 1, &device, &len, &start, null_mut())
-            )?)
+            let program =
+                create!(self, clCreateProgramWithBinary(self.context, 1, &device, &len, &start, null_mut()))?;
+            self.build(program, source)
         }
     }
 

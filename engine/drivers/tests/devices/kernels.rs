@@ -95,6 +95,11 @@ pub fn a_launch_past_a_limit_is_refused(gpu: &Gpu) {
     {
         assert!(matches!(refused, Err(Error::Invalid { call: "launch", .. })), "{refused:?}");
     }
+    let at_once = run.groups_at_once(1).unwrap();
+    assert_eq!(at_once > 0, gpu.info().api == Api::Cuda);
+    // SAFETY: it never starts.
+    let refused = unsafe { queue.launch_together(&run, at_once + 1, 1, &args) };
+    assert!(matches!(refused, Err(Error::Invalid { call: "launch", .. })), "{refused:?}");
     queue.fill(&buffer, 0..buffer.len(), 0).unwrap();
     launch(0, 1, &args).unwrap();
     launch(1, most, &args).unwrap();

@@ -34,7 +34,9 @@ INLINE bool any_in_warp(bool holds) {
                "vote.sync.any.pred p, p, m; selp.u32 %0, 1, 0, p; }" : "=r"(any) : "r"((uint)holds));
   return any;
 }
+#define PREFETCH(p) asm volatile("prefetch.global.L2 [%0];" : : "l"(p))
 #else
+#define PREFETCH(p)
 #define any_in_warp(holds) (holds)
 #endif
 #define bits_of_f32(x) as_uint(x)
@@ -69,6 +71,7 @@ typedef unsigned long long u64;
 #define WARP 32
 #define SHUFFLE_DOWN(x, distance) __shfl_down_sync(0xFFFFFFFFu, x, distance)
 #define any_in_warp(holds) __any_sync(__activemask(), holds)
+#define PREFETCH(p) asm volatile("prefetch.global.L2 [%0];" : : "l"(p))
 #define bits_of_f32(x) __float_as_uint(x)
 #define bits_of_f64(x) ((u64)__double_as_longlong(x))
 #define f32_of_bits(x) __uint_as_float(x)

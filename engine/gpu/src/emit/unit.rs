@@ -58,6 +58,8 @@ pub(crate) struct Kernel {
 struct Member {
     name: String,
     c_type: String,
+    /// The narrower type in which functions see a word.
+    seen_as: Option<&'static str>,
     argument: Argument,
 }
 
@@ -113,6 +115,13 @@ impl Unit {
         self.word(name, Argument::Word(value as u64))
     }
 
+    /// An expression for a word that functions see as a narrower type.
+    pub fn narrowed(&mut self, name: &str, c_type: &'static str, argument: Argument) -> String {
+        let expression = self.word(name, argument);
+        self.members.iter_mut().filter(|member| member.name == name).for_each(|it| it.seen_as = Some(c_type));
+        expression
+    }
+
     /// An expression for a pointer to elements of a type such as `const f32`.
     pub fn pointer(&mut self, name: &str, element: &str, memory: Memory) -> String {
         self.member(name, format!("GLOBAL {element}*"), Argument::Memory(memory))
@@ -128,7 +137,7 @@ impl Unit {
 
     fn member(&mut self, name: &str, c_type: String, argument: Argument) -> String {
         if self.members.iter().all(|member| member.name != name) {
-            self.members.push(Member { name: name.into(), c_type, argument });
+            self.members.push(Member { name: name.into(), c_type, seen_as: None, argument });
         }
         format!("a->{name}")
     }
@@ -139,11 +148,12 @@ impl Unit {
             if self.members.len() > max_arguments { self.members.len() + 1 - max_arguments } else { 0 };
         let (mut fields, mut parameters, mut values) = (String::new(), Vec::new(), Vec::new());
         let (mut arguments, mut overflow) = (Vec::new(), Vec::new());
-        for Member { name, c_type, argument } in self.members {
-            fields += &format!("  {c_type} {name};\n");
+        for Member { name, c_type, seen_as, argument } in self.members {
+            fields += &format!("  {} {name};\n", seen_as.unwrap_or(&c_type));
+            let cast = seen_as.map_or(String::new(), |narrower| format!("({narrower})"));
             if excess > 0 && matches!(argument, Argument::Word(_) | Argument::Parameter(_)) {
                 excess -= 1;
-                values.push(format!("overflow[{}]", overflow.len()));
+                values.push(format!("{cast}overflow[{}]", overflow.len()));
                 overflow.push(argument);
             } else {
                 // The digits and the parts are written and read through other pointers too.
@@ -153,7 +163,7 @@ impl Unit {
                     _ => false,
                 };
                 parameters.push(format!("{c_type} {}in_{name}", if alone { "RESTRICT " } else { "" }));
-                values.push(format!("in_{name}"));
+                values.push(format!("{cast}in_{name}"));
                 arguments.push(argument);
             }
         }

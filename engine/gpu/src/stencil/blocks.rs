@@ -8,8 +8,8 @@ use isofold_graph::stencil::Stencil;
 const BYTE: f64 = 0.34;
 const INSTRUCTION: f64 = 0.042;
 const LAUNCH: f64 = 3e6;
-/// The instructions that a cell of a single sweep spends on finding and moving its data.
-const SWEEP_OVERHEAD: f64 = 12.0;
+/// The instructions that a trip spends on finding and moving a cell's data.
+const OVERHEAD: f64 = 24.0;
 
 /// See `block.c`.
 #[derive(Debug)]
@@ -20,8 +20,6 @@ pub(crate) struct BlockGeometry {
     pub patch: [usize; 3],
     /// Adjacent cells that one instruction moves.
     pub pack: usize,
-    /// Groups that the compiler must leave room for on one multiprocessor.
-    pub resident: usize,
     /// How far a cell reads along each axis. Both sides count alike, since a mirror turns one into the other.
     pub reach: [usize; 3],
     /// The buffers in a patch.
@@ -60,8 +58,7 @@ impl BlockGeometry {
         let cells = 1 << room.checked_ilog2()?;
         let pack = grid.pack.min(4).min(cells);
         let (threads, patch) = arrange(grid.rank, reach, group, cells, pack);
-        let resident = 2;
-        let mut geometry = BlockGeometry { threads, patch, pack, resident, reach, held, shown, sweeps: 0 };
+        let mut geometry = BlockGeometry { threads, patch, pack, reach, held, shown, sweeps: 0 };
 
         let fits = |&sweeps: &usize| {
             (0..3).all(|axis| geometry.rims(sweeps)[axis] < geometry.extent(axis).div_ceil(2))
@@ -76,20 +73,19 @@ impl BlockGeometry {
         };
         let (count, size) = (stencil.cells().len() as f64, straight_size(&sweep.inner)? as f64);
         let traffic = |written: usize| (bytes(&geometry.held, 1) + written) as f64 * BYTE;
-        let single = LAUNCH
-            + count * traffic(written(&mut stencil.computed())).max((size + SWEEP_OVERHEAD) * INSTRUCTION);
+        let single =
+            LAUNCH + count * traffic(written(&mut stencil.computed())).max((size + OVERHEAD) * INSTRUCTION);
         let memory = count * traffic(written(&mut (0..stencil.fields.len())));
         let time = |sweeps: usize| {
             // A few blocks take as long as enough to fill the device.
             let blocks =
                 geometry.counts(stencil, sweeps).iter().product::<usize>().max(tuning.threads / 1024);
-            let work =
-                (blocks * geometry.cells()) as f64 * (sweeps as f64 * size + SWEEP_OVERHEAD) * INSTRUCTION;
+            let work = (blocks * geometry.cells()) as f64 * (sweeps as f64 * size + OVERHEAD) * INSTRUCTION;
             (LAUNCH + memory.max(work) + memory.min(work) / 2.0) / sweeps as f64
         };
-        let best =
-            depths.min_by(|&p, &q| time(p).total_cmp(&time(q))).filter(|&best| time(best) < 0.9 * single)?;
-        geometry.sweeps = best;
+        // Trips are evened out, so most are shorter than the limit, and one fewer is worth a little.
+        let best = depths.clone().map(time).fold(f64::INFINITY, f64::min);
+        geometry.sweeps = depths.filter(|&sweeps| time(sweeps) <= (1.04 * best).min(0.9 * single)).last()?;
         Some(geometry)
     }
 

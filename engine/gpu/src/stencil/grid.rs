@@ -13,8 +13,11 @@ pub(crate) struct Grid {
     pub reach: [[usize; 2]; 3],
     /// The stencil's, but unused on an axis along which nothing is read.
     pub edges: [[Edge; 2]; 3],
-    /// Whether coordinates have 32 bits.
+    /// Whether coordinates and the numbers of cells have 32 bits.
     pub narrow: bool,
+    /// Whether a sweep may run beside the finish of the one before: it needs no scalar from it, and overwrites
+    /// nothing that a verdict would want back.
+    pub lags: bool,
     /// The grid buffers.
     pub buffers: Vec<usize>,
     /// The most cells that one instruction moves in each of those.
@@ -29,7 +32,10 @@ impl Grid {
         let buffers: Vec<usize> =
             (0..stencil.buffers.len()).filter(|&buffer| stencil.is_grid(buffer)).collect();
         let widest = buffers.iter().map(|&buffer| stencil.buffers[buffer].dtype.size()).max().unwrap_or(1);
-        let span = |axis: usize| stencil.shape[axis].saturating_add(reach[axis][0].max(reach[axis][1]));
+        let spans = [0, 1, 2].map(|axis| {
+            stencil.shape[axis].saturating_add(reach[axis][0].max(reach[axis][1]).saturating_mul(2))
+        });
+        let extent = spans.into_iter().fold(1, usize::saturating_mul).saturating_add(2 * stencil.halo());
         let heir = |&field: &usize| stencil.fields.iter().position(|other| other.inherits == Some(field));
         let last_heir = |field| std::iter::successors(Some(field), heir).take(stencil.fields.len()).last();
         Grid {
@@ -37,7 +43,8 @@ impl Grid {
             reach,
             edges: [0, 1, 2]
                 .map(|axis| if reach[axis] == [0, 0] { [Edge::Unused; 2] } else { stencil.edges[axis] }),
-            narrow: (0..3).all(|axis| span(axis) <= tuning.stencil.narrow_len),
+            narrow: extent <= tuning.stencil.narrow_cells && spans.iter().all(|&span| span < 1 << 30),
+            lags: stencil.scalars.is_empty() && !stencil.checked,
             buffers,
             pack: (tuning.pack_bytes.min(16) / widest).clamp(1, tuning.stencil.pack),
             last_heir: (0..stencil.fields.len()).filter_map(last_heir).collect(),

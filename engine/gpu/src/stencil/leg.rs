@@ -5,6 +5,7 @@
 
 use super::prepared::Kind;
 use super::scratch::{CONCLUDE, STATE_HEAD, SWEEP, record_len};
+use super::shares::SweepGeometry;
 use super::sweeper::{Batch, GridSweeper, Order, next_state};
 use crate::Error;
 use isofold_graph::stencil::{Leg, Verdict};
@@ -23,10 +24,10 @@ enum Queued {
 
 impl GridSweeper {
     pub(super) fn take_leg(&mut self, leg: &mut Leg) -> Result<(), Error> {
-        let ([least, most], first) = (self.shared.engine.tuning.stencil.batch, leg.count);
+        let [least, most] = self.shared.engine.tuning.stencil.batch;
         while leg.count < leg.limit && leg.verdict == Verdict::GoOn {
             // Waits grow rare, while the launches wasted on a verdict stay few beside those before it.
-            let launches = usize::try_from((leg.count - first) / 4).unwrap_or(most).max(least).min(most);
+            let launches = usize::try_from(leg.count / 4).unwrap_or(most).max(least).min(most);
             self.take_batch(leg, launches)?;
         }
         Ok(())
@@ -128,10 +129,11 @@ impl GridSweeper {
         Ok((queued, tests))
     }
 
-    /// Whether each group of a sweep should conclude the one before, which saves a launch.
+    /// Whether a sweep's launch should conclude the one before, which saves a launch.
     fn is_eager(&self, tested: bool) -> bool {
         let most = self.shared.engine.tuning.stencil.eager_shares;
-        self.design().sweep(Kind::Single(tested)).is_some_and(|it| it.count <= most && it.folds_quickly())
+        let is_small = |geometry: &SweepGeometry| geometry.count <= most && geometry.folds_quickly();
+        self.design().grid.lags || self.design().sweep(Kind::Single(tested)).is_some_and(is_small)
     }
 
     /// Queues the finish of the last sweep, alone.
@@ -148,8 +150,9 @@ impl GridSweeper {
         let kind = Kind::Together(tested);
         match self.design().sweep(kind) {
             Some(geometry) if sweeps >= TOGETHER_SWEEPS && !self.fields.places.borrows() => {
-                let most = self.shared.compiled(kind)?.groups_at_once;
-                Ok((most > 0).then(|| geometry.count.div_ceil(geometry.count.div_ceil(most))))
+                let scribes = usize::from(self.design().grid.lags);
+                let most = self.shared.compiled(kind)?.groups_at_once.saturating_sub(scribes);
+                Ok((most > 0).then(|| scribes + geometry.count.div_ceil(geometry.count.div_ceil(most))))
             }
             _ => Ok(None),
         }

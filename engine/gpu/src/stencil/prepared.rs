@@ -83,7 +83,7 @@ impl Design {
             let (Kind::Single(tested) | Kind::Together(tested)) = kind else {
                 let BlockGeometry { threads, patch, sweeps, .. } = self.blocks.as_ref()?;
                 return Some(format!(
-                    "plain sweeps in a row: up to {sweeps} in one trip, by {threads:?} threads with {patch:?} cells each"
+                    "up to {sweeps} plain sweeps in one trip: {threads:?} threads with {patch:?} cells each"
                 ));
             };
             let SweepGeometry { group, pack, together, shares, count, .. } = self.sweep(kind)?;

@@ -8,8 +8,8 @@ use isofold_graph::plan::TILE;
 use isofold_graph::stencil::{Stencil, Sweep};
 
 /// The names that the frames give a launch's first words. The scalars follow, or for `block.c` its rims and counts.
-pub(crate) const WORDS: [&str; 8] =
-    ["task", "sweeps", "state_in", "state_out", "records", "parts", "parts_in", "parts_out"];
+pub(crate) const WORDS: [&str; 9] =
+    ["task", "sweeps", "backwards", "state_in", "state_out", "records", "parts", "parts_in", "parts_out"];
 
 /// The bits of `task`, as in `sweep.c`.
 pub(super) const SWEEP: u64 = 1;

@@ -5,6 +5,11 @@ use crate::emit::Accumulator;
 use crate::tuning::Tuning;
 use isofold_graph::plan::{LANES, ROWS, TILE};
 use isofold_graph::stencil::Stencil;
+use isofold_types::DType;
+use std::collections::HashSet;
+
+/// About how many registers a thread needs besides those of its neighbours.
+const OTHER_REGISTERS: usize = 36;
 
 #[derive(Debug)]
 pub(crate) struct SweepGeometry {
@@ -65,10 +70,13 @@ impl SweepGeometry {
     ) -> SweepGeometry {
         let sweep = stencil.sweep(tested);
         let copies = straight_size(&sweep.cell).map_or(0, |size| tuning.batch_code / size);
-        let pack = grid.pack.min(floor_power(copies));
+        let mut pack = grid.pack.min(floor_power(copies));
+        while pack > 2 && window_registers(stencil, tested, pack) > tuning.stencil.window {
+            pack /= 2;
+        }
         // Threads that each take little suit a long tape, and a small grid.
         let brief = together || copies < 2;
-        let (mut group, mut part_bytes) = (tuning.group, 0);
+        let (mut group, mut part_bytes) = (if together { 2 * tuning.group } else { tuning.group }, 0);
         let (shares, count) = if sweep.folds.is_empty() {
             let bricks = Bricks::new(stencil, grid, group, pack, brief, tuning);
             let count = bricks.counts.iter().product();
@@ -86,7 +94,12 @@ impl SweepGeometry {
             let count = stencil.cells().len().div_ceil(TILE) * (LANES / width);
             (Shares::Tiles { width, depth: ROWS / row_threads, run: run.clamp(2, 16) }, count)
         };
-        let resident = 1;
+        // A compiler takes all the registers that it may, but spills are worse: so only plain cases are held tight.
+        let is_plain =
+            copies >= 16 && part_bytes <= 4 && sweep.cell.insts.iter().all(|inst| inst.dtype != DType::F64);
+        let fitting = 256 / (window_registers(stencil, tested, pack) + OTHER_REGISTERS);
+        let resident =
+            (if is_plain { fitting.clamp(2, 4) } else { 2 }) * tuning.group / group.max(tuning.group);
         SweepGeometry { group, resident, pack, two_tapes: copies >= 2, together, shares, count, part_bytes }
     }
 
@@ -102,6 +115,15 @@ impl SweepGeometry {
             Shares::Tiles { run, .. } => self.count <= self.group * run,
         }
     }
+}
+
+/// The registers that hold all the neighbours of a pack.
+fn window_registers(stencil: &Stencil, tested: bool, pack: usize) -> usize {
+    let of_pack =
+        |(buffer, [z, y, x]): (usize, [i64; 3])| (0..pack as i64).map(move |i| (buffer, [z, y, x + i]));
+    let window: HashSet<_> =
+        stencil.neighbours(&stencil.sweep(tested).cell).into_iter().flat_map(of_pack).collect();
+    window.iter().map(|&(buffer, _)| stencil.buffers[buffer].dtype.size().div_ceil(4)).sum()
 }
 
 /// `SHARE_SLOTS` and `PART_SLOTS`, for the widest share.

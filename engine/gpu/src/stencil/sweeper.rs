@@ -2,7 +2,7 @@
 
 use super::fields::{Fields, Places};
 use super::prepared::{Design, Kind, Shared};
-use super::scratch::{REPORT, SWEEP, row_count, row_len};
+use super::scratch::{CONCLUDE, REPORT, SWEEP, row_count, row_len};
 use crate::emit::{Argument, Memory};
 use crate::transfer::Channel;
 use crate::{Error, Source};
@@ -19,6 +19,8 @@ pub struct GridSweeper {
     pub(super) fields: Fields,
     /// The places before the last `measure`.
     earlier: Places,
+    /// The direction of the next trip over memory.
+    backwards: bool,
     /// For each kernel with too many arguments, the rest of them and their copy on the device.
     overflows: Vec<(Kind, Vec<u64>, Buffer)>,
 }
@@ -48,7 +50,14 @@ impl GridSweeper {
         let mut channel = shared.engine.take_channel()?;
         let fields = Fields::new(&shared.design, &mut channel, inputs, shared.engine.tuning.slice_bytes)?;
         let earlier = fields.places.clone();
-        Ok(GridSweeper { shared, channel: Some(channel), fields, earlier, overflows: Vec::new() })
+        Ok(GridSweeper {
+            shared,
+            channel: Some(channel),
+            fields,
+            earlier,
+            backwards: false,
+            overflows: Vec::new(),
+        })
     }
 
     /// A new buffer with a field's values, once the sweeps are done.
@@ -91,7 +100,8 @@ impl GridSweeper {
     pub(super) fn sweep(&mut self, batch: &mut Batch<'_>, tested: bool, task: u64) -> Result<(), Error> {
         let kind = Kind::Single(tested);
         let count = self.design().sweep(kind).expect("the stencil has this sweep").count;
-        self.launch(batch, &Order { kind, task: task | SWEEP, sweeps: 1, groups: count, parts: count })?;
+        let groups = count + usize::from(task == CONCLUDE && self.design().grid.lags);
+        self.launch(batch, &Order { kind, task: task | SWEEP, sweeps: 1, groups, parts: count })?;
         batch.list ^= 1;
         self.fields.places.turn(&self.shared.design);
         Ok(())
@@ -120,7 +130,8 @@ impl GridSweeper {
         let state_in = batch.state.map_or(usize::MAX, |state| scratch.states[state]);
         let state_out = scratch.states[next_state(batch)];
         let lists = [scratch.parts[batch.list], scratch.parts[batch.list ^ 1]];
-        let mut words = vec![order.task, order.sweeps];
+        let mut words = vec![order.task, order.sweeps, self.backwards.into()];
+        self.backwards ^= order.task & SWEEP != 0;
         words.extend(
             [state_in, state_out, scratch.records, order.parts, lists[0], lists[1]].map(|at| at as u64),
         );

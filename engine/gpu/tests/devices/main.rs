@@ -45,6 +45,7 @@ suite! {
     stencils::random_stencils_match_under_every_tuning,
     stencils::blocks_match_at_every_kind_of_edge,
     stencils::blocks_divide_exactly,
+    stencils::large_grids_match_however_they_are_swept,
     stencils::a_verdict_stops_the_sweeps_queued_after_it,
     stencils::warm_jobs_allocate_compile_and_upload_nothing_more,
     stencils::short_inputs_of_a_stencil_are_refused,

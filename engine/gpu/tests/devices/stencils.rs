@@ -1,6 +1,7 @@
 //! Sweepers beside the reference, on random steps and on steps that aim at one path each.
 
 use crate::folds::seeds;
+use isofold_cpu::{Cpu, Isa};
 use isofold_drivers::Buffer;
 use isofold_gpu::{Engine, Error, GridSweeper, Source};
 use isofold_graph::Argument;
@@ -77,12 +78,14 @@ impl Sweeper for OnHost<'_> {
 }
 
 pub fn random_stencils_match_under_every_tuning(engine: Engine) {
-    for seed in seeds(8) {
-        let (sample, label) = (Sample::random(seed), format!("seed {seed}"));
+    for seed in seeds(if engine.gpu().info().is_gpu { 40 } else { 4 }) {
+        let (mut sample, label) = (Sample::random(seed), format!("seed {seed}"));
         let engine = engine.clone().with_tuning(if seed % 4 == 3 { 0 } else { seed + 1 });
         check(&sample, &mut start(&engine, &sample), &label);
         check(&sample, &mut OnHost(start(&engine, &sample), &sample), &label);
 
+        // Enough like sweeps in a row to share a launch.
+        sample.case.schedule = (13, 1);
         let resident: Vec<Buffer> =
             sample.inputs().iter().map(|bytes| engine.upload(bytes).unwrap()).collect();
         let inputs: Vec<Source<'_>> = resident.iter().map(Source::Resident).collect();
@@ -159,7 +162,7 @@ pub fn blocks_match_at_every_kind_of_edge(engine: Engine) {
         ("u, p, f = p, u, f[0,1] + u[-1,0]", "nearest,fill:2", &[150, 131]),
         ("u = u[0,-1] - u[1,1] * 0.5", "wrap", &[3, 2]),
     ];
-    for seed in seeds(4) {
+    for seed in seeds(if engine.gpu().info().is_gpu { 12 } else { 2 }) {
         let (step, boundaries, shape) = cases[seed as usize % cases.len()];
         let mut sample = Sample::new(step, None, boundaries, &["u", "p", "f"].map(|name| noise(name, shape)));
         sample.case.schedule = (14, 1);
@@ -225,4 +228,24 @@ pub fn short_inputs_of_a_stencil_are_refused(engine: Engine) {
     assert!(matches!(prepared.start(&inputs), Err(Error::TooShort { given: 255, needed: 256, .. })));
     let error = start(&engine, &sample).repeat(1, &[]).unwrap_err();
     assert!(error.to_string().contains("parameters"), "{error}");
+}
+
+/// Grids too large for the reference, with parts for many runs of each thread, and blocks far from every edge.
+pub fn large_grids_match_however_they_are_swept(engine: Engine) {
+    let side = if engine.gpu().info().is_gpu { 5003 } else { 1201 };
+    let sample = heat(&[side, side + 1], "sum(r*r) < 0");
+    let outcome = |sweeper: &mut dyn Sweeper, sweeps_in_leg: u64| {
+        let (mut leg, mut bytes) = (sample.leg(0, 9), vec![0; sample.inputs()[0].len()]);
+        while leg.count < 18 {
+            leg.limit += sweeps_in_leg;
+            sweeper.advance(&mut leg).unwrap();
+        }
+        sweeper.read(0, 0, &mut bytes).unwrap();
+        (leg.records, bytes)
+    };
+    let on_cpu = Cpu::new(Isa::Scalar, 4).unwrap().prepare_stencil(sample.stencil.clone());
+    let wanted = outcome(&mut *on_cpu.start(&sample.inputs()).unwrap(), 18);
+    for sweeps_in_leg in [1, 18] {
+        assert!(outcome(&mut start(&engine, &sample), sweeps_in_leg) == wanted, "legs of {sweeps_in_leg}");
+    }
 }

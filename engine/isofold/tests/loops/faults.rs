@@ -173,5 +173,5 @@ pub fn a_sweep_moves_and_allocates_nothing(device: &Device) {
         (cost(10), cost(210));
     assert_eq!((allocations, compilations, upload), (0, 0, short_upload));
     // One for each sweep, and one to end each batch of them.
-    assert!(launches - short_launches <= 200 + 200 / 16 + 1, "{launches} launches");
+    assert!(launches - short_launches <= 200 + 200 / 32 + 1, "{launches} launches");
 }

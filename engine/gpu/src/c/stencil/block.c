@@ -13,13 +13,35 @@
 #define EACH_CELL EACH_ROW EACH(i, PX)
 #define CELL(k, j, i) (((k) * PY + (j)) * PX + (i))
 #define OWN CELL(k, j, i)
-#define IS_BORDER                                                                                  \
+#define IS_BORDER \
   (k < Z_REACH || k >= PZ - Z_REACH || j < Y_REACH || j >= PY - Y_REACH || i < X_REACH || i >= PX - X_REACH)
 #define IMAGE(T, start) ((LOCAL T*)(images + start))
 // Beyond these edges lie copies of cells inside, which each sweep must renew.
 #define COPIES(AXIS) ((AXIS##_LOW != OPEN || AXIS##_HIGH != OPEN) && AXIS##_LOW != WRAP)
+#define SOURCE(AXIS, at) (COPIES(AXIS) ? LOCATE_##AXIS(at) : at)
+// The coordinate at which a cell is computed.
+#define REAL(AXIS, at, len) (AXIS##_LOW == WRAP ? LOCATE_##AXIS(at) : locate(at, len, NEAREST, NEAREST))
 
 INLINE int within(Coord at, int len) { return at < 0 ? 0 : at < len ? (int)at : len - 1; }
+
+INLINE bool is_inside(const Args* a, At at) {
+  return (RANK < 3 || (Unsigned)at.z < a->planes) & (RANK < 2 || (Unsigned)at.y < a->rows) &
+         ((Unsigned)at.x < a->columns);
+}
+
+// Where a block starts on one axis. Those at the two ends are slower, so they have the first turns.
+INLINE Coord start_of(const Args* a, u32 turn, u32 blocks, Coord extent, Coord rim) {
+  return (Coord)in_turn(a, (turn ? turn : blocks) - 1, blocks) * (extent - 2 * rim) - rim;
+}
+
+INLINE At corner_of(const Args* a, u32 block) {
+  const u32 planes = (u32)a->z_blocks, rows = (u32)a->y_blocks, columns = (u32)a->x_blocks;
+  const u32 row = RANK > 1 ? block / columns : 0, plane = RANK > 2 ? row / rows : 0;
+  const At corner = {RANK > 2 ? start_of(a, plane, planes, GZ * PZ, a->z_rim) : 0,
+                     RANK > 1 ? start_of(a, row - plane * rows, rows, GY * PY, a->y_rim) : 0,
+                     start_of(a, block - row * columns, columns, GX * PX, a->x_rim)};
+  return corner;
+}
 
 // The thread whose patch has the cell at these coordinates from this one's corner. Past the block any will do.
 INLINE int owner(At thread, int k, int j, int i) {
@@ -34,52 +56,56 @@ INLINE int slot_of(Coord z, Coord y, Coord x) {
 }
 
 #define DECLARE_GRID(n, T, start, shown, changes) T grid##n[PATCH];
-#define LOAD_PACK(n, T, start, shown, changes)                                   \
-  {                                                                              \
-    Pack_##T pack;                                                               \
-    pack.word = *(GLOBAL const Word_##T*)(a->buffer##n + element);               \
-    EACH(i, PACK) grid##n[CELL(k, j, p * PACK + i)] = pack.cells[i];             \
+#define LOAD_PACK(n, T, start, shown, changes)                       \
+  {                                                                  \
+    Pack_##T pack;                                                   \
+    pack.word = *(GLOBAL const Word_##T*)(a->buffer##n + element);   \
+    EACH(i, PACK) grid##n[CELL(k, j, p * PACK + i)] = pack.cells[i]; \
   }
-#define LOAD_CELL(n, T, start, shown, changes) grid##n[OWN] = inner ? a->buffer##n[element] : GUARDED(buffer##n, element);
-#define SHOW_CONSTANT(n, T, start, shown, changes) if (shown && !changes) IMAGE(T, start)[OWN * GROUP + THREAD_ID] = grid##n[OWN];
-#define SHOW_FIELD(n, T, start, shown, changes) if (shown && changes) IMAGE(T, start)[OWN * GROUP + THREAD_ID] = grid##n[OWN];
+#define LOAD_CELL(n, T, start, shown, changes) \
+  grid##n[OWN] = inner ? a->buffer##n[element] : GUARDED(buffer##n, element);
+#define SHOW_CONSTANT(n, T, start, shown, changes) \
+  if (shown && !changes) IMAGE(T, start)[OWN * GROUP + THREAD_ID] = grid##n[OWN];
+#define SHOW_FIELD(n, T, start, shown, changes) \
+  if (shown && changes) IMAGE(T, start)[OWN * GROUP + THREAD_ID] = grid##n[OWN];
 #define RENEW(n, T, start, shown, changes) if (shown && changes) grid##n[OWN] = IMAGE(T, start)[slot];
 
-#define TAKE_NEIGHBOUR(name, n, T, start, dz, dy, dx)                                                    \
-  {                                                                                                      \
-    const int z = k + (dz), y = j + (dy), x = i + (dx), cell = CELL(z & (PZ - 1), y & (PY - 1), x & (PX - 1)); \
-    const bool own = z >= 0 && z < PZ && y >= 0 && y < PY && x >= 0 && x < PX;                           \
-    item.name = own ? grid##n[cell] : IMAGE(T, start)[cell * GROUP + owner(thread, z, y, x)];            \
+#define TAKE_NEIGHBOUR(name, n, T, start, dz, dy, dx)                                              \
+  {                                                                                                \
+    const int z = k + (dz), y = j + (dy), x = i + (dx);                                            \
+    const int cell = CELL(z & (PZ - 1), y & (PY - 1), x & (PX - 1));                               \
+    const bool in_patch = z >= 0 && z < PZ && y >= 0 && y < PY && x >= 0 && x < PX;                \
+    item.name = in_patch ? grid##n[cell] : IMAGE(T, start)[cell * GROUP + owner(thread, z, y, x)]; \
   }
 
 #define DECLARE_LATER(n, T, value, CANONICAL, delay) T later##n[PATCH];
-#define KEEP(n, T, value, CANONICAL, delay) later##n[OWN] = grid##n[OWN];
 #define PUT_LATER(n, T, value, CANONICAL, delay) later##n[OWN] = value;
 #define ADVANCE(n, T, value, CANONICAL, delay) grid##n[OWN] = later##n[OWN];
-#define MAKE_CANONICAL(n, T, value, CANONICAL, delay) if (delay == 0 || sweeps > delay) grid##n[OWN] = CANONICAL(grid##n[OWN]);
+#define MAKE_CANONICAL(n, T, value, CANONICAL, delay) \
+  if (delay == 0 || sweeps > delay) grid##n[OWN] = CANONICAL(grid##n[OWN]);
 #define STORE_CELL(n, T, value, CANONICAL, delay) a->next##n[element + i] = grid##n[CELL(k, j, p * PACK + i)];
-#define STORE_PACK(n, T, value, CANONICAL, delay)                                \
-  {                                                                              \
-    Pack_##T pack;                                                               \
-    EACH(i, PACK) pack.cells[i] = grid##n[CELL(k, j, p * PACK + i)];             \
-    *(GLOBAL Word_##T*)(a->next##n + element) = pack.word;                       \
+#define STORE_PACK(n, T, value, CANONICAL, delay)                    \
+  {                                                                  \
+    Pack_##T pack;                                                   \
+    EACH(i, PACK) pack.cells[i] = grid##n[CELL(k, j, p * PACK + i)]; \
+    *(GLOBAL Word_##T*)(a->next##n + element) = pack.word;           \
   }
 
-// Takes the block at `corner` through the sweeps, and says whether a quotient may be wrong. An `inner` block lies in
-// the stencil's interior. Any other has cells outside the grid, which are computed only where an axis wraps.
-INLINE bool take_block(const Args* a, At corner, At thread, LOCAL u64* images, const bool inner) {
+// Takes the block at `corner` through the sweeps, and says whether a `hasty` quotient may be wrong. An `inner` block
+// lies in the stencil's interior. Any other may have cells outside the grid, which borrow the place of one inside.
+INLINE bool take_block(const Args* a, At corner, At thread, LOCAL u64* images, const bool inner, const bool hasty) {
   const At origin = moved(corner, thread.z * PZ, thread.y * PY, thread.x * PX);
   const u32 sweeps = (u32)a->sweeps;
   GRIDS(DECLARE_GRID)
   if (inner && a->aligned) {
     EACH_ROW EACH(p, PX / PACK) {
-      const i64 element = number_of(a, origin.z, origin.y, origin.x) + number_of(a, k, j, p * PACK);
+      const Coord element = number_of(a, origin.z, origin.y, origin.x) + number_of(a, k, j, p * PACK);
       GRIDS(LOAD_PACK)
     }
   } else {
     EACH_CELL {
       const At at = moved(origin, k, j, i);
-      const i64 element = inner ? number_of(a, origin.z, origin.y, origin.x) + number_of(a, k, j, i)
+      const Coord element = inner ? number_of(a, origin.z, origin.y, origin.x) + number_of(a, k, j, i)
                                 : number_of(a, LOCATE_Z(at.z), LOCATE_Y(at.y), LOCATE_X(at.x));
       GRIDS(LOAD_CELL)
     }
@@ -94,8 +120,7 @@ INLINE bool take_block(const Args* a, At corner, At thread, LOCAL u64* images, c
       BARRIER();
       EACH_CELL {
         const At at = moved(origin, k, j, i);
-        const int slot = slot_of((COPIES(Z) ? LOCATE_Z(at.z) : at.z) - corner.z, (COPIES(Y) ? LOCATE_Y(at.y) : at.y) - corner.y,
-                                 (COPIES(X) ? LOCATE_X(at.x) : at.x) - corner.x);
+        const int slot = slot_of(SOURCE(Z, at.z) - corner.z, SOURCE(Y, at.y) - corner.y, SOURCE(X, at.x) - corner.x);
         GRIDS(RENEW)
       }
       BARRIER();
@@ -104,30 +129,27 @@ INLINE bool take_block(const Args* a, At corner, At thread, LOCAL u64* images, c
     BARRIER();
     FIELDS(DECLARE_LATER)
     EACH_CELL {
-      At at = moved(origin, k, j, i);
-      if (!inner && Z_LOW == WRAP) at.z = LOCATE_Z(at.z);
-      if (!inner && Y_LOW == WRAP) at.y = LOCATE_Y(at.y);
-      if (!inner && X_LOW == WRAP) at.x = LOCATE_X(at.x);
+      const At own = moved(origin, k, j, i);
+      const At real = {REAL(Z, own.z, a->planes), REAL(Y, own.y, a->rows), REAL(X, own.x, a->columns)};
       Item item;
       NEIGHBOURS(TAKE_NEIGHBOUR)
-      FIELDS(KEEP)
-      if (inner || ((u64)at.z < (u64)a->planes && (u64)at.y < (u64)a->rows && (u64)at.x < (u64)a->columns)) {
-        const Next next = inner ? inner_cell(a, item, at, &doubt) : any_cell(a, item, at);
-        FIELDS(PUT_LATER)
-      }
+      const Next next = inner ? inner_cell(a, item, own, &doubt)
+                        : hasty ? hasty_cell(a, item, real, &doubt)
+                                : any_cell(a, item, real, &doubt);
+      FIELDS(PUT_LATER)
     }
     EACH_CELL { FIELDS(ADVANCE) }
     BARRIER();
   }
 
   EACH_CELL { FIELDS(MAKE_CANONICAL) }
-  const At low = moved(corner, (Coord)a->z_rim, (Coord)a->y_rim, (Coord)a->x_rim);
-  const At end = {min(corner.z + GZ * PZ - (Coord)a->z_rim, (Coord)a->planes),
-                  min(corner.y + GY * PY - (Coord)a->y_rim, (Coord)a->rows),
-                  min(corner.x + GX * PX - (Coord)a->x_rim, (Coord)a->columns)};
+  const At low = moved(corner, a->z_rim, a->y_rim, a->x_rim);
+  const At end = {min(corner.z + GZ * PZ - a->z_rim, a->planes),
+                  min(corner.y + GY * PY - a->y_rim, a->rows),
+                  min(corner.x + GX * PX - a->x_rim, a->columns)};
   EACH_ROW EACH(p, PX / PACK) {
     const At at = moved(origin, k, j, p * PACK);
-    const i64 element = number_of(a, origin.z, origin.y, origin.x) + number_of(a, k, j, p * PACK);
+    const Coord element = number_of(a, origin.z, origin.y, origin.x) + number_of(a, k, j, p * PACK);
     if (at.z >= low.z && at.z < end.z && at.y >= low.y && at.y < end.y && at.x >= low.x && at.x < end.x) {
       if (a->aligned && (RANK > 1 || at.x + PACK <= end.x)) {
         FIELDS(STORE_PACK)
@@ -139,31 +161,30 @@ INLINE bool take_block(const Args* a, At corner, At thread, LOCAL u64* images, c
   return is_doubtful(doubt);
 }
 
-KERNEL_OF(GROUP, RESIDENT) run(PARAMETERS) {
+// Two groups share a multiprocessor, so that one computes while the other loads.
+#ifdef __NV_CL_C_VERSION
+// This compiler heeds MAX_REGISTERS only if it is not told the size of a group.
+__kernel void
+#else
+KERNEL_OF(GROUP, 2)
+#endif
+run(PARAMETERS) {
   const Args args = ARGUMENTS;
   const Args* a = &args;
   SHARED u64 images[IMAGE_WORDS + 1];
   LOCAL u32* doubted = (LOCAL u32*)(images + IMAGE_WORDS);
   if (first_state(a).words[VERDICT] != GO_ON) return;
 
-  // The last blocks of each axis are slow ones, like the first, so they start early.
-  const u32 row = RANK > 1 ? GROUP_ID / (u32)a->x_blocks : 0, plane = RANK > 2 ? row / (u32)a->y_blocks : 0;
-#define CORNER(turn, axis, extent) \
-  ((Coord)((turn) ? (turn) - 1 : (u32)a->axis##_blocks - 1) * (extent - 2 * (Coord)a->axis##_rim) - (Coord)a->axis##_rim)
-  const At corner = {RANK > 2 ? CORNER(plane, z, GZ * PZ) : 0,
-                     RANK > 1 ? CORNER(row - plane * (u32)a->y_blocks, y, GY * PY) : 0,
-                     CORNER(GROUP_ID - row * (u32)a->x_blocks, x, GX * PX)};
+  const At corner = corner_of(a, GROUP_ID);
   const At thread = {(Coord)(THREAD_ID / (GY * GX)), (Coord)(THREAD_ID / GX % GY), (Coord)(THREAD_ID % GX)};
   const At far = moved(corner, GZ * PZ - 1, GY * PY - 1, GX * PX - 1);
-  bool done = corner.z >= 0 && corner.y >= 0 && corner.x >= 0 && far.z < (Coord)a->planes && far.y < (Coord)a->rows &&
-              far.x < (Coord)a->columns && is_interior(a, corner, far);
-  if (done) {
-    if (DIVIDES && THREAD_ID == 0) *doubted = 0;
-    if (take_block(a, corner, thread, images, true)) *doubted = 1;
+  if (DIVIDES && THREAD_ID == 0) *doubted = 0;
+  const bool inner = is_inside(a, corner) && is_inside(a, far) && is_interior(a, corner, far);
+  const bool doubts = inner ? take_block(a, corner, thread, images, true, true)
+                            : take_block(a, corner, thread, images, false, true);
 #if DIVIDES
-    BARRIER();
-    done = !*doubted;
+  if (doubts) *doubted = 1;
+  BARRIER();
+  if (*doubted) take_block(a, corner, thread, images, false, false);
 #endif
-  }
-  if (!done) take_block(a, corner, thread, images, false);
 }

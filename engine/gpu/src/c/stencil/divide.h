@@ -20,14 +20,14 @@ INLINE bool is_doubtful(Doubt doubt) {
 }
 
 // A divisor out of range, an infinite dividend and an overflow all give NaN, which the quotients' sum keeps.
-#define DIVIDE(F, U, BITS, RANGE)                                                        \
-  INLINE F divide_##F(F a, F b, Doubt* doubt) {                                          \
-    const F y = fabs(b) >= 1 / RANGE && fabs(b) <= RANGE ? 1 / b : F##_of_bits(~(U)0);   \
-    const F q = a * y, quotient = fma(fma(-b, q, a), y, q);                              \
-    const U bits = bits_of_##F(a), rotated = bits << 1 | bits >> (BITS - 1);             \
-    doubt->least = min(doubt->least, (u32)((rotated - 1) >> (BITS - 32)));               \
-    doubt->sum_##F += quotient;                                                          \
-    return quotient;                                                                     \
+#define DIVIDE(F, U, BITS, RANGE)                                                      \
+  INLINE F divide_##F(F a, F b, Doubt* doubt) {                                        \
+    const F y = fabs(b) >= 1 / RANGE && fabs(b) <= RANGE ? 1 / b : F##_of_bits(~(U)0); \
+    const F q = a * y, quotient = fma(fma(-b, q, a), y, q);                            \
+    const U bits = bits_of_##F(a), rotated = bits << 1 | bits >> (BITS - 1);           \
+    doubt->least = min(doubt->least, (u32)((rotated - 1) >> (BITS - 32)));             \
+    doubt->sum_##F += quotient;                                                        \
+    return quotient;                                                                   \
   }
 
 DIVIDE(f32, u32, 32, f32_of_bits((127 + 40) << 23))

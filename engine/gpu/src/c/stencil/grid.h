@@ -8,8 +8,8 @@ INLINE At moved(At at, Coord dz, Coord dy, Coord dx) {
 }
 
 // The number of a cell in C order. Of an offset, it is the distance between two.
-INLINE i64 number_of(const Args* a, i64 z, i64 y, i64 x) {
-  return (RANK > 2 ? z * a->plane : 0) + (RANK > 1 ? y * a->columns : 0) + x;
+INLINE Coord number_of(const Args* a, Unsigned z, Unsigned y, Unsigned x) {
+  return (Coord)((RANK > 2 ? z * a->plane : 0) + (RANK > 1 ? y * a->columns : 0) + x);
 }
 
 // `isofold_graph::stencil::Edge`. An open edge leaves a coordinate as it is.
@@ -36,12 +36,15 @@ INLINE Coord locate(Coord at, Coord len, int low, int high) {
   return edge > NEAREST && (near < 0 || near >= len) ? locate_far(at, len, edge) : near;
 }
 
-#define LOCATE_Z(z) locate(z, (Coord)a->planes, Z_LOW, Z_HIGH)
-#define LOCATE_Y(y) locate(y, (Coord)a->rows, Y_LOW, Y_HIGH)
-#define LOCATE_X(x) locate(x, (Coord)a->columns, X_LOW, X_HIGH)
+#define LOCATE_Z(z) locate(z, a->planes, Z_LOW, Z_HIGH)
+#define LOCATE_Y(y) locate(y, a->rows, Y_LOW, Y_HIGH)
+#define LOCATE_X(x) locate(x, a->columns, X_LOW, X_HIGH)
 
 // An element of a grid buffer. One outside it lies beyond an open edge, and is not used.
-#define GUARDED(buffer, element) ((u64)(element) < (u64)a->elements ? a->buffer[element] : 0)
+#define GUARDED(buffer, element) ((Unsigned)(element) < (Unsigned)a->elements ? a->buffer[element] : 0)
+
+// Launches take turns to go backwards, so that each starts on what the last one left in the cache.
+INLINE u32 in_turn(const Args* a, u32 number, u32 count) { return a->backwards ? count - 1 - number : number; }
 
 // The verdict, the finishes that counted, the words recorded, and then the scalars.
 typedef struct { u64 words[3 + SCALARS]; } State;

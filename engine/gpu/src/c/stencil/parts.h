@@ -1,12 +1,12 @@
 // A group folds a list of `Acc` pairwise. At each level a thread takes RUN of them, which is a power of two.
 
 // Folds the first `count` of an array of `len` nodes, a power of two, into the first.
-#define FOLD_NODES(nodes, len, count)                                                        \
-  EACH(level, 5) EACH(i, len) {                                                              \
-    const int later = i + (1 << level);                                                      \
-    if (i % (2 << level) == 0 && later < (len) && later < (count)) {                         \
-      nodes[i] = join(a, 0, nodes[i], nodes[later % (len)]);                                 \
-    }                                                                                        \
+#define FOLD_NODES(nodes, len, count)                                \
+  EACH(level, 5) EACH(i, len) {                                      \
+    const int later = i + (1 << level);                              \
+    if (i % (2 << level) == 0 && later < (len) && later < (count)) { \
+      nodes[i] = join(a, 0, nodes[i], nodes[later % (len)]);         \
+    }                                                                \
   }
 
 #define RUN (1 << RUN_BITS)

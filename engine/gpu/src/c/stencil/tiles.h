@@ -7,19 +7,22 @@
 #define SHARE_SLOTS ((ROW_THREADS + 2) * WIDTH + 1)
 
 // A division that the host has turned into a multiplier and a shift. The multiplier for 1 is 0.
-INLINE i64 divided(i64 n, i64 multiplier, i64 shift) { return multiplier ? quotient_64(n, multiplier, shift) : n; }
+INLINE Coord divided(Coord n, Coord multiplier, Coord shift) {
+  return !multiplier ? n : sizeof(Coord) == 4 ? quotient_32(n, multiplier, shift) : quotient_64(n, multiplier, shift);
+}
 
-INLINE At place_of(const Args* a, i64 cell) {
-  const i64 row = RANK > 1 ? divided(cell, a->columns_multiplier, a->columns_shift) : 0;
-  const i64 plane = RANK > 2 ? divided(row, a->rows_multiplier, a->rows_shift) : 0;
-  const At at = {(Coord)plane, (Coord)(row - plane * a->rows), (Coord)(cell - row * a->columns)};
+INLINE At place_of(const Args* a, Coord cell) {
+  const Coord row = RANK > 1 ? divided(cell, a->columns_multiplier, a->columns_shift) : 0;
+  const Coord plane = RANK > 2 ? divided(row, a->rows_multiplier, a->rows_shift) : 0;
+  const At at = {plane, row - plane * a->rows, cell - row * a->columns};
   return at;
 }
 
 // Rows meet as in a binary counter: `waiting[k]` is a subtree of 2^k of them.
-PHASE void sweep_rows(const Args* a, const State* state, i64 cell, Acc* trees) {
+PHASE void sweep_rows(const Args* a, const State* state, Coord cell, Acc* trees) {
   Acc waiting[DEPTH_BITS + 1][PACK];
   EACH(k, DEPTH_BITS) EACH(i, PACK) waiting[k][i] = identity();
+  EACH(row, DEPTH) if (row > 0) prefetch_pack(a, cell + 128 * row);
   _Pragma("unroll 1") for (u32 row = 0; row < DEPTH; row++, cell += 128) {
     EACH(i, PACK) trees[i] = identity();
     if (cell < a->end_cell) sweep_pack(a, state, cell, place_of(a, cell), trees);
@@ -31,9 +34,10 @@ PHASE void sweep_rows(const Args* a, const State* state, i64 cell, Acc* trees) {
   }
 }
 
-INLINE void sweep_share(const Args* a, const State* state, u32 share, bool active, GLOBAL Acc* parts, LOCAL Acc* slots) {
+INLINE void sweep_share(const Args* a, const State* state, u32 share, bool active, GLOBAL Acc* parts,
+                        LOCAL Acc* slots) {
   const u32 lane = share % (128 / WIDTH) * WIDTH + THREAD_ID % LANE_THREADS * PACK;
-  const i64 row = (i64)(share / (128 / WIDTH)) * 32 + THREAD_ID / LANE_THREADS * DEPTH;
+  const Coord row = (Coord)(share / (128 / WIDTH)) * 32 + THREAD_ID / LANE_THREADS * DEPTH;
   if (active) {
     Acc trees[PACK];
     sweep_rows(a, state, a->first_cell + row * 128 + lane, trees);

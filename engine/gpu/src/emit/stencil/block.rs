@@ -4,6 +4,10 @@ use super::cells::{AXES, Cells, is_steady_division};
 use crate::emit::unit::{Argument, Kernel};
 use crate::stencil::{BlockGeometry, Grid, WORDS};
 use isofold_graph::stencil::Stencil;
+use isofold_graph::tape::Tape;
+
+/// Those of a multiprocessor.
+const REGISTERS: usize = 1 << 16;
 
 pub(crate) fn block_kernel(
     stencil: &Stencil,
@@ -18,11 +22,12 @@ pub(crate) fn block_kernel(
         cells.unit.define(&format!("G{upper}"), geometry.threads[axis]);
         cells.unit.define(&format!("P{upper}"), geometry.patch[axis]);
         cells.unit.define(&format!("{upper}_REACH"), geometry.reach[axis]);
-        cells.unit.word(&format!("{name}_rim"), Argument::Launch(WORDS.len() + axis));
+        cells.coord(&format!("{name}_rim"), Argument::Launch(WORDS.len() + axis));
         cells.unit.word(&format!("{name}_blocks"), Argument::Launch(WORDS.len() + 3 + axis));
     }
-    cells.unit.define("RESIDENT", geometry.resident);
-    cells.unit.constant("aligned", (grid.rank == 1 || stencil.shape[2].is_multiple_of(geometry.pack)).into());
+    cells.unit.define("MAX_REGISTERS", (REGISTERS / (2 * group)).min(255));
+    let aligned = grid.rank == 1 || stencil.shape[2].is_multiple_of(geometry.pack);
+    cells.constants(&[("aligned", aligned.into())]);
 
     let (mut starts, mut words, mut grids) = (vec![0; stencil.buffers.len()], 0, Vec::new());
     for &buffer in &geometry.held {
@@ -57,12 +62,14 @@ pub(crate) fn block_kernel(
     cells.list("FIELDS", fields);
 
     let (any, inner) = (&stencil.plain.cell, &stencil.plain.inner);
-    cells.unit.define("DIVIDES", inner.insts.iter().any(|inst| is_steady_division(inner, &inst.op)));
+    let divides = |tape: &Tape| tape.insts.iter().any(|inst| is_steady_division(tape, &inst.op));
+    cells.unit.define("DIVIDES", divides(any) || divides(inner));
     cells.unit.push(include_str!("../../c/stencil/divide.h"));
-    let (any, inner) = (cells.statements(any, false), cells.statements(inner, true));
-    cells.unit.push(&format!(
-        "INLINE Next any_cell(const Args* a, Item item, At at) {{\n{any}  return next;\n}}\n\n\
-         INLINE Next inner_cell(const Args* a, Item item, At at, Doubt* doubt) {{\n{inner}  return next;\n}}\n"
-    ));
+    for (name, tape, hasty) in [("any", any, false), ("hasty", any, true), ("inner", inner, true)] {
+        let code = cells.statements(tape, hasty);
+        cells.unit.push(&format!(
+            "INLINE Next {name}_cell(const Args* a, Item item, At at, Doubt* doubt) {{\n{code}  return next;\n}}\n"
+        ));
+    }
     cells.unit.finish(include_str!("../../c/stencil/block.c"), max_arguments)
 }

@@ -19,6 +19,8 @@ pub(super) struct Cells<'a> {
     pub stencil: &'a Stencil,
     /// Sorted. Number `n` is the member `n<n>` of an `Item`.
     pub neighbours: Vec<Neighbour>,
+    /// The type that C calls `Coord`.
+    coord: &'static str,
 }
 
 impl<'a> Cells<'a> {
@@ -28,7 +30,8 @@ impl<'a> Cells<'a> {
         let mut neighbours = [&sweep.cell, &sweep.inner].map(|tape| stencil.neighbours(tape)).concat();
         neighbours.sort_unstable();
         neighbours.dedup();
-        let mut cells = Cells { unit: Unit::default(), stencil, neighbours };
+        let coord = if grid.narrow { "i32" } else { "i64" };
+        let mut cells = Cells { unit: Unit::default(), stencil, neighbours, coord };
         let unit = &mut cells.unit;
         unit.outline = 2 * pack * inlined_size(&sweep.cell) > MAX_INLINED;
         unit.define("GROUP", group);
@@ -47,7 +50,7 @@ impl<'a> Cells<'a> {
         cells.constants(&[("planes", planes), ("rows", rows), ("columns", columns)]);
         cells.constants(&[("plane", rows * columns), ("elements", elements)]);
 
-        let mut code = format!("typedef {} Coord;\n", if grid.narrow { "i32" } else { "i64" });
+        let mut code = format!("typedef {coord} Coord;\ntypedef u{} Unsigned;\n", &coord[1..]);
         code += &format!("#define FIRST_SCALARS{scalars}\n");
         for (axis, name) in ["Z", "Y", "X"].into_iter().enumerate() {
             let [low, high] = grid.edges[axis].map(edge_name);
@@ -79,9 +82,14 @@ impl<'a> Cells<'a> {
         cells
     }
 
+    /// Declares an argument of the type `Coord`.
+    pub fn coord(&mut self, name: &str, argument: Argument) -> String {
+        self.unit.narrowed(name, self.coord, argument)
+    }
+
     pub fn constants(&mut self, constants: &[(&str, usize)]) {
         for &(name, value) in constants {
-            self.unit.constant(name, value as i64);
+            self.coord(name, Argument::Word(value as u64));
         }
     }
 
@@ -128,12 +136,13 @@ impl<'a> Cells<'a> {
         let mut test = String::from("true");
         for ((axis, range), len) in AXES.into_iter().zip(region).zip(self.stencil.shape) {
             if range.start > 0 {
-                let start = self.unit.constant(&format!("{name}_{axis}_start"), range.start.min(len) as i64);
-                test += &format!(" & ({low}.{axis} >= (Coord){start})");
+                let start =
+                    self.coord(&format!("{name}_{axis}_start"), Argument::Word(range.start.min(len) as u64));
+                test += &format!(" & ({low}.{axis} >= {start})");
             }
             if range.end < len {
-                let end = self.unit.constant(&format!("{name}_{axis}_end"), range.end as i64);
-                test += &format!(" & ({high}.{axis} < (Coord){end})");
+                let end = self.coord(&format!("{name}_{axis}_end"), Argument::Word(range.end as u64));
+                test += &format!(" & ({high}.{axis} < {end})");
             }
         }
         test

@@ -1,6 +1,6 @@
 //! A sweep and its geometry go in; the kernel of `sweep.c` comes out.
 
-use super::cells::{Cells, scalar};
+use super::cells::{Cells, Neighbour, scalar};
 use crate::emit::Accumulator;
 use crate::emit::tape::{c_type, input, statements, variable};
 use crate::emit::unit::Kernel;
@@ -34,10 +34,11 @@ pub(crate) fn sweep_kernel(
         ));
     }
     emit_pack(&mut cells, grid, geometry);
-    emit_shares(&mut cells, geometry, accumulator.bytes());
+    emit_shares(&mut cells, grid, geometry, accumulator.bytes());
     emit_finish(&mut cells, sweep, &accumulator, &operands);
     cells.unit.define("FOLDS", !sweep.folds.is_empty());
     cells.unit.define("RESIDENT", geometry.resident);
+    cells.unit.define("LAGS", grid.lags);
     cells.unit.define("TOGETHER", geometry.together);
     if geometry.together {
         emit_rotation(&mut cells, grid);
@@ -49,7 +50,7 @@ pub(crate) fn sweep_kernel(
 fn emit_pack(cells: &mut Cells<'_>, grid: &Grid, geometry: &SweepGeometry) {
     let (stencil, pack) = (cells.stencil, geometry.pack as i64);
     let (mut runs, mut members) = (Vec::new(), Vec::new());
-    let touching = |&(p, [pz, py, px]): &(usize, [i64; 3]), &(q, [qz, qy, qx]): &(usize, [i64; 3])| {
+    let touching = |&(p, [pz, py, px]): &Neighbour, &(q, [qz, qy, qx]): &Neighbour| {
         (p, pz, py) == (q, qz, qy) && qx - px <= pack
     };
     for (number, run) in cells.neighbours.chunk_by(touching).enumerate() {
@@ -62,6 +63,11 @@ fn emit_pack(cells: &mut Cells<'_>, grid: &Grid, geometry: &SweepGeometry) {
     }
     cells.list("RUNS", runs);
     cells.list("NEIGHBOURS", members);
+    let lead = |reads: &[Neighbour]| {
+        let (buffer, [dz, dy, dx]) = reads[reads.len() - 1];
+        format!("buffer{buffer}, {dz}, {dy}, {dx}")
+    };
+    cells.list("LEADS", cells.neighbours.chunk_by(|p, q| p.0 == q.0).map(lead).collect::<Vec<_>>());
     stencil.computed().for_each(|field| cells.output(field));
     let entry = |buffer: usize| format!("{buffer}, {}, {}", cells.c_type(buffer), cells.canonical(buffer));
     cells.list("COMPUTED", cells.computed().map(entry).collect::<Vec<_>>());
@@ -76,7 +82,7 @@ fn emit_pack(cells: &mut Cells<'_>, grid: &Grid, geometry: &SweepGeometry) {
 
     // The packs whose loads, whole packs included, all lie in the buffers.
     let [_, rows, columns] = stencil.shape.map(|len| len as i128);
-    let row_of = |&(_, [dz, dy, _]): &(usize, [i64; 3])| (i128::from(dz) * rows + i128::from(dy)) * columns;
+    let row_of = |&(_, [dz, dy, _]): &Neighbour| (i128::from(dz) * rows + i128::from(dy)) * columns;
     let distances =
         || cells.neighbours.iter().map(|neighbour| row_of(neighbour) + i128::from(neighbour.1[2]));
     let elements = (stencil.cells().len() + 2 * stencil.halo()) as i128;
@@ -85,16 +91,16 @@ fn emit_pack(cells: &mut Cells<'_>, grid: &Grid, geometry: &SweepGeometry) {
     let aligned = cells.neighbours.iter().all(|neighbour| row_of(neighbour) % i128::from(pack) == 0);
     cells.constants(&[("first_safe", first_safe as usize), ("end_safe", end_safe as usize)]);
     cells.constants(&[("first_cell", stencil.cells().start), ("end_cell", stencil.cells().end)]);
-    cells.unit.constant("aligned", aligned.into());
-    cells.unit.constant("cell_zero", stencil.halo() as i64 - stencil.cells().start as i64);
-    cells.unit.define("PACK_BITS", pack.ilog2() as usize);
+    cells.constants(&[
+        ("aligned", aligned.into()),
+        ("cell_zero", stencil.halo().wrapping_sub(stencil.cells().start)),
+    ]);
     cells.unit.define("TWO_TAPES", geometry.two_tapes);
-    cells.unit.define("SHIFT_BYTES", 4usize);
     cells.unit.push(include_str!("../../c/stencil/pack.h"));
 }
 
 /// Emits `sweep_share`.
-fn emit_shares(cells: &mut Cells<'_>, geometry: &SweepGeometry, acc_bytes: usize) {
+fn emit_shares(cells: &mut Cells<'_>, grid: &Grid, geometry: &SweepGeometry, acc_bytes: usize) {
     match geometry.shares {
         Shares::Bricks(ref bricks) => {
             let ([_, y_bits, x_bits], [_, y_count, x_count]) = (bricks.bits, bricks.counts);
@@ -115,9 +121,10 @@ fn emit_shares(cells: &mut Cells<'_>, geometry: &SweepGeometry, acc_bytes: usize
         }
         Shares::Tiles { width, depth, run } => {
             for (name, len) in [("rows", cells.stencil.shape[1]), ("columns", cells.stencil.shape[2])] {
-                let (multiplier, shift) = if len > 1 { reciprocal(len as u64, 64) } else { (0, 0) };
-                cells.unit.constant(&format!("{name}_multiplier"), multiplier as i64);
-                cells.unit.constant(&format!("{name}_shift"), shift.into());
+                let (multiplier, shift) =
+                    if len > 1 { reciprocal(len as u64, if grid.narrow { 32 } else { 64 }) } else { (0, 0) };
+                cells.constants(&[(&format!("{name}_multiplier"), multiplier as usize)]);
+                cells.constants(&[(&format!("{name}_shift"), shift as usize)]);
             }
             cells.unit.define("WIDTH", width);
             cells.unit.define("DEPTH_BITS", depth.ilog2() as usize);
@@ -144,7 +151,8 @@ fn emit_finish(cells: &mut Cells<'_>, sweep: &Sweep, accumulator: &Accumulator<'
     let result = |(n, &dtype): (usize, &DType)| set_word(n, dtype, &format!("result{n}"));
     let row: String = operands.iter().enumerate().map(result).collect();
     unit.push(&format!(
-        "INLINE void finish(const Args* a, const State* state, Acc folded, u64* words) {{\n{results}{code}{outputs}}}\n\n\
+        "INLINE void finish(const Args* a, const State* state, Acc folded, u64* words) {{\n\
+         {results}{code}{outputs}}}\n\n\
          INLINE void report(Acc folded, GLOBAL u64* words) {{\n{results}{row}}}\n"
     ));
 }
