@@ -49,3 +49,11 @@ fn bench_counts_the_bytes_of_each_kernel() {
         |text: &str| &items(&report["kernels"]).iter().find(|row| row["kernel"] == text).unwrap()["bytes"];
     assert_eq!([bytes("sum(a)"), bytes("a * b + c")], [4096 + 4, 4 * 4096]);
 }
+
+#[test]
+fn bench_counts_the_cells_of_each_loop() {
+    let report = Folder::new().run(&["bench", "stencil", "--size", "10", "--device", "cpu", "--json"]).json();
+    let column = |key: &str| json!(items(&report["kernels"]).iter().map(|row| &row[key]).collect::<Vec<_>>());
+    assert_eq!(column("shape"), json!([[32, 32], [32, 32], [8, 8, 16], [32, 32], [32, 32]]));
+    assert_eq!(column("bytes"), json!([12288, 12288, 12288, 2048, 2048]));
+}

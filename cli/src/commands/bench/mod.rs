@@ -5,6 +5,8 @@
 //! combine in any order: integer reductions, and a copy. Some read from several places at once, which is faster
 //! on many processors.
 
+mod stencil;
+
 use crate::common::{Choice, Common, every_device};
 use crate::compare::best_time;
 use crate::failure::Result;
@@ -21,6 +23,8 @@ const ELEMENTS: usize = 1 << 25;
 /// A GPU with room for them gets this many, so that a launch costs little beside the work.
 const GPU_ELEMENTS: usize = 1 << 28;
 const GPU_MEMORY: u64 = 24 * GPU_ELEMENTS as u64;
+/// A loop holds several grids, so they are smaller.
+const MOST_CELLS: usize = 1 << 26;
 /// A device that reads `ELEMENTS` in less time than this is taken for such a GPU.
 const GPU_SECONDS: f64 = 0.5e-3;
 
@@ -70,6 +74,8 @@ const ENGINE: [Group; 2] = [
 enum Suite {
     /// Maps and reductions
     Engine,
+    /// Loops of stencil and reduce
+    Stencil,
 }
 
 #[derive(clap::Args)]
@@ -77,17 +83,22 @@ pub struct Args {
     /// The kernels to time
     #[arg(value_enum, default_value = "engine")]
     suite: Suite,
-    /// Each array has 2^N elements; by default 2^25, or 2^28 on a large GPU
+    /// Each array has 2^N elements; by default 2^25, or 2^28 on a large GPU (grids: 2^24 or 2^26)
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(6..=32))]
     size: Option<u8>,
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<Report> {
-    let groups = match args.suite {
-        Suite::Engine => &ENGINE,
-    };
     let monitor = Monitor::new(common.json);
-    let on = |device: &Device| Bench::new(device, args.size, &monitor)?.report(groups);
+    let on = |device: &Device| {
+        let bench = Bench::new(device, args.size, &monitor)?;
+        let limits = bench.limits()?;
+        match args.suite {
+            Suite::Engine => bench.kernels(&limits),
+            Suite::Stencil if args.size.is_some() => bench.stencils(bench.elements, &limits),
+            Suite::Stencil => bench.stencils((bench.elements / 2).min(MOST_CELLS), &limits),
+        }
+    };
     if let Choice::One(device) = common.choice()? {
         return on(&device);
     }
@@ -119,13 +130,22 @@ impl Timing {
     fn rate(&self) -> f64 {
         (self.read + self.written) as f64 / self.seconds / 1e9
     }
+}
 
-    /// The share of the limit that it reaches. Each byte written is priced as a copy of one, and each further
+/// The speeds of a device's memory, in GB/s.
+struct Limits {
+    /// The one that the kernels ran on.
+    device: String,
+    read: f64,
+    copy: f64,
+}
+
+impl Limits {
+    /// The share of the limit that some work reaches. Each byte written is priced as a copy of one, and each further
     /// byte read as a read.
-    fn share(&self, read_limit: f64, copy_limit: f64) -> f64 {
-        let least = self.read.saturating_sub(self.written) as f64 / read_limit
-            + 2.0 * self.written as f64 / copy_limit;
-        least / 1e9 / self.seconds
+    fn share(&self, read: u64, written: u64, seconds: f64) -> f64 {
+        let least = read.saturating_sub(written) as f64 / self.read + 2.0 * written as f64 / self.copy;
+        least / 1e9 / seconds
     }
 }
 
@@ -148,15 +168,22 @@ impl<'a> Bench<'a> {
         Ok(bench)
     }
 
-    fn report(&self, groups: &[Group]) -> Result<Report> {
+    fn limits(&self) -> Result<Limits> {
         let mut reads = self.time(&READS, &[READS.kernels, &[COPY]].concat())?;
         let copy = reads.pop().expect("the last kernel");
-        let (read_limit, copy_limit) = (reads.iter().map(Timing::rate).fold(0.0, f64::max), copy.rate());
+        Ok(Limits {
+            read: reads.iter().map(Timing::rate).fold(0.0, f64::max),
+            copy: copy.rate(),
+            device: copy.device,
+        })
+    }
+
+    fn kernels(&self, limits: &Limits) -> Result<Report> {
         let (mut rows, mut kernels) = (Vec::new(), Vec::<Value>::new());
-        for group in groups {
+        for group in &ENGINE {
             for timing in self.time(group, group.kernels)? {
                 let Timing { kernel, dtype, seconds, read, written, .. } = timing;
-                let (rate, share) = (timing.rate(), timing.share(read_limit, copy_limit));
+                let (rate, share) = (timing.rate(), limits.share(read, written, seconds));
                 let percent = format!("{:.0}%", 100.0 * share);
                 rows.push([kernel.into(), dtype.into(), duration(seconds), format!("{rate:.1}"), percent]);
                 kernels.push(json!({
@@ -165,19 +192,23 @@ impl<'a> Bench<'a> {
                 }));
             }
         }
-        let (device, threads, elements) = (copy.device, self.device.threads(), self.elements);
+        let text = table(["kernel", "type", ">time", ">GB/s", ">of limit"], rows);
+        Ok(self.report(self.elements, limits, &text, kernels))
+    }
+
+    fn report(&self, elements: usize, limits: &Limits, table: &str, kernels: Vec<Value>) -> Report {
+        let (Limits { device, read, copy }, threads) = (limits, self.device.threads());
         let on_threads =
             if device.starts_with("cpu") { format!(", threads: {threads}") } else { String::new() };
         let text = format!(
             "{device}{on_threads}, 2^{} elements an array, resident; best of several runs\n\
-             limits: read {read_limit:.1} GB/s (the fastest integer reduction), \
-             copy {copy_limit:.1} GB/s (read plus written)\n\n{}",
+             limits: read {read:.1} GB/s (the fastest integer reduction), \
+             copy {copy:.1} GB/s (read plus written)\n\n{table}",
             elements.ilog2(),
-            table(["kernel", "type", ">time", ">GB/s", ">of limit"], rows)
         );
-        let limits = json!({"read_gb_per_s": read_limit, "copy_gb_per_s": copy_limit});
+        let limits = json!({"read_gb_per_s": read, "copy_gb_per_s": copy});
         let json = json!({"device": device, "threads": threads, "elements": elements, "limits": limits, "kernels": kernels});
-        Ok(Report::new(text, json))
+        Report::new(text, json)
     }
 
     /// Makes the arrays that these kernels use, and times each kernel.
