@@ -5,7 +5,7 @@
 use crate::Error;
 use crate::copy::copy;
 use isofold_cpu::Cpu;
-use isofold_drivers::{Buffer, Gpu, Pinned, Queue};
+use isofold_drivers::{Api, Buffer, Gpu, Pinned, Queue};
 use isofold_graph::plan::Observer;
 use std::ops::Range;
 
@@ -160,9 +160,12 @@ impl Channel {
         Ok(())
     }
 
-    /// The bytes of a slice that the host copies.
+    /// The bytes of a slice that the host copies. Under OpenCL more commands cost more than their overlap gains.
     fn staged_bytes(&self, slice_bytes: usize) -> usize {
-        slice_bytes.min(self.cpu.threads().saturating_mul(THREAD_BYTES))
+        match self.gpu.info().api {
+            Api::Cuda => slice_bytes.min(self.cpu.threads().saturating_mul(THREAD_BYTES)),
+            Api::OpenCl => slice_bytes,
+        }
     }
 
     fn slots(&self, bytes: usize, slice_bytes: usize) -> Result<Vec<Stage>, Error> {
