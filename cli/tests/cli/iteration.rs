@@ -129,3 +129,17 @@ fn all_devices_agree_with_opencl_among_them() {
     assert!(devices.iter().all(|device| device["same"] == true), "{report}");
     assert!(devices.iter().any(|device| device["id"] == "opencl:0") && report["iterations"] != 1, "{report}");
 }
+
+#[test]
+fn a_step_that_assigns_to_no_source_runs_once() {
+    let (folder, step) = (folder(), ["v = u / 8; v[-1] + v[1]", "u.npy", "--out", "v.npy"]);
+    folder.iterate(&step).json();
+    assert_eq!(folder.load("v.npy")[0].2, [0.0, 4.0, 6.0, 0.0]);
+    let repeated = folder.iterate(&[&step[..], &["--max-iter", "3"]].concat());
+    assert!(
+        repeated.stderr.contains("its 3 sweeps would all be the same; write `u = ...`"),
+        "{}",
+        repeated.stderr
+    );
+    assert_eq!(folder.iterate(&["sum(u)", "u.npy", "--until", "max(u) < 0"]).report(3)["iterations"], 1);
+}

@@ -10,6 +10,9 @@ use crate::sources::Value;
 use crate::words;
 use isofold::{Boundary, Device, Stencil};
 
+/// The library's name for a last statement that assigns nothing.
+const RESULT: &str = "result";
+
 /// All that is the same on every device and for every frame.
 pub struct Problem {
     pub args: Args,
@@ -56,11 +59,24 @@ impl Problem {
         }
 
         let assigned = words::assigned(&step);
-        let (mut results, temporaries): (Vec<String>, Vec<String>) =
+        let (mut results, mut temporaries): (Vec<String>, Vec<String>) =
             assigned.iter().cloned().partition(|name| names.contains(name));
         let destinations = Destinations::new(&args.out, &assigned)?;
         let subject = args.snapshot_of.as_deref().map(|code| Subject::new(code, &assigned)).transpose()?;
+        if let Some(sweeps @ 2..) = args.max_iter.filter(|_| results.is_empty()) {
+            let source = sources.first().unwrap_or(&"u");
+            refuse!(
+                "the step assigns to no source, so its {sweeps} sweeps would all be the same; write `{source} = ...`"
+            );
+        }
+        // With no source to write, a bare file takes the last statement.
         let takes_last = results.is_empty() && destinations.has_bare();
+        if takes_last
+            && Stencil::parse(&step, None, &borrowed)?.keep(RESULT).is_ok()
+            && !temporaries.contains(&RESULT.into())
+        {
+            temporaries.push(RESULT.into());
+        }
         for name in &temporaries {
             let shown = subject.as_ref().is_some_and(|subject| subject.uses(name));
             if destinations.names(name) || shown || (takes_last && Some(name) == temporaries.last()) {

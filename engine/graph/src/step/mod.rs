@@ -13,6 +13,9 @@ pub use settled::{Fused, Settled, State};
 use crate::error::{Error, suggestion};
 use crate::syntax::{self, Expr, Operand, Program, Syntax};
 
+/// The name under which a last statement that is one bare expression can be kept.
+pub(crate) const RESULT: &str = "result";
+
 /// A step before it has seen its arguments.
 #[derive(Clone, Debug, Default)]
 pub struct Step {
@@ -42,12 +45,16 @@ impl Step {
         Step { program, ..sweep.step }
     }
 
-    /// Makes a temporary of the text a result too. An argument that the step assigns is one already.
+    /// Makes a temporary of the text a result too. An argument that the step assigns is one already. A last
+    /// statement that is one bare expression goes by the name `result`.
     pub fn keep(&mut self, name: &str) -> Result<(), Error> {
         let changing = self.changing();
         let changing = changing.iter().map(|&argument| self.names()[argument].as_str());
         match self.temporaries.iter().find(|(own, _)| own == name) {
-            Some(temporary) if !self.kept.contains(temporary) => self.kept.push(temporary.clone()),
+            Some(temporary) if !self.kept.contains(temporary) => {
+                self.program.results.retain(|&(node, _)| name != RESULT || node != temporary.1);
+                self.kept.push(temporary.clone());
+            }
             None if !changing.clone().any(|own| own == name) => {
                 let hint =
                     suggestion(name, changing.chain(self.temporaries.iter().map(|(own, _)| own.as_str())));

@@ -152,6 +152,15 @@ impl Settled {
                 self.hold(argument, form);
                 continue;
             }
+            // An array that has met no type ends as one of its own, as it would come back from a file.
+            let is_array =
+                |argument: &Argument| matches!(argument, Argument::Array(layout) if !layout.shape.is_empty());
+            if let Some(untyped) =
+                (0..self.plain.len()).find(|&at| self.plain[at] && is_array(&self.arguments[at]))
+            {
+                self.plain[untyped] = false;
+                continue;
+            }
             let typed = Typed::new(&step, &graph, &typer)?;
             let assigned = step.changing().into_iter().map(|argument| (argument, &step.names()[argument]));
             let kept = (self.arguments.len()..).zip(step.kept.iter().map(|(name, _)| name));

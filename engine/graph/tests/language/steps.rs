@@ -167,6 +167,12 @@ fn what_no_sweep_changes_is_computed_once() {
 }
 
 #[test]
+fn a_grid_of_plain_numbers_has_a_type_as_it_would_in_a_file() {
+    let settled = case("k = k[1] + 0.1; u = x + k", None, "wrap", 1).settle().unwrap();
+    assert!(settled.states.iter().all(|state| state.layout.dtype == isofold_types::DType::F64));
+}
+
+#[test]
 fn refusals_name_their_cause() {
     for (step, until, boundary, wanted) in [
         ("u = u[0,1]", None, "fixed", "the offset has too many axes: 2, for a grid of shape (4,)"),

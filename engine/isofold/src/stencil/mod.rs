@@ -51,7 +51,7 @@ pub struct Stencil {
 
 impl Stencil {
     fn new(step: Step) -> Stencil {
-        let limit = if step.has_test() { 10_000 } else { 1 };
+        let limit = if step.has_test() && !step.changing().is_empty() { 10_000 } else { 1 };
         Stencil {
             step: Arc::new(step),
             boundaries: vec![],
@@ -106,13 +106,14 @@ impl Stencil {
         Stencil { every: sweeps, ..self }
     }
 
-    /// The same with at most this many sweeps. The default is 1, or 10,000 with a test.
+    /// The same with at most this many sweeps. The default is 1, or 10,000 if the step updates something and has a test.
     #[must_use]
     pub fn with_max_iter(self, sweeps: u64) -> Stencil {
         Stencil { limit: sweeps, ..self }
     }
 
-    /// The same with a temporary of a parsed step as one more result.
+    /// The same with a temporary of a parsed step as one more result. A last statement that is one bare expression
+    /// goes by the name `result`.
     pub fn keep(mut self, name: &str) -> Result<Stencil> {
         Arc::make_mut(&mut self.step).keep(name)?;
         Ok(Stencil { recent: Default::default(), ..self })

@@ -3,6 +3,7 @@
 use super::{Parser, Reading, check_length};
 use crate::Step;
 use crate::error::{Error, Outcome, Span};
+use crate::step::RESULT;
 use crate::syntax::Syntax;
 use crate::syntax::lexer::{Token, tokens};
 
@@ -11,6 +12,11 @@ pub(crate) fn parse_step<'a>(text: &'a str, until: Option<&'a str>, names: &[&'a
     parser.statements().map_err(|error| error.quoting(text))?;
     let own = parser.scope.iter().filter(|(name, _)| !parser.arguments.contains_key(*name));
     let mut temporaries: Vec<(String, usize)> = own.map(|(&name, &node)| (name.into(), node)).collect();
+    if let [(value, _)] = parser.program.results[..]
+        && !(parser.scope.contains_key(RESULT) || parser.arguments.contains_key(RESULT))
+    {
+        temporaries.push((RESULT.into(), value));
+    }
     temporaries.sort();
     let test = until.map(|until| parser.test(until)).transpose()?;
     Ok(Step { program: parser.program, test, temporaries, kept: vec![] })
