@@ -137,14 +137,23 @@ fn writers(
 ) -> Result<(Vec<FrameWriter>, Vec<Option<String>>)> {
     let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
     let paths: Vec<&Path> = destinations.paths().collect();
+    // The files of `out` have their inputs' formats, and so may be those of `out/*.png`.
+    let holds = |folder: &Path, pattern: &Path| {
+        pattern.file_stem().is_some_and(|stem| stem == "*")
+            && pattern.parent().and_then(place) == place(folder)
+    };
     for (at, path) in paths.iter().enumerate() {
-        if let Some(other) = paths[..at].iter().find(|other| place(other) == place(path)) {
+        let clashes =
+            |other: &&&Path| place(other) == place(path) || holds(other, path) || holds(path, other);
+        if let Some(other) = paths[..at].iter().find(clashes) {
             refuse!("two outputs, {} and {}, are the same", other.display(), path.display());
         }
     }
     let replaced = |path: &&Path| {
-        let is_same = |stream: &&Stream| path.is_file() && place(stream.path.as_ref()) == place(path);
-        streams.iter().find(is_same).map(|stream| stream.path.clone())
+        let mut inputs =
+            streams.iter().map(|stream| if stream.path == "-" { "/dev/stdin" } else { &stream.path });
+        (path.is_file() && inputs.any(|input| place(input.as_ref()) == place(path)))
+            .then(|| path.display().to_string())
     };
     let writers = paths.iter().map(|path| FrameWriter::create(path, &streams[0].frames));
     Ok((writers.collect::<isofold_files::Result<_>>()?, paths.iter().map(replaced).collect()))

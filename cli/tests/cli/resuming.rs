@@ -110,3 +110,13 @@ fn a_result_that_its_file_cannot_hold_is_not_lost() {
     let saved = folder.load("g.resume.npz");
     assert_eq!((saved[1].0.as_str(), saved[2].0.as_str(), saved[2].2[0]), ("u", "_temporary_g", -9.0));
 }
+
+#[test]
+fn a_resumed_run_may_have_no_snapshot_due() {
+    let folder = Folder::new();
+    folder.save("u.npy", &[1u8, 2, 3, 4], &[2, 2]);
+    folder.iterate(&["u += 1", "u.npy", "--checkpoint", "k.npz"]).json();
+    let snapshots = ["--snapshot", "s.y4m", "--snapshot-every", "9"];
+    folder.iterate(&[&["u += 1", "--resume", "k.npz", "--max-iter", "2"][..], &snapshots].concat()).json();
+    assert_eq!(folder.listing(), ["k.npz", "u.npy"]);
+}

@@ -67,7 +67,21 @@ fn the_frames_before_a_truncated_one_are_kept_and_so_is_the_input() {
             outcome.stderr
         );
     }
-    assert_eq!([folder.text("new.y4m"), folder.text("cut.y4m")], [video(&["bc", "de"]), cut]);
+    assert_eq!([folder.text("new.y4m"), folder.text("cut.y4m")], [video(&["bc", "de"]), cut.clone()]);
+    if cfg!(target_os = "linux") {
+        folder.shell("isofold iterate 'u += 1' u=- --out cut.y4m --json < cut.y4m").report(2);
+        assert_eq!(folder.text("cut.y4m"), cut);
+    }
+}
+
+#[test]
+fn two_outputs_cannot_share_a_folders_files() {
+    let folder = Folder::new();
+    folder.write("a.y4m", video(&["ab"]));
+    let outs = ["--out", "frames", "--out", "frames/*.png"];
+    folder
+        .iterate(&[&["u += 1; w = 255 - u", "u=a.y4m", "w=0"][..], &outs].concat())
+        .fails(2, &["are the same"]);
 }
 
 #[test]

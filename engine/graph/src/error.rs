@@ -44,6 +44,11 @@ impl Error {
         self
     }
 
+    /// Adds a line that may explain it.
+    pub(crate) fn noting(self, note: impl fmt::Display) -> Error {
+        Error { message: format!("{}\n  {note}", self.message), ..self }
+    }
+
     /// Quotes the error's place from a step, or from its test, which starts at `start` of the same text.
     pub(crate) fn quoting_either(mut self, text: &str, start: usize) -> Error {
         let Some(span) = self.span.filter(|span| span.start >= start) else {

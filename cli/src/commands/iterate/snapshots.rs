@@ -49,12 +49,20 @@ pub struct Snapshots<'a> {
     pub every: u64,
     host: Device,
     video: Option<VideoWriter>,
+    taken: bool,
 }
 
 impl<'a> Snapshots<'a> {
     pub fn new(problem: &'a Problem, pattern: &'a str, host: Device) -> Result<Snapshots<'a>> {
         let video = is_video(pattern).then(|| VideoWriter::create(pattern)).transpose()?;
-        Ok(Snapshots { problem, pattern, every: problem.args.snapshot_every.unwrap_or(1), host, video })
+        Ok(Snapshots {
+            problem,
+            pattern,
+            every: problem.args.snapshot_every.unwrap_or(1),
+            host,
+            video,
+            taken: false,
+        })
     }
 
     /// The subject; or else every result for an npz, and the first array for any other file.
@@ -87,6 +95,7 @@ impl<'a> Snapshots<'a> {
 
     pub fn take(&mut self, iteration: &mut Iteration) -> Result<()> {
         let arrays = self.arrays(iteration)?;
+        self.taken = true;
         match (&mut self.video, &arrays[..]) {
             (Some(video), [(_, array)]) => Ok(video.write(Dense::from(array).plane())?),
             (Some(_), _) => refuse!("{}: a frame is one array, not {}", self.pattern, arrays.len()),
@@ -109,9 +118,9 @@ impl<'a> Snapshots<'a> {
         Ok(path)
     }
 
-    /// Puts a video in place.
+    /// Puts a video in place, unless no snapshot was due.
     pub fn commit(self) -> Result<()> {
-        Ok(self.video.map_or(Ok(()), VideoWriter::commit)?)
+        Ok(self.video.filter(|_| self.taken).map_or(Ok(()), VideoWriter::commit)?)
     }
 }
 

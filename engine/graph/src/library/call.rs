@@ -43,6 +43,18 @@ impl<'g> Call<'_, 'g> {
         Ok(tensor.or_else(tensor.lit(0.0)))
     }
 
+    /// The elements of an argument that have a value, if not all do.
+    pub fn defined(&self, name: &str) -> Outcome<Option<Tensor<'g>>> {
+        let x = self.tensor(name)?;
+        Ok((!x.margin().is_empty()).then(|| self.graph.inside(x.margin()).broadcast(&x.shape())))
+    }
+
+    /// The shape of an argument. In a step, a scalar stands for the grid, as it may yet become one.
+    pub fn extent(&self, name: &str) -> Outcome<Vec<usize>> {
+        let shape = self.tensor(name)?.shape().to_vec();
+        Ok(self.graph.grid.as_ref().filter(|_| shape.is_empty()).map_or(shape, |grid| grid.shape.clone()))
+    }
+
     pub fn settled(&self, tensor: Tensor<'g>) -> Outcome<Tensor<'g>> {
         if tensor.varies() {
             refuse!(

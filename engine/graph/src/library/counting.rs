@@ -48,6 +48,8 @@ fn add_up<'g>(call: &Call<'_, 'g>, bin: Tensor<'g>, bins: usize) -> Outcome<Val<
             call.name()
         );
     }
+    let own = if call.given("indices").is_some() { "indices" } else { "x" };
+    let bin = call.defined(own)?.map_or(bin, |defined| defined.select(bin, bin.lit(-1.0)));
     let sums = bin.scatter(stretch(weights.cast(DType::I64), &bin.shape())?, bins);
     Ok(sums.cast(if weights.dtype() == DType::U64 { DType::U64 } else { DType::I64 }).into())
 }
@@ -145,7 +147,7 @@ fn even_bins<'g>(call: &Call<'_, 'g>, x: Tensor<'g>, bins: usize) -> Outcome<(Te
         Some(_) => refuse!("the range of `histogram` is a pair, as in range=(0, 1)"),
         None if x.size() == 0 => [x.lit(0.0), x.lit(1.0)],
         None => {
-            let all = Lines::along(x, vec![true; x.ndim()]);
+            let all = Lines { mask: call.defined("x")?, ..Lines::along(x, vec![true; x.ndim()]) };
             [all.extreme(call, x, Binary::Min)?, all.extreme(call, x, Binary::Max)?]
         }
     };

@@ -43,7 +43,7 @@ pub(super) fn define(table: &mut Table) {
             .into())
     });
     table.add("position", "x axis?", |call| {
-        let shape = call.tensor("x")?.shape();
+        let shape = call.extent("x")?;
         let Some(axis) = call.given("axis") else { return Ok(call.graph.positions(&shape).into()) };
         let axis = call.axis(axis, &shape)?;
         let line = [&[shape[axis]], &vec![1; shape.len() - axis - 1][..]].concat();

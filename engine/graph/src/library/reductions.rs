@@ -34,6 +34,9 @@ pub(super) fn define(table: &mut Table) {
         ("nanmax", Binary::Max),
     ] {
         table.add(names, EXTREME, move |call| {
+            if let Some(best) = extreme_of_list(call, op)? {
+                return Ok(best.into());
+            }
             let lines = Lines::of(call)?;
             lines.result(call, lines.extreme(call, lines.x, op)?)
         });
@@ -224,6 +227,19 @@ fn worst(x: Tensor, op: Binary) -> Tensor {
             x.graph.constant(Scalar::from_word(dtype, if op == Binary::Min { high } else { low } as u64))
         }
     }
+}
+
+/// `max([a, b, c], axis=0)` as operations on each element, which a stencil can take in its one pass.
+fn extreme_of_list<'g>(call: &Call<'_, 'g>, op: Binary) -> Outcome<Option<Tensor<'g>>> {
+    let is_plain = !call.name().starts_with("nan") && call.values[2..].iter().all(Val::is_none);
+    let (Val::List(members) | Val::Tuple(members), Val::Int(0), true) =
+        (call.get("x"), call.get("axis"), is_plain)
+    else {
+        return Ok(None);
+    };
+    let dtype = call.tensor("x")?.dtype();
+    let members = members.iter().map(|member| Ok(member.tensor(call.graph)?.cast(dtype)));
+    Ok(members.collect::<Outcome<Vec<_>>>()?.into_iter().reduce(|a, b| a.binary(extreme_op(op, dtype), b)))
 }
 
 fn total<'g>(call: &Call<'_, 'g>, op: Binary) -> Outcome<Val<'g>> {

@@ -10,13 +10,15 @@ use isofold_types::{Shape, checked_size};
 pub(super) fn define(table: &mut Table) {
     table.add("shape", "x", |call| {
         Ok(Val::Tuple(
-            call.tensor("x")?.shape().iter().map(|&len| Val::Number(call.graph.size(len as i64))).collect(),
+            call.extent("x")?.iter().map(|&len| Val::Number(call.graph.size(len as i64))).collect(),
         ))
     });
-    table.add("size", "x", |call| Ok(Val::Number(call.graph.size(call.tensor("x")?.size() as i64))));
+    table.add("size", "x", |call| {
+        Ok(Val::Number(call.graph.size(call.extent("x")?.iter().product::<usize>() as i64)))
+    });
     table.add("ndim", "x", |call| Ok(Val::Int(call.tensor("x")?.ndim() as i128)));
     table.add("dtype", "x", |call| Ok(Val::DType(call.tensor("x")?.dtype())));
-    table.add("len", "x", |call| match call.tensor("x")?.shape().first() {
+    table.add("len", "x", |call| match call.extent("x")?.first() {
         Some(&len) => Ok(Val::Number(call.graph.size(len as i64))),
         None => refuse!("a scalar has no `len`"),
     });

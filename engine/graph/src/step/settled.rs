@@ -144,11 +144,22 @@ impl Settled {
 
     /// Widens the states until every assignment fits. A form can only widen a few times, so this ends.
     fn complete(mut self) -> Outcome<Settled> {
-        let step = self.step.clone();
+        let (step, mut notes) = (self.step.clone(), Vec::new());
         loop {
             let graph = Graph::on(self.grid.clone());
             let typer = Typer::of_step(&graph, &step.program, &self.arguments, &self.plain);
-            if let Some((argument, form)) = typer.walk_step()? {
+            let wider = typer.walk_step().map_err(|error| notes.iter().fold(error, Error::noting))?;
+            if let Some((argument, form)) = wider {
+                if let Argument::Array(own) = &self.arguments[argument]
+                    && own.dtype != form.dtype
+                    && !self.plain[argument]
+                {
+                    let (name, from, to) = (&step.names()[argument], own.dtype, form.dtype);
+                    notes.push(format!(
+                        "`{name}` is {to} from the start, since the step assigns it floats; to keep it {from}, cast \
+                         them, or assign them to another name"
+                    ));
+                }
                 self.hold(argument, form);
                 continue;
             }

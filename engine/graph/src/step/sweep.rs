@@ -65,7 +65,9 @@ impl<'g> Typed<'g> {
         let changes = changing_nodes(&graph.nodes.borrow(), &changing);
         let roots: Vec<Id> =
             next.iter().chain(values.iter().map(|value| &value.0)).chain(&test).map(|x| x.id).collect();
-        if !cut.is_empty() && !reductions(graph, &roots, &changes).is_empty() {
+        let spans_grid =
+            |total: &Tensor| graph.grid.as_ref().is_some_and(|grid| total.shape().ends_with(&grid.shape));
+        if !cut.is_empty() && !reductions(graph, &roots, &changes).iter().all(spans_grid) {
             refuse!(
                 "the boundary `valid` shrinks the grid with each sweep, so the step cannot reduce it; use `fixed`"
             );

@@ -130,6 +130,10 @@ fn steps_mean_what_the_manual_says() {
         ("u = correlate(u, w)", "constant", 1, "210 321 432 43"),
         ("u = convolve(u, [1, 10, 100])", "constant", 1, "12 123 234 340"),
         ("u = max([u[-1], u[1]], axis=0) + 1", "fixed", 1, "1 4 5 4"),
+        ("u = sum([u[-1], u[1]], axis=0)", "valid", 1, "0 4 6 0"),
+        ("k = position(k, 0) * len(k) + k.size + 0 * u", "fixed", 1, "4 8 12 16"),
+        ("r = u[1]; p = histogram(r, 4)[0]", "fixed", 1, "1 0 1 1"),
+        ("r = u[1] - 1; p = bincount(r, length=4) + scatter_add(r, 10, 4)", "fixed", 1, "0 11 11 11"),
         ("u = u[1] + max(u)", "fixed", 1, "6 7 8 4"),
         ("u = where(listed(u, [0, -1]), u * 2, u)", "fixed", 2, "4 2 3 16"),
         ("u = take(u, [3, 2, 1, 0])", "fixed", 1, "4 3 2 1"),
@@ -168,8 +172,13 @@ fn what_no_sweep_changes_is_computed_once() {
 
 #[test]
 fn a_grid_of_plain_numbers_has_a_type_as_it_would_in_a_file() {
-    let settled = case("k = k[1] + 0.1; u = x + k", None, "wrap", 1).settle().unwrap();
-    assert!(settled.states.iter().all(|state| state.layout.dtype == isofold_types::DType::F64));
+    let settled = case("k = k[1] + 0.1; max(x + k)", None, "wrap", 1).settle().unwrap();
+    assert_eq!(settled.values[0].1, isofold_types::DType::F64);
+}
+
+#[test]
+fn the_greatest_of_a_list_of_neighbours_is_one_pass() {
+    assert!(agrees(&case("u = max([u[-1], u, u[1]], axis=0)", None, "nearest", 2)));
 }
 
 #[test]
@@ -180,6 +189,7 @@ fn refusals_name_their_cause() {
         ("u = u + w[0]", None, "fixed", "an array of shape (3,) has no neighbours on the grid of shape (4,)"),
         ("u = u + w", None, "fixed", "the shapes (4,) and (3,) do not broadcast"),
         ("u = w", None, "fixed", "`u` has the shape (4,), but is assigned the shape (3,)"),
+        ("u = (u & 1) / 2", None, "fixed", "`u` is float64 from the start"),
         ("u = u[0.5]", None, "fixed", "an offset must be a whole number"),
         ("u = u[5000]", None, "fixed", "the limit is 1024"),
         ("u[1] + u", None, "fixed", "goes nowhere"),

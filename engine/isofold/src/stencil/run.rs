@@ -4,7 +4,7 @@ use super::held::{Held, valid_part};
 use super::ready::{Ready, Way};
 use super::session::{Session, Setting};
 use super::{Hooks, Iteration, Solution, Stencil, Stop};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::{Arg, Array, DType, Device, Scalar};
 use isofold_graph::stencil::{Leg, Verdict};
 use isofold_graph::{Argument, Settled};
@@ -103,7 +103,16 @@ fn conform(held: &mut Vec<Held>, ready: &Ready, device: &Device) -> Result<()> {
             (Argument::Array(layout), None) => held.push(Held::zeros(layout)?),
             (Argument::Array(layout), Some(held)) => {
                 let has_aliases = layout.dtype.is_float() || layout.dtype == DType::Bool;
-                held.conform(layout, has_aliases && is_inherited(number), device)?;
+                held.conform(layout, has_aliases && is_inherited(number), device).map_err(|error| {
+                    let state = ready.settled.states.iter().find(|state| state.argument == number);
+                    let Some(state) = state.filter(|_| error.kind() == ErrorKind::Input) else {
+                        return error;
+                    };
+                    let (name, dtype) = (&state.name, layout.dtype);
+                    Error::input(format!(
+                        "the step assigns {dtype} to `{name}`, whose first value does not fit that"
+                    ))
+                })?;
             }
             _ => {}
         }

@@ -124,6 +124,12 @@ fn a_field_that_is_taken_over_shows_the_canonical_nan() {
 }
 
 #[test]
+fn a_first_value_must_fit_the_type_that_it_takes() {
+    let error = parse("s = max(u)", None, "u s").iterate(&cpu(), (&[1u8, 2], -1)).unwrap_err();
+    assert_eq!(error.to_string(), "the step assigns uint8 to `s`, whose first value does not fit that");
+}
+
+#[test]
 fn valid_shrinks_the_grid() {
     let stencil =
         |sweeps| parse("u = u[-1] + u[2]", None, "u").with_boundary(Mode::Valid).with_max_iter(sweeps);
