@@ -48,7 +48,7 @@ pub(crate) struct Builtin {
 }
 
 impl Builtin {
-    fn name(&self) -> &'static str {
+    pub fn name(&self) -> &'static str {
         self.names[0].trim_start_matches('#')
     }
 
@@ -133,6 +133,7 @@ pub(crate) fn find(name: &str) -> Outcome<&'static Builtin> {
     let unknown = || {
         let hint = match name {
             "ln" => "; the natural logarithm is `log`".into(),
+            "roll" | "shift" => "; in `iterate`, write u[-1] with the boundary `wrap`".into(),
             "average" => "; write sum(x * w) / sum(w)".into(),
             "median" | "percentile" | "quantile" | "sort" | "argsort" | "unique" | "cumsum" | "cumprod" => {
                 "; a kernel maps and reduces, and neither sorts nor scans".into()

@@ -47,7 +47,7 @@ pub(super) fn assign<'g>(
         ),
     };
     let dtype = match old.dtype() {
-        _ if own.is_plain() => common_dtype(graph, &[own, value])?,
+        _ if own.is_plain() => common_dtype(graph, &[&Val::Number(old.lit(0.0)), value])?,
         dtype if !dtype.is_float() && new.dtype().is_float() => new.dtype(),
         dtype => dtype,
     };

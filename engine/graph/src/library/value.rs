@@ -169,15 +169,21 @@ pub(super) fn shape_of(tensors: &[Tensor]) -> Outcome<Vec<usize>> {
 /// The type in which these values meet.
 pub(super) fn common_dtype<'g>(graph: &'g Graph, values: &[&Val<'g>]) -> Outcome<DType> {
     let (mut typed, mut plain) = (DType::Bool, DType::Bool);
+    // A whole number that a step updates cannot be checked against a narrow type.
+    let mut unbounded = false;
     for value in values {
         match value {
             Val::Int(_) => plain = plain.promote(DType::I64),
+            Val::Number(number) if number.dtype().is_integer() && !number.is_known() && !number.varies() => {
+                (plain, unbounded) = (plain.promote(DType::I64), true);
+            }
             Val::Number(number) if number.dtype() == DType::U64 => plain = plain.promote(DType::I64),
             Val::Number(number) => plain = plain.promote(number.dtype()),
             _ => typed = typed.promote(value.tensor(graph)?.dtype()),
         }
     }
-    Ok(if typed == DType::Bool || (plain.is_float() && !typed.is_float()) { plain } else { typed })
+    let narrow = typed == DType::Bool || (unbounded && typed.is_integer() && typed.size() < 8);
+    Ok(if narrow || (plain.is_float() && !typed.is_float()) { plain } else { typed })
 }
 
 /// The float that NumPy's maths functions give for these values, with `f32` in place of its `f16`.

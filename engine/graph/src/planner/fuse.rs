@@ -200,7 +200,9 @@ impl Lowerer<'_, '_> {
             Kind::Marked(_, Mark::Neighbour(stored, offset)) if is_own_cell() => {
                 self.neighbour(stored, offset)
             }
-            Kind::Marked(_, Mark::Inside(margin)) if is_own_cell() => self.region(margin),
+            Kind::Marked(_, Mark::Inside(margin, offset)) if is_own_cell() => {
+                self.region(margin.moved(offset))
+            }
             Kind::Stored(argument, _) if updates.changes[id.0] => {
                 let Some(scalar) = updates.scalars.iter().position(|&other| other == argument) else {
                     refuse!("it reads a field at cells that no constant offset names");
@@ -243,7 +245,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn region(&mut self, margin: Margin) -> Value {
-        if self.purpose == (Purpose::Cell { inner: true }) {
+        if self.purpose == (Purpose::Cell { inner: true }) || margin.is_empty() {
             return self.builder.constant(Scalar::new(true));
         }
         let sweeping = self.shared.sweeping();

@@ -1,6 +1,6 @@
 //! Decides which reductions share a pass, in what order the passes run, and what each computes at its finish.
 
-use crate::typed::{Id, Kind, Node, reachable};
+use crate::typed::{Id, Kind, Mark, Node, reachable};
 use std::collections::HashMap;
 
 /// More reductions or results than this in one pass would crowd a GPU's registers and arguments.
@@ -25,7 +25,7 @@ impl Grid {
 pub(super) struct Schedule {
     /// The passes of the reductions and scatters, in the order that they run.
     pub grids: Vec<Grid>,
-    /// The pass whose finish computes a node. A reduction or scatter has one. So has a node with one element for
+    /// The pass whose finish computes a node. A reduction, scatter or stage has one. So has a node with one element for
     /// each line of a pass, if it uses that pass's results in their own places and nothing later.
     pub homes: HashMap<Id, usize>,
 }
@@ -70,7 +70,7 @@ fn group(nodes: &[Node], live: &[Id]) -> Schedule {
         waits[id.0] = operands.iter().map(|operand| waits[operand.0]).max().unwrap_or(0);
         let reduced = match &nodes[id.0].kind {
             Kind::Reduce { reduced, .. } => reduced.as_slice(),
-            Kind::Scatter { .. } => &[],
+            Kind::Scatter { .. } | Kind::Marked(_, Mark::Stage) => &[],
             _ => continue,
         };
         waits[id.0] += 1;

@@ -76,7 +76,14 @@ impl FromStr for Mode {
                  nearest, wrap, reflect and mirror"
             )));
         };
+        // The greatest integers are rounded up, and saturate back to themselves.
+        let is_rounded = |whole: i128| {
+            whole as f64 as i128 != whole && ![i64::MAX.into(), u64::MAX.into()].contains(&whole)
+        };
         match (mode, value.map(|value| value.trim().parse())) {
+            _ if value.is_some_and(|value| value.trim().parse().is_ok_and(is_rounded)) => Err(Error::new(
+                format!("the number in the boundary mode {text:?} has more digits than a float64 holds"),
+            )),
             (_, None) => Ok(mode),
             (Mode::Fill(_), Some(Ok(value))) => Ok(Mode::Fill(value)),
             (Mode::Constant(_), Some(Ok(value))) => Ok(Mode::Constant(value)),

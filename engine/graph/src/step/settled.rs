@@ -6,8 +6,10 @@ use crate::error::{Error, Outcome, refuse};
 use crate::library::{Form, Typer};
 use crate::planner::{self, Argument, Planned, Runner, Updates};
 use crate::stencil::{Stencil, Verdict};
+use crate::syntax::{Node, Syntax};
 use crate::typed::{Graph, Grid, Kind, Tensor, ids};
 use isofold_types::{DType, Layout, Scalar, Shape, checked_size};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 /// A result of a step: an argument that it assigns, or a temporary that it keeps.
@@ -71,7 +73,7 @@ impl Fused {
 
 impl Step {
     /// Checks the step against its arguments. There is a boundary for each axis, one for all, or none for `fixed`.
-    /// Without `shape`, the grid is that of the largest array that the step assigns, or else mentions.
+    /// Without `shape`, the grid is that of the largest array that the step assigns, or else mentions as more than a table.
     pub fn settle(
         self: &Arc<Self>,
         arguments: &[Argument],
@@ -131,8 +133,21 @@ impl Step {
                 .filter_map(array)
                 .max_by_key(|layout| (layout.size(), layout.shape.len()))
         };
-        let used = (0..arguments.len()).filter(|&number| self.program.uses(number)).collect();
-        largest(self.changing()).or(largest(used)).map_or(vec![], |layout| layout.shape.clone())
+        let nodes = &self.program.nodes;
+        let table = |node: &Node| match &node.syntax {
+            Syntax::Call(builtin, slots) if builtin.name() == "take" => slots[0],
+            _ => None,
+        };
+        let tables: HashSet<usize> = nodes.iter().filter_map(table).collect();
+        let mentioned = |with_tables: bool| {
+            let argument = |(at, node): (usize, &Node)| match node.syntax {
+                Syntax::Argument(number) if with_tables || !tables.contains(&at) => Some(number),
+                _ => None,
+            };
+            largest(nodes.iter().enumerate().filter_map(argument).collect())
+        };
+        let grid = largest(self.changing()).or_else(|| mentioned(false)).or_else(|| mentioned(true));
+        grid.map_or(vec![], |layout| layout.shape.clone())
     }
 }
 

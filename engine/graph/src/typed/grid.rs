@@ -29,6 +29,12 @@ impl Margin {
         self == Margin::default()
     }
 
+    /// The same as [`seen_from`](Self::seen_from), at the sides that this margin has.
+    pub fn moved(self, offset: Offset) -> Margin {
+        let seen = self.seen_from(offset).0;
+        Margin::from_fn(|axis, side| if self.0[axis][side] > 0 { seen[axis][side] } else { 0 })
+    }
+
     /// The cells whose neighbour at `offset` lies in this margin or beyond it.
     fn seen_from(self, offset: Offset) -> Margin {
         Margin::from_fn(|axis, side| {
@@ -44,8 +50,10 @@ pub(crate) enum Mark {
     Undefined(Margin),
     /// It is this stored grid at an offset.
     Neighbour(Id, Offset),
-    /// It is true of the cells outside this margin.
-    Inside(Margin),
+    /// It is true of the cells whose neighbour at this offset lies outside this margin.
+    Inside(Margin, Offset),
+    /// A pass of its own stores it, so that its readers do not each compute it again.
+    Stage,
 }
 
 /// The grid of a step.
@@ -77,17 +85,20 @@ impl Graph {
 
     /// Whether each cell lies outside a margin.
     pub fn inside(&self, margin: Margin) -> Tensor<'_> {
-        let shape = &self.own_grid().shape;
+        self.inside_at(margin, [0; 3])
+    }
+
+    /// The mark keeps the offset apart, so that two ways to one neighbour give one node.
+    fn inside_at(&self, own: Margin, offset: Offset) -> Tensor<'_> {
+        let (shape, margin) = (&self.own_grid().shape, own.moved(offset));
         let along = |axis: usize| {
             let at = self.positions(&[&shape[axis..=axis], &vec![1; shape.len() - axis - 1]].concat());
             let [low, high] = margin.0[axis].map(|width| width as i64);
             (low + high > 0)
                 .then(|| self.size(low).at_most(at) & at.less(self.size(shape[axis] as i64 - high)))
         };
-        match (0..shape.len()).filter_map(along).reduce(|a, b| a & b) {
-            Some(inside) => inside.broadcast(shape).marked(Mark::Inside(margin)),
-            None => self.constant(Scalar::new(true)),
-        }
+        let inside = (0..shape.len()).filter_map(along).reduce(|a, b| a & b);
+        inside.unwrap_or(self.constant(Scalar::new(true))).broadcast(shape).marked(Mark::Inside(own, offset))
     }
 
     /// For each cell along an axis, the one that stands for its neighbour.
@@ -158,10 +169,16 @@ impl<'g> Tensor<'g> {
             return Ok(self.broadcast(&grid.shape));
         }
         let moves = [0, 1, 2].map(|axis| if grid.shape.get(axis) > Some(&1) { offset[axis] } else { 0 });
-        let moved = if grid.pushes { self.pushed(moves) } else { self.gathered(moves) };
+        let moved = if grid.pushes { self.pushed(moves) } else { self.staged().gathered(moves) };
         let constant = |mode| if let Mode::Constant(number) = mode { Some(number) } else { None };
         let padded = moved.broadcast(&grid.shape).padded(Margin::default().seen_from(offset), constant)?;
         Ok(padded.with_margin(grid.at_sides(self.margin().seen_from(offset), Mode::is_closed)))
+    }
+
+    /// Neighbours of neighbours would multiply the work of each stage by that of the last.
+    fn staged(self) -> Tensor<'g> {
+        let gathers = self.graph.nodes.borrow()[self.id.0].gathers;
+        if gathers && self.size() > 1 { self.marked(Mark::Stage) } else { self }
     }
 
     /// The neighbours as gathers, in the tensor's own shape.
@@ -237,11 +254,9 @@ impl<'g> Tensor<'g> {
             Kind::Marked(_, Mark::Neighbour(stored, at)) if adds(at.map(|at| at != 0)) => {
                 neighbour(stored, [0, 1, 2].map(|axis| at[axis] + offset[axis]))
             }
-            Kind::Marked(_, Mark::Inside(margin)) if adds(margin.0.map(|sides| sides != [0; 2])) => {
-                let seen = margin.seen_from(offset).0;
-                let width =
-                    |axis: usize, side: usize| seen[axis][side] * usize::from(margin.0[axis][side] > 0);
-                graph.inside(Margin::from_fn(width)).broadcast(&grid.shape)
+            Kind::Marked(_, Mark::Inside(margin, at)) if adds(margin.0.map(|sides| sides != [0; 2])) => {
+                let sum = |axis: usize| if margin.0[axis] == [0; 2] { 0 } else { at[axis] + offset[axis] };
+                graph.inside_at(margin, [0, 1, 2].map(sum))
             }
             _ => self.gathered(offset),
         }

@@ -146,6 +146,8 @@ pub(crate) struct Node {
     pub depth: usize,
     /// The cells of a step's grid in which it has no value.
     pub margin: Margin,
+    /// Whether computing an element takes a gather.
+    pub gathers: bool,
 }
 
 impl Node {
@@ -210,8 +212,13 @@ impl Graph {
             Kind::Marked(_, Mark::Undefined(margin)) => margin,
             _ => operands.iter().fold(Margin::default(), |margin, id| margin.max(nodes[id.0].margin)),
         };
+        let gathers = match kind {
+            Kind::Take { .. } => true,
+            Kind::Reduce { .. } | Kind::Scatter { .. } | Kind::Marked(_, Mark::Stage) => false,
+            _ => operands.iter().any(|id| nodes[id.0].gathers),
+        };
         let id = Value(nodes.len());
-        nodes.push(Node { kind, dtype, shape, known, free, depth, margin });
+        nodes.push(Node { kind, dtype, shape, known, free, depth, margin, gathers });
         self.numbers.borrow_mut().insert(key, id);
         self.tensor(id)
     }

@@ -134,6 +134,8 @@ fn steps_mean_what_the_manual_says() {
         ("k = position(k, 0) * len(k) + k.size + 0 * u", "fixed", 1, "4 8 12 16"),
         ("r = u[1]; p = histogram(r, 4)[0]", "fixed", 1, "1 0 1 1"),
         ("r = u[1] - 1; p = bincount(r, length=4) + scatter_add(r, 10, 4)", "fixed", 1, "0 11 11 11"),
+        ("k += 254; u = where(uint8(u) < k, u, 0) + (uint8(u) + k)", "fixed", 1, "258 260 262 264; 256"),
+        ("k = take(x, w[1] // 50)", "nearest", 1, "1.0 3.0 3.0"),
         ("u = u[1] + max(u)", "fixed", 1, "6 7 8 4"),
         ("u = where(listed(u, [0, -1]), u * 2, u)", "fixed", 2, "4 2 3 16"),
         ("u = take(u, [3, 2, 1, 0])", "fixed", 1, "4 3 2 1"),
@@ -182,6 +184,14 @@ fn the_greatest_of_a_list_of_neighbours_is_one_pass() {
 }
 
 #[test]
+fn stages_do_not_multiply_each_others_work() {
+    let stages = "m = m[0,1] + m[0,-1] + m[1,0] - m[-1,0];".repeat(12);
+    assert!(agrees(&case(&stages, None, "fixed", 1)) && agrees(&case(&stages, None, "wrap", 1)));
+    let (once, twelve) = (&stages[..stages.len() / 12], outcome(&case(&stages, None, "mirror", 1)));
+    assert_eq!(twelve, outcome(&case(once, None, "mirror", 12)));
+}
+
+#[test]
 fn refusals_name_their_cause() {
     for (step, until, boundary, wanted) in [
         ("u = u[0,1]", None, "fixed", "the offset has too many axes: 2, for a grid of shape (4,)"),
@@ -190,6 +200,7 @@ fn refusals_name_their_cause() {
         ("u = u + w", None, "fixed", "the shapes (4,) and (3,) do not broadcast"),
         ("u = w", None, "fixed", "`u` has the shape (4,), but is assigned the shape (3,)"),
         ("u = (u & 1) / 2", None, "fixed", "`u` is float64 from the start"),
+        ("u[0] = 1", None, "fixed", "only a name can be assigned"),
         ("u = u[0.5]", None, "fixed", "an offset must be a whole number"),
         ("u = u[5000]", None, "fixed", "the limit is 1024"),
         ("u[1] + u", None, "fixed", "goes nowhere"),
@@ -205,9 +216,12 @@ fn refusals_name_their_cause() {
         let error = case(step, until, boundary, 1).settle().unwrap_err().to_string();
         assert!(error.contains(wanted), "{step}: {error}");
     }
-    for (text, wanted) in
-        [("wrp", "did you mean `wrap`"), ("wrap/fixed", "both sides"), ("fill:x", "a number")]
-    {
+    for (text, wanted) in [
+        ("wrp", "did you mean `wrap`"),
+        ("wrap/fixed", "both sides"),
+        ("fill:x", "a number"),
+        ("fill:9007199254740993", "more digits"),
+    ] {
         assert!(text.parse::<Boundary>().unwrap_err().to_string().contains(wanted), "{text}");
     }
 }

@@ -1,7 +1,7 @@
 //! Statements: assignments, and the list of results.
 
 use super::{Parser, Reading, infix};
-use crate::error::{Outcome, Span};
+use crate::error::{Error, Outcome, Span};
 use crate::syntax::lexer::Token;
 use crate::syntax::{Literal, Syntax};
 
@@ -15,7 +15,11 @@ impl<'a> Parser<'a> {
                 return Ok(());
             }
             self.program.results = self.statement()?;
-            if self.peek(0) != Token::End && !self.sees(";") {
+            if self.sees("=") {
+                let message =
+                    "only a name can be assigned; to change some elements, write u = where(mask, new, u)";
+                return Err(Error::new(message).at(self.here()));
+            } else if self.peek(0) != Token::End && !self.sees(";") {
                 return Err(self.expected("an operator, `,` or `;`"));
             }
         }
