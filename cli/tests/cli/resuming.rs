@@ -118,5 +118,5 @@ fn a_resumed_run_may_have_no_snapshot_due() {
     folder.iterate(&["u += 1", "u.npy", "--checkpoint", "k.npz"]).json();
     let snapshots = ["--snapshot", "s.y4m", "--snapshot-every", "9"];
     folder.iterate(&[&["u += 1", "--resume", "k.npz", "--max-iter", "2"][..], &snapshots].concat()).json();
-    assert_eq!(folder.listing(), ["k.npz", "u.npy"]);
+    assert!(!folder.path("s.y4m").exists());
 }

@@ -68,8 +68,9 @@ fn the_frames_before_a_truncated_one_are_kept_and_so_is_the_input() {
         );
     }
     assert_eq!([folder.text("new.y4m"), folder.text("cut.y4m")], [video(&["bc", "de"]), cut.clone()]);
-    if cfg!(target_os = "linux") {
-        folder.shell("isofold iterate 'u += 1' u=- --out cut.y4m --json < cut.y4m").report(2);
+    #[cfg(target_os = "linux")]
+    {
+        folder.shell("$0 iterate 'u += 1' u=- --out cut.y4m --json < cut.y4m").report(2);
         assert_eq!(folder.text("cut.y4m"), cut);
     }
 }

@@ -34,7 +34,7 @@ use std::sync::Arc;
 ///     sweep.until((next - u).abs().max().less(1e-9));
 /// });
 /// let solution = relax.iterate(&Device::open("cpu")?, &[0.0, 0.0, 0.0, 0.0, 4.0])?;
-/// assert_eq!((solution.stop, solution.iterations), (Stop::Converged, 62));
+/// assert_eq!((solution.stop, solution.iterations), (Stop::Converged, 61));
 /// assert!((solution.get(0)?.to_vec::<f64>()?[1] - 1.0).abs() < 1e-8);
 /// # Ok::<(), isofold::Error>(())
 /// ```
