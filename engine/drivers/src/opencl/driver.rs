@@ -18,7 +18,7 @@ struct OpenCl {
     sys: &'static Sys,
     device: &'static Device,
     context: Handle,
-    /// A queue for preparing and releasing memory.
+    /// A queue for preparing and releasing memory; on PoCL, for all else too.
     service: Handle,
 }
 
@@ -47,7 +47,7 @@ pub(crate) fn open(index: usize) -> Result<Arc<dyn Driver>> {
     // SAFETY: the properties end with zero, and there is one device.
     cl.context =
         unsafe { create!(cl, clCreateContext(properties.as_ptr(), 1, &device.handle, null(), null_mut()))? };
-    cl.service = cl.queue()?;
+    cl.service = cl.new_queue()?;
     Ok(Arc::new(cl))
 }
 
@@ -62,6 +62,11 @@ impl OpenCl {
                 Err(Error::Driver { device: self.device.info.id(), call, code, name: sys::status_name(code) })
             }
         }
+    }
+
+    fn new_queue(&self) -> Result<Handle> {
+        // SAFETY: `self` owns the context, which holds the device.
+        unsafe { create!(self, clCreateCommandQueue(self.context, self.device.handle, 0)) }
     }
 
     /// Makes a buffer and uses it once, because drivers put off finding the memory until then.
@@ -141,7 +146,7 @@ impl Drop for OpenCl {
         // SAFETY: `self` owns whichever of the two `open` got as far as making.
         unsafe {
             if self.service != Handle::NULL {
-                self.release_queue(self.service);
+                (self.sys.clReleaseCommandQueue)(self.service);
             }
             if self.context != Handle::NULL {
                 (self.sys.clReleaseContext)(self.context);
@@ -226,14 +231,16 @@ impl Driver for OpenCl {
         unsafe { (self.sys.clReleaseKernel)(function) };
     }
 
+    /// PoCL 3 aborts if two queues run one kernel on grids of other sizes at once, so there all are one.
     fn queue(&self) -> Result<Handle> {
-        // SAFETY: `self` owns the context, which holds the device.
-        unsafe { create!(self, clCreateCommandQueue(self.context, self.device.handle, 0)) }
+        if self.device.versions[0].contains("PoCL") { Ok(self.service) } else { self.new_queue() }
     }
 
     unsafe fn release_queue(&self, queue: Handle) {
-        // SAFETY: the trait's contract.
-        unsafe { (self.sys.clReleaseCommandQueue)(queue) };
+        if queue != self.service {
+            // SAFETY: the trait's contract.
+            unsafe { (self.sys.clReleaseCommandQueue)(queue) };
+        }
     }
 
     /// OpenCL promises nothing about which groups run at once.

@@ -48,3 +48,18 @@ pub fn threads_share_a_function(gpu: &Gpu) {
         }
     });
 }
+
+pub fn queues_launch_one_function_on_grids_of_other_sizes(gpu: &Gpu) {
+    let run = &function(gpu, SCRAMBLE);
+    let work = |groups: usize| {
+        let (queue, buffer) = (gpu.queue().unwrap(), gpu.buffer(groups * 256).unwrap());
+        queue.fill(&buffer, 0..groups * 256, 0).unwrap();
+        for _ in 0..100 {
+            // SAFETY: the buffer has a word for each thread.
+            unsafe { queue.launch(run, groups, 32, &[Arg::Buffer(&buffer), Arg::Word(1)]).unwrap() };
+            queue.flush().unwrap();
+        }
+        assert_eq!(words(&queue, &buffer), vec![scramble(0, 100); groups * 32]);
+    };
+    std::thread::scope(|scope| [2, 4096, 3, 5000].map(|groups| scope.spawn(move || work(groups))).map(drop));
+}
