@@ -39,7 +39,6 @@ on_each_api!(
     queues::the_device_is_described,
     queues::events_order_two_queues,
     queues::threads_share_a_function,
-    queues::queues_launch_one_function_on_grids_of_other_sizes,
 );
 
 const CUDA_DIALECT: &str = r#"

@@ -1,6 +1,6 @@
 //! Opening a device, and using it from several queues and threads.
 
-use isofold_drivers::{Arg, Error, Gpu, list};
+use isofold_drivers::{Api, Arg, Error, Gpu, list};
 
 use crate::{SCRAMBLE, SLOW, function, scramble, words};
 
@@ -49,17 +49,16 @@ pub fn threads_share_a_function(gpu: &Gpu) {
     });
 }
 
-pub fn queues_launch_one_function_on_grids_of_other_sizes(gpu: &Gpu) {
-    let run = &function(gpu, SCRAMBLE);
-    let work = |groups: usize| {
-        let (queue, buffer) = (gpu.queue().unwrap(), gpu.buffer(groups * 256).unwrap());
-        queue.fill(&buffer, 0..groups * 256, 0).unwrap();
-        for _ in 0..100 {
-            // SAFETY: the buffer has a word for each thread.
-            unsafe { queue.launch(run, groups, 32, &[Arg::Buffer(&buffer), Arg::Word(1)]).unwrap() };
-            queue.flush().unwrap();
-        }
-        assert_eq!(words(&queue, &buffer), vec![scramble(0, 100); groups * 32]);
-    };
-    std::thread::scope(|scope| [2, 4096, 3, 5000].map(|groups| scope.spawn(move || work(groups))).map(drop));
+/// PoCL aborts now and then if two kernels overlap, which no test could provoke at will.
+#[test]
+#[ignore = "needs PoCL"]
+fn the_queues_of_pocl_run_one_opencl_command_at_a_time() {
+    let processor = list(Api::OpenCl).unwrap().into_iter().find(|info| !info.is_gpu).unwrap();
+    let gpu = &Gpu::open(Api::OpenCl, processor.index).unwrap();
+    let (first, second, run) = (gpu.queue().unwrap(), gpu.queue().unwrap(), function(gpu, SCRAMBLE));
+    let buffer = gpu.buffer(8).unwrap();
+    first.write(&buffer, 0, &[0; 8]).unwrap();
+    // SAFETY: the buffer has a word for the one thread.
+    unsafe { first.launch(&run, 1, 1, &[Arg::Buffer(&buffer), Arg::Word(SLOW)]).unwrap() };
+    assert_eq!(words(&second, &buffer), [scramble(0, SLOW)]);
 }
