@@ -92,7 +92,7 @@ impl<'a> General<'a> {
         Ok(())
     }
 
-    /// A state after the last sweep, where it lies. The session is of no use afterwards.
+    /// A state after the last sweep, where it lies. The stint is of no use afterwards.
     pub fn take(&mut self, state: usize, layout: &Layout) -> Result<Array> {
         let nothing = Blank::new(&Layout::dense(layout.dtype, &[0]), None)?;
         Ok(std::mem::replace(&mut self.rooms[0][state], nothing).filled(layout.clone()))

@@ -1,6 +1,6 @@
 //! Loops of stencil and reduce. A [`Stencil`] and its arguments go in, and a [`Solution`] comes out.
 //!
-//! `ready` plans and compiles, `held` gives the arguments the form that the plans expect, a `session` keeps the
+//! `ready` plans and compiles, `held` gives the arguments the form that the plans expect, a `stint` keeps the
 //! state on the device, and `run` takes it through the legs between the `hooks`.
 
 mod general;
@@ -9,8 +9,8 @@ mod hooks;
 mod placed;
 mod ready;
 mod run;
-mod session;
 mod solution;
+mod stint;
 mod sweepers;
 
 pub use hooks::{Hooks, Iteration};

@@ -2,7 +2,7 @@
 
 use super::held::{Held, valid_part};
 use super::ready::{Ready, Way};
-use super::session::{Session, Setting};
+use super::stint::{Setting, Stint};
 use super::{Hooks, Iteration, Solution, Stencil, Stop};
 use crate::error::{Error, ErrorKind, Result};
 use crate::{Arg, Array, DType, Device, Scalar};
@@ -23,7 +23,7 @@ enum Phase {
     End(Stop),
 }
 
-/// How far a loop has got. It outlasts a session.
+/// How far a loop has got. It outlasts a stint.
 #[derive(Default)]
 pub(super) struct Course {
     phase: Phase,
@@ -41,13 +41,13 @@ pub(super) struct Course {
     pub changes: Vec<(usize, Held<'static>)>,
 }
 
-/// What hooks can ask of a session.
+/// What hooks can ask of a stint.
 pub(super) trait Live {
     fn settled(&self) -> &Settled;
     fn device(&self) -> String;
     fn arguments(&self) -> &[String];
     fn threshold(&self) -> Option<f64>;
-    /// A state as users see it. After the `last` look, the session may have lost it.
+    /// A state as users see it. After the `last` look, the stint may have lost it.
     fn result(&mut self, state: usize, course: &Course, last: bool) -> Result<Array>;
     fn explain(&self) -> String;
 }
@@ -66,7 +66,7 @@ pub(super) fn run(
     let mut held: Vec<Held> = args.into_iter().map(Held::Borrowed).collect();
     let leg = Leg { every: stencil.every, ..Leg::default() };
     let mut course = Course { leg, limit: stencil.limit, ..Course::default() };
-    // Each round is a session. There is a second only if a hook changes more than a parameter.
+    // Each round is a stint. There is a second only if a hook changes more than a parameter.
     loop {
         let ready = stencil.ready(device, required, &given)?;
         conform(&mut held, &ready, device)?;
@@ -74,13 +74,13 @@ pub(super) fn run(
         let states = {
             let setting = Setting { stencil, device, ready: &ready, held: &held };
             let (hoisted, mut padding) = (setting.hoist(&given)?, isofold_split::Padding::default());
-            let mut session = Session::open(&setting, given, &hoisted, &mut padding, &mut course.leg)?;
-            if let Some(stop) = course.follow(&mut session, hooks)? {
-                let solution = course.solution(&mut session, stop)?;
+            let mut stint = Stint::open(&setting, given, &hoisted, &mut padding, &mut course.leg)?;
+            if let Some(stop) = course.follow(&mut stint, hooks)? {
+                let solution = course.solution(&mut stint, stop)?;
                 return hooks.end(&solution).map(|()| solution);
             }
-            given = session.given.clone();
-            session.states(&course.leg)?
+            given = stint.given.clone();
+            stint.states(&course.leg)?
         };
         for (state, array) in ready.settled.states.iter().zip(states) {
             held[state.argument] = Held::Owned(array);
@@ -121,11 +121,11 @@ fn conform(held: &mut Vec<Held>, ready: &Ready, device: &Device) -> Result<()> {
 }
 
 impl Course {
-    /// Goes on until the loop stops; or, with `None`, until the hooks' changes need another session.
-    fn follow(&mut self, session: &mut Session, hooks: &mut dyn Hooks) -> Result<Option<Stop>> {
+    /// Goes on until the loop stops; or, with `None`, until the hooks' changes need another stint.
+    fn follow(&mut self, stint: &mut Stint, hooks: &mut dyn Hooks) -> Result<Option<Stop>> {
         loop {
             while let Some((argument, value)) = self.changes.first() {
-                if !session.retune(*argument, &value.arg().argument) {
+                if !stint.retune(*argument, &value.arg().argument) {
                     return Ok(None);
                 }
                 self.changes.remove(0);
@@ -133,17 +133,17 @@ impl Course {
             self.phase = match self.phase {
                 Phase::End(stop) => return Ok(Some(stop)),
                 Phase::Start => {
-                    hooks.start(&mut Iteration { course: self, live: session })?;
-                    self.check_room(session.settled())?;
+                    hooks.start(&mut Iteration { course: self, live: stint })?;
+                    self.check_room(stint.settled())?;
                     Phase::Before
                 }
                 Phase::Before if self.leg.count >= self.limit => Phase::End(Stop::Limit),
                 Phase::Before => {
-                    hooks.before(&mut Iteration { course: self, live: session }).map(|()| Phase::Sweeps)?
+                    hooks.before(&mut Iteration { course: self, live: stint }).map(|()| Phase::Sweeps)?
                 }
                 Phase::Sweeps => {
-                    self.take_leg(session, hooks.interval(self.leg.count))?;
-                    let flow = hooks.after(&mut Iteration { course: self, live: session })?;
+                    self.take_leg(stint, hooks.interval(self.leg.count))?;
+                    let flow = hooks.after(&mut Iteration { course: self, live: stint })?;
                     match self.leg.verdict {
                         Verdict::Converged => Phase::End(Stop::Converged),
                         Verdict::NonFinite => Phase::End(Stop::NonFinite),
@@ -168,15 +168,15 @@ impl Course {
         Ok(())
     }
 
-    fn take_leg(&mut self, session: &mut Session, sweeps: u64) -> Result<()> {
+    fn take_leg(&mut self, stint: &mut Stint, sweeps: u64) -> Result<()> {
         let Leg { count, every, .. } = self.leg;
-        let most = if session.settled().measures { MAX_TESTS.saturating_mul(every) } else { u64::MAX };
+        let most = if stint.settled().measures { MAX_TESTS.saturating_mul(every) } else { u64::MAX };
         self.leg.limit = count.saturating_add(sweeps.clamp(1, most)).min(self.limit);
         self.leg.records.clear();
         self.first_test = (count / every + 1).saturating_mul(every);
-        session.advance(&mut self.leg)?;
+        stint.advance(&mut self.leg)?;
         self.swept += self.leg.count - count;
-        let dtypes = session.settled().values.iter().map(|&(_, dtype)| dtype).cycle();
+        let dtypes = stint.settled().values.iter().map(|&(_, dtype)| dtype).cycle();
         self.records.clear();
         self.records
             .extend(self.leg.records.iter().zip(dtypes).map(|(&word, dtype)| Scalar::from_word(dtype, word)));
@@ -186,15 +186,13 @@ impl Course {
         Ok(())
     }
 
-    fn solution(&self, session: &mut Session, stop: Stop) -> Result<Solution> {
-        let (states, has_residual) = (session.settled().states.clone(), session.settled().has_residual);
+    fn solution(&self, stint: &mut Stint, stop: Stop) -> Result<Solution> {
+        let (states, has_residual) = (stint.settled().states.clone(), stint.settled().has_residual);
         Ok(Solution {
             stop,
             iterations: self.leg.count,
-            device: session.device(),
-            arrays: (0..states.len())
-                .map(|state| session.result(state, self, true))
-                .collect::<Result<_>>()?,
+            device: stint.device(),
+            arrays: (0..states.len()).map(|state| stint.result(state, self, true)).collect::<Result<_>>()?,
             states,
             labels: self.labels.clone(),
             values: self.values.clone(),

@@ -13,7 +13,7 @@ use isofold_gpu::{Source, Target};
 use isofold_graph::stencil::{Leg, Verdict};
 use isofold_graph::{Argument, Fused, Planned, Settled};
 
-/// All that a session borrows.
+/// All that a stint borrows.
 pub(super) struct Setting<'a> {
     pub stencil: &'a Stencil,
     pub device: &'a Device,
@@ -27,7 +27,7 @@ enum Engine<'a> {
     General(Box<General<'a>>),
 }
 
-pub(super) struct Session<'a> {
+pub(super) struct Stint<'a> {
     setting: &'a Setting<'a>,
     /// The arguments as the caller has them, with the scalars that hooks have set.
     pub given: Vec<Argument>,
@@ -74,7 +74,7 @@ impl Setting<'_> {
     }
 }
 
-impl<'a> Session<'a> {
+impl<'a> Stint<'a> {
     /// Puts the state on the device, and its scalars in the leg.
     pub fn open(
         setting: &'a Setting<'a>,
@@ -104,7 +104,7 @@ impl<'a> Session<'a> {
             }
         };
         let parameters = setting.ready.parameters(&given).expect("plans hold for their own arguments");
-        Ok(Session { setting, given, parameters, engine, has_swept: false })
+        Ok(Stint { setting, given, parameters, engine, has_swept: false })
     }
 
     /// Gives a scalar another value, if that changes nothing but the parameters.
@@ -187,7 +187,7 @@ impl<'a> Session<'a> {
     }
 }
 
-impl Live for Session<'_> {
+impl Live for Stint<'_> {
     fn settled(&self) -> &Settled {
         &self.setting.ready.settled
     }
@@ -225,7 +225,7 @@ impl Live for Session<'_> {
                     general.explain()
                 )
             }
-            (Engine::General(_), Way::Fused { .. }) => unreachable!("a session follows its way"),
+            (Engine::General(_), Way::Fused { .. }) => unreachable!("a stint follows its way"),
         };
         format!("device {}\n{}\n", self.device(), how.trim_end())
     }
