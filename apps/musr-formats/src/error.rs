@@ -1,0 +1,39 @@
+//! What is wrong with a file, and where.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// The result of reading a file.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A file that cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct Error {
+    /// The file.
+    pub path: PathBuf,
+    /// The line of a text file, from 1.
+    pub line: Option<usize>,
+    /// What is wrong, with the place in a binary file.
+    pub cause: String,
+}
+
+impl Error {
+    /// A fault of the file as a whole, or one whose cause names its place.
+    pub fn new(path: &Path, cause: impl Into<String>) -> Error {
+        Error { path: path.into(), line: None, cause: cause.into() }
+    }
+
+    /// A fault in one line.
+    pub fn at(path: &Path, line: usize, cause: impl Into<String>) -> Error {
+        Error { line: Some(line), ..Error::new(path, cause) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}, line {line}: {}", self.path.display(), self.cause),
+            None => write!(f, "{}: {}", self.path.display(), self.cause),
+        }
+    }
+}

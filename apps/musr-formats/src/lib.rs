@@ -1,0 +1,7 @@
+//! musrfit's `.msr` files, and the data files of the muon facilities. Nothing here knows a device or a fit.
+
+#![forbid(unsafe_code)]
+
+mod error;
+
+pub use error::{Error, Result};

@@ -1,0 +1,3 @@
+//! Fits muon spin spectra from musrfit's files.
+
+#![forbid(unsafe_code)]
