@@ -3,5 +3,6 @@
 #![forbid(unsafe_code)]
 
 mod error;
+pub mod msr;
 
 pub use error::{Error, Result};

@@ -1,0 +1,5 @@
+//! musrfit's `.msr` file.
+
+mod function;
+
+pub use function::Function;
