@@ -201,6 +201,13 @@ pub struct Finished {
 }
 
 impl Finished {
+    /// The future content of `path`, in any format, which `write` gives through a buffer.
+    pub fn write(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Finished> {
+        let staged = Staged::new(path).map_err(|error| error.at(path.display()))?;
+        staged.fill(|out| write(out).map_err(Error::system)).map_err(|error| error.at(path.display()))?;
+        Finished::new(path.display().to_string(), staged)
+    }
+
     pub(crate) fn new(label: String, staged: Staged) -> Result<Finished> {
         staged.settle().map_err(|error| Error::system(error).at(&label))?;
         Ok(Finished { label, staged })
