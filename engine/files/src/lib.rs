@@ -3,7 +3,8 @@
 //! A [`Source`] gives [`Stored`] arrays, mapped where they lie whenever the format allows.
 //! An [`Output`] gives buffers to fill, and then replaces its file in one step.
 //! An [`Evictor`] keeps the pages of both from piling up in resident memory.
-//! [`Frames`] and a [`FrameWriter`] are the two ends of a stream of images. A [`Plot`] is drawn as SVG.
+//! [`Frames`] and a [`FrameWriter`] are the two ends of a stream of images. A [`Plot`], or a [`Figure`] of several,
+//! is drawn as SVG.
 //!
 //! ```
 //! use isofold_files::{Options, Output, Source};
@@ -37,12 +38,12 @@ mod source;
 mod stored;
 mod stream;
 
-pub use csv::{Decimal, Delimiter, Options};
+pub use csv::{Cell, Decimal, Delimiter, Options, table};
 pub use error::{Error, Result};
 pub use image::Plane;
 pub use memory::{Evictor, Scratch};
 pub use output::{Finished, Output};
-pub use plot::{Plot, PlotFile};
+pub use plot::{Figure, Plot, PlotFile};
 pub use source::Source;
 pub use stored::Stored;
 pub use stream::{Encoded, Frame, FrameEncoder, FrameWriter, Frames, Input, Video, VideoWriter};

@@ -71,7 +71,7 @@ pub fn run(
         return Err(work.rescue(&run, failure));
     }
     run.follower.snapshots.take().map_or(Ok(()), Snapshots::commit)?;
-    plot.map_or(Ok(()), |plot| plot.commit(&run.follower.history.plot(&headline(&run.solution))))?;
+    plot.map_or(Ok(()), |plot| plot.commit(&run.follower.history.plot(&headline(&run.solution)).svg()))?;
     work.conclude(&mut report, run, cut_short, sequel);
     Ok(report)
 }

@@ -17,6 +17,7 @@ mod write;
 
 pub use options::{Decimal, Delimiter, Options};
 pub(crate) use text::is_text;
+pub use write::{Cell, table};
 pub(crate) use write::{check_shapes, write};
 
 use crate::Stored;

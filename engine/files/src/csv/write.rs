@@ -1,4 +1,4 @@
-//! Dense arrays go in; a table comes out whose numbers read back to the same values.
+//! Dense arrays, or rows of cells, go in; a table comes out whose numbers read back to the same values.
 
 use super::cell::{self, Class};
 use crate::Stored;
@@ -36,7 +36,7 @@ pub(crate) fn write(out: &mut impl Write, arrays: &[(String, Stored)], delimiter
     let width = if let [_, width] = first.shape[..] {
         width
     } else {
-        let header: Vec<String> = arrays.iter().map(|(name, _)| header_cell(name)).collect();
+        let header: Vec<String> = arrays.iter().map(|(name, _)| text_cell(name)).collect();
         writeln!(out, "{}", header.join(&char::from(delimiter).to_string()))?;
         arrays.len()
     };
@@ -62,8 +62,35 @@ pub(crate) fn write(out: &mut impl Write, arrays: &[(String, Stored)], delimiter
     Ok(())
 }
 
-/// A name that neither a spreadsheet nor our reader takes for a formula, a number or a comment.
-fn header_cell(name: &str) -> String {
+/// One cell of a [`table`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cell {
+    /// Text, which stays text in a spreadsheet.
+    Text(String),
+    /// A count.
+    Whole(i64),
+    /// A number, which reads back to the same bits.
+    Number(f64),
+    /// A value that is not known.
+    Empty,
+}
+
+/// The CSV file of rows that mix text and numbers, under a header.
+pub fn table(header: &[String], rows: &[Vec<Cell>]) -> String {
+    let cell = |cell: &Cell| match cell {
+        Cell::Text(text) if !text.trim().is_empty() => text_cell(text),
+        Cell::Text(_) | Cell::Empty => String::new(),
+        Cell::Whole(count) => count.to_string(),
+        Cell::Number(value) if value.is_nan() => "nan".into(),
+        Cell::Number(value) => zmij::Buffer::new().format(*value).into(),
+    };
+    let header: Vec<String> = header.iter().map(|name| text_cell(name)).collect();
+    let rows = rows.iter().map(|row| row.iter().map(cell).collect());
+    std::iter::once(header).chain(rows).map(|row| row.join(",") + "\n").collect()
+}
+
+/// Text that neither a spreadsheet nor our reader takes for a formula, a number or a comment.
+fn text_cell(name: &str) -> String {
     let name = name.replace(char::is_control, " ");
     let name = name.trim();
     let misleads = name.starts_with(['=', '+', '-', '@']) || cell::classify(name.as_bytes()) != Class::Text;

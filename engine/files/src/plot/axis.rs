@@ -6,9 +6,14 @@ use isofold_maths::Real;
 const NARROWEST: f64 = 1e-12;
 /// So is one narrower than this, whose steps would be subnormal.
 const SMALLEST: f64 = 1e-300;
+/// A value further than this many lengths of the axis beyond its end is drawn there, out of sight.
+const BEYOND: f64 = 20.0;
 
+#[derive(Clone, Copy)]
 pub(super) struct Axis {
     log: bool,
+    /// Whether the ends were given, so that values may lie beyond them.
+    pub cuts: bool,
     low: f64,
     high: f64,
 }
@@ -20,7 +25,7 @@ pub(super) struct Tick {
 
 impl Axis {
     /// Spans finite `values`, positive if `log`, and `margin` of that span beyond each end.
-    pub(super) fn new(values: impl Iterator<Item = f64>, log: bool, margin: f64) -> Axis {
+    fn new(values: impl Iterator<Item = f64>, log: bool, margin: f64) -> Axis {
         let extend = |(low, high): (f64, f64), (value, _): (f64, f64)| (low.min(value), high.max(value));
         let (mut low, mut high) = values.map(|value| (value, value)).reduce(extend).unwrap_or((0.0, 1.0));
         if high - low <= (NARROWEST * high.abs()).max(if log { 0.0 } else { SMALLEST }) {
@@ -36,14 +41,44 @@ impl Axis {
             let extra = margin * high - margin * low;
             (low, high) = (low - extra, high + extra);
         }
-        Axis { log, low: low.max(if log { f64::from_bits(1) } else { f64::MIN }), high: high.min(f64::MAX) }
+        let least = if log { f64::from_bits(1) } else { f64::MIN };
+        Axis { log, cuts: false, low: low.max(least), high: high.min(f64::MAX) }
     }
 
-    /// Where `value` lies, from 0 at the low end to 1 at the high end.
+    /// Spans just `range`, or else is like [`Axis::new`]: if there is none, or the axis has no place for it.
+    pub(super) fn within(
+        range: Option<[f64; 2]>,
+        values: impl Iterator<Item = f64>,
+        log: bool,
+        margin: f64,
+    ) -> Axis {
+        match range.filter(|ends| ends.iter().all(|end| end.is_finite() && (*end > 0.0 || !log))) {
+            Some(ends) => Axis { cuts: true, ..Axis::new(ends.into_iter(), log, 0.0) },
+            None => Axis::new(values, log, margin),
+        }
+    }
+
+    /// Whether `value` is of a kind that this axis can place, be it beyond an end.
+    pub(super) fn admits(&self, value: f64) -> bool {
+        value.is_finite() && (value > 0.0 || !self.log)
+    }
+
+    pub(super) fn contains(&self, value: f64) -> bool {
+        (self.low..=self.high).contains(&value)
+    }
+
+    /// The nearest value between the ends.
+    pub(super) fn clamp(&self, value: f64) -> f64 {
+        value.clamp(self.low, self.high)
+    }
+
+    /// Where `value` lies, from 0 at the low end to 1 at the high end. Only an axis that cuts goes beyond those.
     pub(super) fn share(&self, value: f64) -> f64 {
+        let beyond = if self.cuts { BEYOND } else { 0.0 };
         // Halves cannot overflow when they are subtracted.
         let scaled = |value: f64| if self.log { Real::log10(value) } else { value / 2.0 };
-        ((scaled(value) - scaled(self.low)) / (scaled(self.high) - scaled(self.low))).clamp(0.0, 1.0)
+        let share = (scaled(value) - scaled(self.low)) / (scaled(self.high) - scaled(self.low));
+        share.clamp(-beyond, 1.0 + beyond)
     }
 
     /// No more than `most` intervals between round values, which are whole numbers if `whole`.

@@ -21,7 +21,7 @@ pub(super) fn runs(
     // A line that only goes right is cut by x, which keeps its look. Any other is cut by count.
     let by_x = points.iter().filter(|&&point| shown(point)).is_sorted_by_key(|point| point.0);
     let part = |index: usize, x: f64| {
-        if by_x { (share(x) * PARTS as f64) as usize } else { index * PARTS / points.len() }
+        if by_x { (share(x).clamp(0.0, 1.0) * PARTS as f64) as usize } else { index * PARTS / points.len() }
     };
     // Of each part: the first, the last, and the extremes of x and y.
     let (mut parts, mut gaps) = (vec![None::<[Vertex; 6]>; PARTS + 1], 0);

@@ -1,7 +1,7 @@
 //! SVG plots, judged by their labels and the places of their points.
 
 use crate::assert_refused;
-use isofold_files::{Plot, PlotFile};
+use isofold_files::{Figure, Plot, PlotFile};
 
 /// The text of every label, in the order: title, x ticks, y ticks, and the rest.
 fn labels(plot: &Plot) -> String {
@@ -88,6 +88,12 @@ fn any_floats_stay_inside_the_picture() {
             _ => f64::from_bits(near.to_bits() ^ rng.u64(..) >> rng.u32(8..64)),
         };
         let plot = Plot::new("").series("", [(value(), value()), (value(), value())]).threshold("", value());
+        let cut = plot.clone().measured("", [(value(), value(), value())], []);
+        let cut = cut.x_range([value(), value()]).y_range([value(), value()]);
+        for plot in [cut.clone(), cut.log_x().log_y()] {
+            let svg = plot.svg().replace("NaN or infinite", "");
+            assert!(!svg.contains("NaN") && !svg.contains("inf") && svg.len() < 5000, "{plot:?}");
+        }
         for plot in [plot.clone(), plot.log_y()] {
             let inside = |&(x, y): &(f64, f64)| (16.0..=704.0).contains(&x) && (16.0..=316.0).contains(&y);
             assert!(runs(&plot, 6).concat().iter().all(inside) && plot.svg().len() < 4000, "{plot:?}");
@@ -107,6 +113,61 @@ fn text_stays_text() {
     );
 }
 
+/// The (x, lower end, upper end) of each error bar.
+fn bars(plot: &Plot) -> Vec<[f64; 3]> {
+    let svg = plot.svg();
+    let paths = svg
+        .lines()
+        .filter(|line| line.starts_with("<path opacity"))
+        .filter_map(|line| line.rsplit('"').nth(1));
+    let bar = |text: &str| {
+        let numbers: Vec<f64> = text.split([' ', 'V']).map(|number| number.parse().unwrap()).collect();
+        numbers.try_into().unwrap()
+    };
+    paths.flat_map(|path| path.split('M').skip(1).map(bar)).collect()
+}
+
+#[test]
+fn a_bar_spans_its_error_and_a_range_cuts_it() {
+    let marks = [(1.0, 5.0, 1.0), (2.0, 9.0, 3.0), (3.0, 5.0, f64::NAN), (11.0, 5.0, 1.0)];
+    let plot = Plot::new("").measured("", marks, []).x_range([0.0, 10.0]);
+    assert!(labels(&plot).ends_with("10 4 6 8 10 12"), "{}", labels(&plot));
+    // The area is 300 high, and starts at 16.
+    let ends: Vec<_> = bars(&plot.y_range([0.0, 10.0])).iter().map(|bar| (bar[1], bar[2])).collect();
+    assert_eq!(ends, [(196.0, 136.0), (136.0, 16.0)]);
+}
+
+#[test]
+fn a_log_axis_ignores_a_range_that_reaches_zero() {
+    let plot = Plot::new("").series("", [(0.0, 1.0), (1.0, 1.0), (100.0, 2.0)]).log_x().x_range([0.0, 5.0]);
+    let labels = labels(&plot);
+    assert!(labels.starts_with("1 2 5 10 20 50 100 ") && labels.ends_with("1 zero or negative"), "{labels}");
+}
+
+#[test]
+fn a_strip_shares_the_horizontal_axis() {
+    let strip = Plot::new("").measured("", [(1.0, 0.0, 1000.0)], []);
+    let plot = Plot::new("").measured("", [(1.0, 0.0, 1.0), (7.0, 0.0, 0.0)], []).strip(strip);
+    let [above, below] = bars(&plot)[..] else { panic!("not two bars") };
+    assert!(above[0] == below[0] && above[1] < below[2]);
+}
+
+#[test]
+fn many_marks_are_thinned() {
+    let marks = (0..500_000).map(|at| (f64::from(at), f64::from(at % 1009), 50.0));
+    assert!(Plot::new("").measured("", marks, []).svg().len() < 100_000);
+}
+
+#[test]
+fn a_figure_puts_its_plots_in_rows() {
+    let figure = Figure::new("<a>").caption("<b>").grid(2, vec![line(&[1.0, 2.0]); 3]);
+    let svg = figure.svg();
+    let corners: Vec<_> =
+        svg.lines().filter_map(|line| line.strip_prefix("<g transform=\"translate(")).collect();
+    assert_eq!(corners, ["0 68)\">", "440 68)\">", "0 319)\">"]);
+    assert!(svg.contains(">&lt;a&gt;</text>") && svg.contains(">&lt;b&gt;</text>"));
+}
+
 #[test]
 fn a_plot_file_appears_only_when_it_is_committed() {
     let folder = tempfile::tempdir().unwrap();
@@ -115,6 +176,6 @@ fn a_plot_file_appears_only_when_it_is_committed() {
     let (path, plot) = (folder.path().join("a.SVG"), line(&[1.0, 2.0]));
     let file = PlotFile::create(&path).unwrap();
     assert!(!path.exists());
-    file.commit(&plot).unwrap();
+    file.commit(&plot.svg()).unwrap();
     assert_eq!(std::fs::read_to_string(path).unwrap(), plot.svg());
 }
