@@ -3,6 +3,7 @@
 //! Each has a rule, which checks and promotes its arguments and spells the result in the typed graph.
 
 mod arithmetic;
+mod calculus;
 mod call;
 mod comparison;
 mod control;
@@ -112,6 +113,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut table = Table::default();
     let chapters = [
         arithmetic::define,
+        calculus::define,
         comparison::define,
         control::define,
         counting::define,

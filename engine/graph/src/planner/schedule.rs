@@ -1,10 +1,14 @@
 //! Decides which reductions share a pass, in what order the passes run, and what each computes at its finish.
 
-use crate::typed::{Id, Kind, Mark, Node, reachable};
-use std::collections::HashMap;
+use crate::plan::Fold;
+use crate::tape::Binary;
+use crate::typed::{Id, Kind, Mark, Node, Reducer, reachable};
+use std::collections::{HashMap, HashSet};
 
 /// More reductions or results than this in one pass would crowd a GPU's registers and arguments.
 pub(super) const MAX_SHARERS: usize = 16;
+/// So many float sums count as one of those, so that a value, 11 derivatives and their products share a pass.
+const SUMS_TO_A_SHARE: usize = 5;
 
 /// The axes of a pass, without those of length 1.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -60,11 +64,45 @@ pub(super) fn schedule(nodes: &[Node], outputs: &[Id]) -> Schedule {
     schedule
 }
 
-/// Reductions share a pass when they wait for equally many others, and walk the same axes of the same shape.
+/// Reductions, scatters or stages that could share a pass.
+struct Peers {
+    /// The longest chain of others that each waits for.
+    waits: usize,
+    /// Each axis that they walk, and whether they reduce it.
+    axes: Vec<(usize, bool)>,
+    members: Vec<Id>,
+}
+
 fn group(nodes: &[Node], live: &[Id]) -> Schedule {
+    let mut all = peers(nodes, live);
+    postpone(nodes, &mut all);
+    all.sort_by_key(|peers| peers.waits);
+    let mut schedule = Schedule { grids: vec![], homes: HashMap::new() };
+    for Peers { axes, members, .. } in all {
+        let (shape, mut room): (Vec<usize>, usize) = (axes.iter().map(|axis| axis.0).collect(), 0);
+        for id in members {
+            let share = if is_float_sum(nodes, id) { 1 } else { SUMS_TO_A_SHARE };
+            if room < share {
+                schedule.grids.push(Grid::new(&shape, |axis| axes[axis].1));
+                room = MAX_SHARERS * SUMS_TO_A_SHARE;
+            }
+            room -= share;
+            schedule.homes.insert(id, schedule.grids.len() - 1);
+        }
+    }
+    schedule
+}
+
+fn is_float_sum(nodes: &[Node], id: Id) -> bool {
+    matches!(&nodes[id.0].kind, Kind::Reduce { fold: Reducer::Known(Fold::Simple(Binary::Add)), operands, .. }
+        if nodes[operands[0].0].dtype.is_float())
+}
+
+/// Reductions are peers when they wait for equally many others, and walk the same axes of the same shape.
+fn peers(nodes: &[Node], live: &[Id]) -> Vec<Peers> {
     let mut waits = vec![0usize; nodes.len()];
-    let mut open: HashMap<(usize, Vec<(usize, bool)>), usize> = HashMap::new();
-    let mut passes: Vec<(usize, Grid, Vec<Id>)> = Vec::new();
+    let mut numbers: HashMap<(usize, Vec<(usize, bool)>), usize> = HashMap::new();
+    let mut all: Vec<Peers> = Vec::new();
     for &id in live {
         let operands = nodes[id.0].kind.operands();
         waits[id.0] = operands.iter().map(|operand| waits[operand.0]).max().unwrap_or(0);
@@ -74,23 +112,34 @@ fn group(nodes: &[Node], live: &[Id]) -> Schedule {
             _ => continue,
         };
         waits[id.0] += 1;
-        let (shape, reduced) = (&nodes[operands[0].0].shape, |axis: usize| reduced.get(axis) == Some(&true));
-        let axes = (0..shape.len())
+        let shape = &nodes[operands[0].0].shape;
+        let axes: Vec<(usize, bool)> = (0..shape.len())
             .filter(|&axis| shape[axis] != 1)
-            .map(|axis| (shape[axis], reduced(axis)))
+            .map(|axis| (shape[axis], reduced.get(axis) == Some(&true)))
             .collect();
-        let pass = open.entry((waits[id.0], axes)).or_insert(passes.len());
-        if passes.get(*pass).is_none_or(|pass| pass.2.len() == MAX_SHARERS) {
-            *pass = passes.len();
-            passes.push((waits[id.0], Grid::new(shape, reduced), vec![]));
+        let number = *numbers.entry((waits[id.0], axes.clone())).or_insert(all.len());
+        if number == all.len() {
+            all.push(Peers { waits: waits[id.0], axes, members: vec![] });
         }
-        passes[*pass].2.push(id);
+        all[number].members.push(id);
     }
-    passes.sort_by_key(|pass| pass.0);
-    let homes = passes
-        .iter()
-        .enumerate()
-        .flat_map(|(number, pass)| pass.2.iter().map(move |&id| (id, number)))
-        .collect();
-    Schedule { grids: passes.into_iter().map(|pass| pass.1).collect(), homes }
+    all
+}
+
+/// Peers that nothing waits for join the last others that walk the same axes, which saves a pass.
+fn postpone(nodes: &[Node], all: &mut [Peers]) {
+    let operands: Vec<Id> =
+        all.iter().flat_map(|peers| &peers.members).flat_map(|id| nodes[id.0].kind.operands()).collect();
+    let awaited: HashSet<Id> = reachable(nodes, &operands).into_iter().collect();
+    let mut last: HashMap<Vec<(usize, bool)>, (usize, usize)> = HashMap::new();
+    for (number, peers) in all.iter().enumerate() {
+        let latest = last.entry(peers.axes.clone()).or_default();
+        *latest = (peers.waits, number).max(*latest);
+    }
+    for number in 0..all.len() {
+        if !all[number].members.iter().any(|id| awaited.contains(id)) {
+            let members = std::mem::take(&mut all[number].members);
+            all[last[&all[number].axes].1].members.extend(members);
+        }
+    }
 }

@@ -98,6 +98,11 @@ impl Expr {
         call("take", &[self, indices.expr()], &[])
     }
 
+    /// Like [`take`](Self::take), but an index out of range gives the element at the nearer end, so nothing is checked.
+    pub fn take_clipped(self, indices: impl Operand) -> Expr {
+        call("take", &[self, indices.expr()], &[("mode", literal(Literal::Text("clip".into())))])
+    }
+
     /// Like [`take`](Self::take), along one axis.
     pub fn take_along(self, axis: isize, indices: impl Operand) -> Expr {
         call("take", &[self, indices.expr(), axis.expr()], &[])

@@ -158,6 +158,27 @@ impl Expr {
         call("view", &[self, literal(Literal::DType(dtype))], &[])
     }
 
+    /// How fast this changes as every element of `variable` rises at the same rate. For a scalar, that is the
+    /// derivative; for an array, each element's own, if no element depends on two of the variable's.
+    ///
+    /// It is exact but for rounding, and shares its work with the value. The variable is any float that is not a
+    /// constant. A compiled [`Formula`] has no derivative.
+    pub fn derivative(self, variable: Expr) -> Expr {
+        call("derivative", &[self, variable], &[])
+    }
+
+    /// `exp(self + other)`, as the product of the two terms' exponentials. A term that is broadcast has its own
+    /// computed once and stored, so a column and a row give a whole grid at one product for each element.
+    pub fn exp_of_sum(self, other: Expr) -> Expr {
+        call("#exp_of_sum", &[self, other], &[])
+    }
+
+    /// The sine and cosine of `self + other` by the addition theorems, stored as in [`exp_of_sum`](Self::exp_of_sum).
+    /// Their error is a few ulp of 1, also where they are near 0.
+    pub fn sin_cos_of_sum(self, other: Expr) -> (Expr, Expr) {
+        (call("#sin_of_sum", &[self, other], &[]), call("#cos_of_sum", &[self, other], &[]))
+    }
+
     /// A formula on each element. The CPU runs it as compiled code, where a closure's steps are interpreted.
     pub fn call<const N: usize>(formula: impl Formula<N>, arguments: [Expr; N]) -> Expr {
         const { assert!(N > 0, "a formula has one argument or more") };

@@ -6,6 +6,7 @@ use crate::Mode;
 use crate::error::{Outcome, refuse};
 use crate::stencil::Edge;
 use crate::tape::{Binary, cast};
+use isofold_maths::Function;
 use isofold_types::Scalar;
 use std::collections::{BTreeSet, HashMap};
 
@@ -54,6 +55,8 @@ pub(crate) enum Mark {
     Inside(Margin, Offset),
     /// A pass of its own stores it, so that its readers do not each compute it again.
     Stage,
+    /// It is this function of the sum of two nodes, and has that function's derivative.
+    OfSum(Function, Id, Id),
 }
 
 /// The grid of a step.
@@ -121,7 +124,7 @@ impl Graph {
 }
 
 impl<'g> Tensor<'g> {
-    fn marked(self, mark: Mark) -> Tensor<'g> {
+    pub(super) fn marked(self, mark: Mark) -> Tensor<'g> {
         self.graph.add(Kind::Marked(self.id, mark), self.dtype(), &self.shape())
     }
 

@@ -3,9 +3,11 @@
 //! Nothing here promotes or checks. The library's rules do that, and leave operands of one type whose shapes
 //! broadcast.
 
+mod derivative;
 mod faults;
 mod grid;
 mod tensor;
+mod theorems;
 
 pub(crate) use faults::{Cause, Site};
 pub(crate) use grid::{Grid, Margin, Mark, Offset};

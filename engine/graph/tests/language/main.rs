@@ -1,5 +1,6 @@
 //! The meaning of the expression language, on the reference interpreter.
 
+mod derivatives;
 mod errors;
 mod meaning;
 mod passes;

@@ -19,6 +19,8 @@ fn work_shares_passes() {
         ("x + 1, y * 2", 1, 0),
         ("sum(x[i])", 1, 0),
         ("sum((x - mean(x))**2)", 2, 1),
+        ("sum(x), sum(x * max(i))", 2, 1),
+        ("c = sum(exp(t * y)); d = derivative(c, t); c, d, derivative(d, t)", 1, 0),
         ("mean(x), var(x), std(x), max(x)", 2, 1),
     ];
     for (text, passes, temporaries) in cases {
@@ -26,6 +28,14 @@ fn work_shares_passes() {
         let stored = plan.buffers.iter().filter(|buffer| buffer.role == Role::Temporary).count();
         assert_eq!((plan.passes.len(), stored), (passes, temporaries), "{text}");
     }
+}
+
+#[test]
+fn many_float_sums_share_a_pass() {
+    let passes = |function: &str, count: usize| {
+        plan(&(0..count).map(|n| format!("{function}(x + {n})")).collect::<Vec<_>>().join(", ")).passes.len()
+    };
+    assert_eq!([passes("sum", 80), passes("sum", 81), passes("max", 16), passes("max", 17)], [1, 2, 1, 2]);
 }
 
 #[test]
