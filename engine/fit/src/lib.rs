@@ -2,4 +2,17 @@
 
 #![forbid(unsafe_code)]
 
+mod block;
+mod kernels;
+mod layout;
+mod linked;
+mod model;
+mod point;
+mod statistic;
+
+pub use block::Block;
 pub use isofold_minimise::*;
+pub use linked::Linked;
+pub use model::Model;
+pub use point::{Abscissa, Point};
+pub use statistic::Statistic;

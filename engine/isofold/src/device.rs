@@ -102,6 +102,21 @@ impl Device {
         }
     }
 
+    /// Like [`upload`](Self::upload), but an array that lies in the right place already is not copied.
+    pub fn keep(&self, array: Array) -> Result<Array> {
+        let on_host = matches!(self.unit, Some(Unit::Cpu(_) | Unit::List(_)));
+        if on_host && array.as_bytes().is_some() { Ok(array) } else { self.upload(&array) }
+    }
+
+    /// This device; or, for `auto`, the one that would be first to finish so many operations on so many bytes of host
+    /// data, counting the time to start it.
+    #[must_use]
+    pub fn suited_to(&self, operations: f64, bytes: f64) -> Device {
+        let Device { unit: None, .. } = self else { return self.clone() };
+        let gpu = self.worthwhile_gpu(operations, bytes).filter(|&gpu| self.on(gpu).engine().is_ok());
+        Device { unit: gpu.or(Some(Unit::cpu())), plain: gpu.is_none(), ..*self }
+    }
+
     /// An array in host memory whose elements `fill` writes, all of them, since they start with unspecified values.
     ///
     /// For a GPU it is pinned memory from a bounded pool, from which a stencil's grids go to the device without a

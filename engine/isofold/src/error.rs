@@ -35,7 +35,8 @@ impl Error {
         Error { kind: ErrorKind::Stopped, message: message.to_string() }
     }
 
-    pub(crate) fn input(message: impl fmt::Display) -> Error {
+    /// The error by which a library built on this one refuses its input.
+    pub fn input(message: impl fmt::Display) -> Error {
         Error { kind: ErrorKind::Input, message: message.to_string() }
     }
 
