@@ -1,9 +1,16 @@
-//! Tables of x, y and error, for fits of anything but histograms.
+//! ASCII and DAT: tables for fits of anything but histograms. A file goes in; x, y and errors come out.
 
 use std::path::{Path, PathBuf};
 
-use super::{Format, Header};
-use crate::{Error, Result};
+use super::fault::{Fault, Read, excerpt, refuse};
+use super::quantity::Quantity;
+use super::{Format, Header, detect, limits, text};
+use crate::Result;
+
+/// The most numbers in a table.
+const NUMBERS: usize = 1 << 25;
+/// The most columns in a table.
+const WIDTH: usize = 1 << 16;
 
 /// A column, as `xy-data` names it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,12 +26,36 @@ pub enum Column {
 pub struct Columns {
     path: PathBuf,
     header: Header,
+    /// Each column's name, and whether it holds errors.
+    headings: Vec<(String, bool)>,
+    /// Row after row.
+    numbers: Vec<f64>,
 }
 
 impl Columns {
-    /// Reads a table.
-    pub fn open(path: &Path, _format: Format) -> Result<Columns> {
-        Err(Error::new(path, "the format is not supported"))
+    /// Reads a table in the format `Ascii` or `Dat`.
+    pub fn open(path: &Path, format: Format) -> Result<Columns> {
+        Columns::parse(limits::read_file(path).map_err(|fault| fault.in_file(path))?, path, format)
+    }
+
+    /// The same from a file's bytes. The path is for messages.
+    pub fn parse(bytes: Vec<u8>, path: &Path, format: Format) -> Result<Columns> {
+        let header = Header { format, ..Header::default() };
+        let mut table = Columns { path: path.into(), header, headings: Vec::new(), numbers: Vec::new() };
+        table.read(bytes).map_err(|fault| fault.in_file(path))?;
+        Ok(table)
+    }
+
+    /// A table held in memory, such as a simulated one. It acts as an ASCII file.
+    pub fn from_xy(path: &Path, header: Header, x: &[f64], y: &[f64], errors: &[f64]) -> Columns {
+        let numbers = x.iter().zip(y).zip(errors).flat_map(|((&x, &y), &error)| [x, y, error]).collect();
+        let header = Header { format: Format::Ascii, ..header };
+        Columns { path: path.into(), header, headings: ascii_headings(), numbers }
+    }
+
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// The description of the measurement.
@@ -32,8 +63,200 @@ impl Columns {
         &self.header
     }
 
-    /// x, y and the error of y. An ASCII file has one pair of columns and ignores the selection.
-    pub fn xy(&self, _selection: Option<(&Column, &Column)>) -> Result<(Vec<f64>, Vec<f64>, Vec<f64>)> {
-        Err(Error::new(&self.path, "the format is not supported"))
+    /// The names of the columns that can be selected. An ASCII file's are its axis titles, or `x` and `y`.
+    pub fn names(&self) -> Vec<&str> {
+        self.selectable().map(|(_, name)| name).collect()
     }
+
+    /// How many rows there are.
+    pub fn rows(&self) -> usize {
+        self.numbers.len() / self.headings.len()
+    }
+
+    /// x, y and the size of y's error, which is 1 where the file gives none. A table with just two columns of
+    /// values needs no selection, and an ASCII file ignores it.
+    pub fn xy(&self, selection: Option<(&Column, &Column)>) -> Result<(Vec<f64>, Vec<f64>, Vec<f64>)> {
+        let find = |column| self.find(column).map_err(|fault| fault.in_file(&self.path));
+        let (x, y) = match selection.filter(|_| self.header.format == Format::Dat) {
+            Some((x, y)) => (find(x)?, find(y)?),
+            None if self.selectable().count() == 2 => (find(&Column::Number(1))?, find(&Column::Number(2))?),
+            None => return Err(self.unfit("`xy-data` must select two columns").in_file(&self.path)),
+        };
+        let column = |index| self.numbers.iter().skip(index).step_by(self.headings.len()).copied();
+        let errors = match self.headings.get(y + 1) {
+            Some((_, true)) => column(y + 1).map(f64::abs).collect(),
+            _ => vec![1.0; self.rows()],
+        };
+        Ok((column(x).collect(), column(y).collect(), errors))
+    }
+
+    fn selectable(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.headings
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, is_error))| !is_error)
+            .map(|(i, (name, _))| (i, &**name))
+    }
+
+    fn find(&self, column: &Column) -> Read<usize> {
+        let (found, shown) = match column {
+            Column::Number(number) => (self.selectable().nth(number.wrapping_sub(1)), number.to_string()),
+            Column::Name(name) => {
+                let exact = self.selectable().find(|(_, own)| own == name);
+                let mut alike = self.selectable().filter(|(_, own)| own.eq_ignore_ascii_case(name));
+                (exact.or(alike.next().filter(|_| alike.next().is_none())), format!("`{}`", excerpt(name)))
+            }
+        };
+        found.map(|(index, _)| index).ok_or_else(|| self.unfit(&format!("there is no column {shown}")))
+    }
+
+    fn unfit(&self, cause: &str) -> Fault {
+        let names: Vec<String> = self.selectable().map(|(_, name)| excerpt(name)).collect();
+        Fault::new(format!("{cause}; the columns are {}", names.join(", ")))
+    }
+
+    fn read(&mut self, bytes: Vec<u8>) -> Read<()> {
+        let format = self.header.format;
+        match detect::detect(&bytes) {
+            _ if !format.has_columns() => refuse!("fit type 8 needs an ASCII or DAT file, not {format}"),
+            Some(found) if !found.has_columns() => refuse!("the file is in the format {found}, not {format}"),
+            _ => {}
+        }
+        if format == Format::Ascii {
+            self.headings = ascii_headings();
+        }
+        let mut in_header = false;
+        for (number, line) in significant_lines(&text::normalise(bytes)) {
+            let step = match format {
+                Format::Ascii if is_keyword(&line, "header") || is_keyword(&line, "data") => {
+                    in_header = is_keyword(&line, "header");
+                    Ok(())
+                }
+                Format::Ascii if in_header => self.header_line(&line),
+                Format::Dat if self.headings.is_empty() => self.heading_line(&line),
+                _ => self.row(&line),
+            };
+            step.map_err(|fault| fault.in_line(number))?;
+        }
+        if self.numbers.is_empty() {
+            refuse!("the file has no rows of numbers");
+        }
+        Ok(())
+    }
+
+    fn header_line(&mut self, line: &str) -> Read<()> {
+        let Some((key, value)) = line.split_once(':') else {
+            refuse!("`{}` is not a `key: value` line; is the line DATA missing?", excerpt(line));
+        };
+        let measured = |quantity: Quantity, unit| match quantity.parse(value) {
+            Some(value) => Ok(Some(value)),
+            None => refuse!("`{}` is not a number in {unit}", excerpt(value.trim())),
+        };
+        let entry = text::entry(value.as_bytes());
+        match key.trim().to_lowercase().as_str() {
+            "title" => self.header.title = entry,
+            "setup" => self.header.setup = entry,
+            "x-axis-title" => self.headings[0].0 = entry.unwrap_or("x".into()),
+            "y-axis-title" => self.headings[1].0 = entry.unwrap_or("y".into()),
+            "field" => self.header.field = measured(Quantity::Field, "G")?,
+            "energy" => self.header.energy = measured(Quantity::Energy, "keV")?,
+            "temp" => self.header.temperatures = measured(Quantity::Temperature, "K")?.into_iter().collect(),
+            _ => refuse!(
+                "`{}` is none of title, setup, x-axis-title, y-axis-title, field, temp and energy",
+                excerpt(key)
+            ),
+        }
+        Ok(())
+    }
+
+    fn heading_line(&mut self, line: &str) -> Read<()> {
+        if is_numeric(line) {
+            refuse!("a DAT file starts with the names of its columns; bare numbers are in the format ASCII");
+        }
+        let heading = |name: &str| (name.into(), name.to_lowercase().ends_with("err"));
+        self.headings = fields(line)?.into_iter().map(heading).collect();
+        Ok(())
+    }
+
+    fn row(&mut self, line: &str) -> Read<()> {
+        let (fields, width) = (fields(line)?, self.headings.len());
+        for field in &fields {
+            match field.parse::<f64>() {
+                Ok(number) if number.is_finite() => self.numbers.push(number),
+                _ => refuse!("`{}` is not a finite number", excerpt(field)),
+            }
+        }
+        match (self.header.format, fields.len()) {
+            (_, found) if found == width => {}
+            (Format::Ascii, 2) => self.numbers.push(1.0),
+            (Format::Ascii, found) => {
+                refuse!("a row is x, y and perhaps an error, but this has {found} numbers")
+            }
+            (_, found) => refuse!("the row has {found} numbers, but there are {width} columns"),
+        }
+        if self.numbers.len() > NUMBERS {
+            refuse!("the table has more than the limit of {NUMBERS} numbers");
+        }
+        Ok(())
+    }
+}
+
+fn ascii_headings() -> Vec<(String, bool)> {
+    vec![("x".into(), false), ("y".into(), false), ("error".into(), true)]
+}
+
+/// The format of a text that starts like a table.
+pub(super) fn recognise(start: &[u8]) -> Option<Format> {
+    let mut lines = significant_lines(start).map(|(_, line)| line);
+    let first = lines.next()?;
+    if is_keyword(&first, "header") || is_keyword(&first, "data") || is_numeric(&first) {
+        return Some(Format::Ascii);
+    }
+    is_numeric(&lines.next()?).then_some(Format::Dat)
+}
+
+/// The number and text of each line that is neither blank, nor an empty row, nor a comment.
+fn significant_lines(text: &[u8]) -> impl Iterator<Item = (usize, String)> {
+    let lines = text::lines(text).map(|line| (line.number, text::decode(line.bytes).trim().to_owned()));
+    lines.filter(|(_, line)| !line.starts_with(['#', '%']) && !line.chars().all(is_separator))
+}
+
+fn is_separator(c: char) -> bool {
+    c.is_whitespace() || c == ',' || c == ';'
+}
+
+fn is_keyword(line: &str, keyword: &str) -> bool {
+    line.trim_end_matches(|c| is_separator(c) || c == ':').eq_ignore_ascii_case(keyword)
+}
+
+fn is_numeric(line: &str) -> bool {
+    without_comment(line)
+        .split(is_separator)
+        .all(|field| field.is_empty() || field.trim_matches('"').parse::<f64>().is_ok())
+}
+
+/// A comment after a row starts with its mark and follows a blank, since `%` may end a name or a number.
+fn without_comment(line: &str) -> &str {
+    let mark = line.match_indices(['#', '%']).find(|&(at, _)| line[..at].ends_with(char::is_whitespace));
+    mark.map_or(line, |(at, _)| &line[..at])
+}
+
+/// Splits a row. One that could be read in two ways is refused.
+fn fields(line: &str) -> Read<Vec<&str>> {
+    let line = without_comment(line).trim_end_matches(is_separator);
+    let has_tight_comma =
+        line.as_bytes().windows(3).any(|w| w[0].is_ascii_digit() && w[1] == b',' && w[2].is_ascii_digit());
+    if has_tight_comma && line.split(',').any(|part| part.trim().contains(is_separator)) {
+        refuse!("`{}` seems to have a decimal comma; write numbers with a point", excerpt(line));
+    }
+    if line.split([',', ';']).any(|part| part.trim().is_empty()) {
+        refuse!("`{}` has an empty field", excerpt(line));
+    }
+    let fields =
+        line.split(is_separator).filter(|field| !field.is_empty()).map(|field| field.trim_matches('"'));
+    let fields: Vec<&str> = fields.take(WIDTH + 1).collect();
+    if !(1..=WIDTH).contains(&fields.len()) {
+        refuse!("a row must have 1 to {WIDTH} fields");
+    }
+    Ok(fields)
 }
