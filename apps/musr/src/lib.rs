@@ -1,3 +1,5 @@
 //! Fits muon spin spectra from musrfit's files.
 
 #![forbid(unsafe_code)]
+
+mod theory;
