@@ -34,19 +34,12 @@ impl<O: Objective> Problem<O> {
         let redundant = |j: usize| matches!(first_order.pivots[j], Pivot::Flat | Pivot::Negative);
         let held: Vec<bool> = (0..size).map(|j| stopped[j] || redundant(j)).collect();
 
-        let mut factor = pattern.factor(matrix.to_vec(), &held);
-        let mut damping = 0.0_f64;
-        while factor.has(Pivot::Negative) && damping < 1e30 {
-            damping = (4.0 * damping).max(1e-8);
-            factor = pattern.factor(pattern.damped(matrix, damping, &weights), &held);
-        }
-        if damping > 0.0 {
-            // Just enough damping would leave a pivot near zero, and errors without bound.
-            damping *= 2.0;
-            factor = pattern.factor(pattern.damped(matrix, damping, &weights), &held);
-        }
+        let factor = pattern.factor_forced(matrix.to_vec(), &held);
 
-        let tied = [&first_order, &factor].map(|factor| tied(pattern, factor, &weights));
+        let tied = [
+            tied(pattern, &first_order, &weights, redundant),
+            tied(pattern, &factor, &weights, |j| factor.pivots[j] == Pivot::Flat),
+        ];
         let undetermined: Vec<bool> = (0..size).map(|j| tied[0][j] || tied[1][j]).collect();
         let inverse = pattern.inverse_diagonal(&factor);
         let error = |j: usize| {
@@ -60,7 +53,7 @@ impl<O: Objective> Problem<O> {
         };
         let correlation = |j: usize| match undetermined[j] {
             true => f64::from(weights[j] > 0.0),
-            false => (1.0 - 1.0 / (inverse[j] * weights[j] * (1.0 + damping))).max(0.0).sqrt(),
+            false => (1.0 - 1.0 / (inverse[j] * weights[j])).max(0.0).sqrt(),
         };
 
         let mut room = limits.clone();
@@ -70,7 +63,7 @@ impl<O: Objective> Problem<O> {
             errors: (0..size).map(error).collect(),
             global_correlations: (0..size).map(correlation).collect(),
             edm: model.newton(&room).gain,
-            forced_positive: damping > 0.0,
+            forced_positive: factor.has(Pivot::Negative),
             exact: hessian.is_some(),
             undetermined,
             factor,
@@ -89,9 +82,8 @@ impl<O: Objective> Problem<O> {
     }
 }
 
-/// The slots that take part in a move along which the factored matrix is flat.
-fn tied(pattern: &Pattern, factor: &Factor, weights: &[f64]) -> Vec<bool> {
-    let flat = |j: usize| matches!(factor.pivots[j], Pivot::Flat | Pivot::Negative);
+/// The flat slots of a factor, and those that can undo their effect.
+fn tied(pattern: &Pattern, factor: &Factor, weights: &[f64], flat: impl Fn(usize) -> bool) -> Vec<bool> {
     // Uneven amounts, so that two such moves do not cancel.
     let amount = |j: usize| ((2 + j % 61) as f64 / weights[j]).sqrt();
     let moves = (0..weights.len()).map(|j| if flat(j) && weights[j].is_normal() { amount(j) } else { 0.0 });

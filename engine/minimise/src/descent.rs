@@ -60,7 +60,7 @@ impl<O: Objective> Problem<O> {
                 return Ok(Ending { failure: Some(Failure::Exhausted), edm, slopes });
             }
             descent.budget -= 1;
-            let step = trust.step(&model, &descent.limits, newton);
+            let step = trust.step(&model, &descent.limits, here.value, newton);
             if step.gain <= noise || !step.gain.is_finite() {
                 return Ok(Ending { failure: Some(Failure::Stalled), edm, slopes });
             }
@@ -71,7 +71,7 @@ impl<O: Objective> Problem<O> {
                 self.sample(step.end.clone(), if settled { Order::Gradient } else { Order::Matrix })?;
             let gain = if trial.is_finite() { here.value - trial.value } else { f64::NEG_INFINITY };
             last_ratio = gain / step.gain;
-            trust.learn(&step, last_ratio);
+            trust.learn(&step, last_ratio, &trial.gradient);
 
             let poor = (last_ratio - 1.0).abs() > 0.25;
             if let Some(correction) = descent.correction.as_ref().filter(|_| poor) {

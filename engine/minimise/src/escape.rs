@@ -67,19 +67,21 @@ impl<O: Objective> Problem<O> {
     }
 
     /// Puts a limit before each slot that cannot go down its own slope, and says whether there was one. That is a
-    /// kink, or the edge of the region where the objective is finite, and it must not keep the others from moving.
+    /// kink, a jump or the edge of the region where the objective is finite, and it must not keep the others from moving.
     pub fn fence(&mut self, here: &Sample, limits: &mut Limits) -> Result<bool, O::Error> {
         let fall = (1e-4 * self.up).max(1e3 * self.noise(here.value));
         let (mut x, mut found) = (here.x.clone(), false);
         for (j, &slope) in here.gradient.iter().enumerate() {
             let curvature = here.matrix[self.layout.pattern.diagonal(j)];
-            if slope * slope <= 4.0 * fall * curvature || limits.stops(j, x[j], slope) {
+            let idle = slope * slope <= 4.0 * fall * curvature || slope.abs() * self.steps[j] <= fall;
+            if idle || limits.stops(j, x[j], slope) {
                 continue;
             }
             x[j] = limits.clamp(j, x[j] - fall / slope);
             let trial = self.sample(x.clone(), Order::Gradient)?;
             x[j] = here.x[j];
-            if !trial.is_finite() || trial.value >= here.value || trial.gradient[j] * slope < 0.0 {
+            if !trial.is_finite() || trial.value > here.value + 4.0 * fall || trial.gradient[j] * slope < 0.0
+            {
                 *(if slope > 0.0 { &mut limits.lower[j] } else { &mut limits.upper[j] }) = x[j];
                 found = true;
             }
@@ -109,6 +111,10 @@ impl<O: Objective> Problem<O> {
                 if value < best.0 {
                     best = (value, Some(x));
                 } else if best.1.is_some() || value == here.value {
+                    break;
+                }
+                // Derivatives can take over from here, and going on might end on a plateau.
+                if value < here.value - self.up {
                     break;
                 }
                 // Shorten the move while it goes too far, or lengthen it while it does not.

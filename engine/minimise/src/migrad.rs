@@ -12,7 +12,7 @@ use crate::{Failure, Objective, Order, Status};
 const AIM: f64 = 1e-6;
 /// The distance that still counts as converged, which is Minuit's aim.
 const ENOUGH: f64 = 2e-4;
-const MOST_STEPS: usize = 2000;
+const MOST_STEPS: usize = 1000;
 const MOST_DESCENTS: usize = 24;
 
 /// Where a search ended.
@@ -38,7 +38,9 @@ impl<O: Objective> Problem<O> {
             let before = here.value;
             let ending = self.descend(here, &mut descent)?;
             let last = round == MOST_DESCENTS || ending.failure == Some(Failure::Exhausted);
-            if !last && ending.failure.is_some() && self.fence(here, &mut descent.limits)? {
+            // Differences across a kink pass for a steep valley, so a correction is a sign of one too.
+            let troubled = ending.failure.is_some() || descent.correction.is_some();
+            if !last && troubled && self.fence(here, &mut descent.limits)? {
                 (fenced_at, descent.correction) = (Some(here.value), None);
                 continue;
             }
@@ -74,6 +76,14 @@ impl<O: Objective> Problem<O> {
             let unfinished =
                 ending.failure.unwrap_or(if last { Failure::Exhausted } else { Failure::Stalled });
             let failure = (!self.is_within(here, covariance.edm, ENOUGH)).then_some(unfinished);
+            // A small jump, as where a table changes its grid, says nothing about the errors.
+            if descent.limits != self.limits {
+                let open = self.covariance(here, &self.limits, hessian.as_deref());
+                if open.edm < 0.1 * self.up && !open.forced_positive {
+                    let open = Covariance { edm: covariance.edm, ..open };
+                    return Ok(self.conclude(here, self.limits.clone(), Some(open), failure));
+                }
+            }
             return Ok(self.conclude(here, descent.limits, Some(covariance), failure));
         }
         unreachable!("the last round returns")

@@ -12,7 +12,7 @@ pub struct Parameter {
 impl Parameter {
     /// A parameter that starts at `value`. The step is a guess at its error; its sign is ignored, and 0 fixes it.
     pub fn new(value: f64, step: f64) -> Self {
-        Self { value, step: step.abs(), lower: f64::NEG_INFINITY, upper: f64::INFINITY }
+        Self { value, step: size(step), lower: f64::NEG_INFINITY, upper: f64::INFINITY }
     }
 
     /// The same within limits, in either order. A free parameter that lies outside starts on the nearer one.
@@ -24,8 +24,13 @@ impl Parameter {
     }
 }
 
+/// A step without its sign. One that is not finite says nothing, and becomes 1.
+pub(crate) fn size(step: f64) -> f64 {
+    if step.is_finite() { step.abs() } else { 1.0 }
+}
+
 /// The least and the greatest value of each slot. Where they are equal, the slot is held.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Limits {
     pub lower: Vec<f64>,
     pub upper: Vec<f64>,

@@ -1,7 +1,7 @@
 //! The objective as a search sees it: values of the slots go in, and the sums over all blocks come out.
 
 use crate::layout::{Layout, triangle};
-use crate::parameter::Limits;
+use crate::parameter::{Limits, size};
 use crate::{Calls, Objective, Order, Parameter};
 
 /// The objective at one point.
@@ -55,7 +55,7 @@ impl<O: Objective> Problem<O> {
         let by_slot =
             |of: fn(&Parameter) -> f64| self.layout.parameters.iter().map(|&i| of(&parameters[i])).collect();
         self.limits = Limits { lower: by_slot(|p| p.lower), upper: by_slot(|p| p.upper) };
-        self.steps = by_slot(|p| p.step.max(1e-9 * p.value.abs()).min(p.upper - p.lower));
+        self.steps = by_slot(|p| size(p.step.max(1e-9 * p.value.abs())).min(p.upper - p.lower));
         self.values = parameters.iter().map(|parameter| parameter.value).collect();
     }
 

@@ -163,6 +163,9 @@ impl<O: Objective> Problem<O> {
                 let slope = moving.fold(0.0, |sum, (&j, _)| sum + slopes[j] * ray.way[j]);
                 if slope > 0.0 {
                     next = length + self.shift(rise, slope);
+                } else if slope < -0.01 * self.up / length {
+                    // The profile falls again, perhaps into a lower valley that a long stride would miss.
+                    next = 1.4 * length;
                 }
                 if length == end && rise < self.up {
                     return Ok(Crossing::Limit(here.x));

@@ -36,20 +36,33 @@ impl Quadratic<'_> {
 
     /// The best step that is not much longer than `radius`.
     pub fn within(&self, limits: &Limits, radius: f64) -> Step {
-        let mut step = self.newton(limits);
+        let mut long = self.newton(limits);
+        let mut short: Option<Step> = None;
         for _ in 0..20 {
-            if step.length <= 1.1 * radius {
-                break;
+            if long.length <= 1.1 * radius {
+                return long;
             }
-            // Hebden's iteration: the inverse of the length is nearly linear in the damping.
-            let pull: Vec<f64> = step.change.iter().zip(self.weights).map(|(p, w)| p * w).collect();
-            let give = dot(&pull, &self.pattern.solve(&step.factor, pull.clone()));
-            let more = (step.length / radius - 1.0) * step.length * step.length / give;
-            // While slots lie on the box, damping does not shorten their part, and the formula overshoots.
-            let most = 4.0 * (step.gain / (radius * radius)).max(step.damping);
-            step = self.convex(limits, step.damping + more.min(most));
+            // Hebden's iteration: the inverse of the length is nearly linear in the damping. It overshoots when slots
+            // leave the box, so it is kept below a damping that is known to be enough.
+            let pull = self.pull(&long.change);
+            let give = dot(&pull, &self.pattern.solve(&long.factor, pull.clone()));
+            let more = (long.length / radius - 1.0) * long.length * long.length / give;
+            let most = match &short {
+                Some(short) => (short.damping * long.damping.max(1e-4 * short.damping)).sqrt(),
+                None => (long.gain / (radius * radius)).max(2.0 * long.damping),
+            };
+            let step = self.convex(limits, (long.damping + more).min(most));
+            match step.length / radius {
+                ..0.8 => short = Some(step),
+                _ => long = step,
+            }
         }
-        step
+        short.unwrap_or(long)
+    }
+
+    /// What a damping of 1 adds to the gradient after this change.
+    fn pull(&self, change: &[f64]) -> Vec<f64> {
+        change.iter().zip(self.weights).map(|(change, weight)| change * weight).collect()
     }
 
     fn convex(&self, limits: &Limits, mut damping: f64) -> Step {
@@ -111,8 +124,9 @@ impl Quadratic<'_> {
             factor = pattern.factor(matrix.clone(), &held);
         }
         let change = difference(&end, self.x);
-        let square = change.iter().zip(self.weights).fold(0.0, |sum, (p, w)| sum + p * p * w);
-        let gain = 0.5 * (damping * square - dot(self.gradient, &change) - dot(&slopes, &change));
-        Step { end, change, length: square.sqrt(), gain, slopes, damping, factor }
+        add_scaled(&mut slopes, -damping, &self.pull(&change));
+        let length = dot(&change, &self.pull(&change)).sqrt();
+        let gain = -0.5 * (dot(self.gradient, &change) + dot(&slopes, &change));
+        Step { end, change, length, gain, slopes, damping, factor }
     }
 }

@@ -111,7 +111,16 @@ impl Pattern {
     }
 
     /// Factors the rows that are not held as L D Lᵀ. A row with no positive pivot is left out, like a held one.
-    pub fn factor(&self, mut entries: Vec<f64>, held: &[bool]) -> Factor {
+    pub fn factor(&self, matrix: Vec<f64>, held: &[bool]) -> Factor {
+        self.eliminate(matrix, held, false)
+    }
+
+    /// The same, but a negative pivot changes its sign and stays in. Rows that are not coupled to it are unaffected.
+    pub fn factor_forced(&self, matrix: Vec<f64>, held: &[bool]) -> Factor {
+        self.eliminate(matrix, held, true)
+    }
+
+    fn eliminate(&self, mut entries: Vec<f64>, held: &[bool], forced: bool) -> Factor {
         let mut shares: Vec<f64> = (0..self.size()).map(|j| entries[self.diagonal(j)].abs()).collect();
         let mut pivots = Vec::with_capacity(self.size());
         for j in 0..self.size() {
@@ -123,8 +132,8 @@ impl Pattern {
                 share if share < -FLAT => Pivot::Negative,
                 _ => Pivot::Flat,
             });
-            if pivots[j] == Pivot::Positive {
-                let inverse = 1.0 / pivot;
+            if pivots[j] == Pivot::Positive || (forced && pivots[j] == Pivot::Negative) {
+                let inverse = 1.0 / pivot.abs();
                 self.pairs(j, |a, b, meeting| entries[meeting] -= entries[a] * inverse * entries[b]);
                 entries[self.below(j)].iter_mut().for_each(|entry| *entry *= inverse);
                 entries[self.diagonal(j)] = inverse;
@@ -139,7 +148,7 @@ impl Pattern {
     /// The solution for this right-hand side, with 0 in the rows left out.
     pub fn solve(&self, factor: &Factor, mut x: Vec<f64>) -> Vec<f64> {
         for j in 0..x.len() {
-            let known = if factor.pivots[j] == Pivot::Positive { x[j] } else { 0.0 };
+            let known = if factor.entries[self.diagonal(j)] == 0.0 { 0.0 } else { x[j] };
             if known != 0.0 {
                 self.below(j).for_each(|place| x[self.rows[place]] -= factor.entries[place] * known);
             }

@@ -3,6 +3,7 @@
 mod intervals;
 
 use crate::migrad::Minimum;
+use crate::parameter::size;
 use crate::problem::{Problem, Sample};
 use crate::{Calls, Minos, Objective, Order, Parameter, Status};
 
@@ -84,7 +85,8 @@ impl<O: Objective> Minimiser<O> {
 
     /// Changes a parameter's step. A step of 0 fixes it; no other step releases it.
     pub fn set_step(&mut self, parameter: usize, step: f64) {
-        (self.parameters[parameter].step, self.errors[parameter]) = (step.abs(), step.abs());
+        let step = size(step);
+        (self.parameters[parameter].step, self.errors[parameter]) = (step, step);
         self.fixed[parameter] |= step == 0.0;
         self.forget();
     }
