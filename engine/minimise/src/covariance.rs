@@ -13,6 +13,8 @@ pub(crate) struct Covariance {
     pub global_correlations: Vec<f64>,
     pub undetermined: Vec<bool>,
     pub forced_positive: bool,
+    /// Whether a slot sits where its effect is of second order. Gradients do not show when that becomes a saddle.
+    pub has_second_order: bool,
     /// Whether it comes from the true Hessian.
     pub exact: bool,
     pub edm: f64,
@@ -64,6 +66,7 @@ impl<O: Objective> Problem<O> {
             global_correlations: (0..size).map(correlation).collect(),
             edm: model.newton(&room).gain,
             forced_positive: factor.has(Pivot::Negative),
+            has_second_order: (0..size).any(|j| second_order(j) && !stopped[j]),
             exact: hessian.is_some(),
             undetermined,
             factor,

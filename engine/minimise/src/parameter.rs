@@ -16,6 +16,7 @@ impl Parameter {
     }
 
     /// The same within limits, in either order. A free parameter that lies outside starts on the nearer one.
+    /// Equal limits fix it at its value.
     #[must_use]
     pub fn with_limits(self, lower: Option<f64>, upper: Option<f64>) -> Self {
         let lower = lower.filter(|limit| limit.is_finite()).unwrap_or(f64::NEG_INFINITY);

@@ -10,8 +10,9 @@ use crate::{Objective, Order};
 
 /// A point that lies this many `up` below the minimum disproves it.
 const LOWER: f64 = 1e-3;
-/// An error of this many `up` in the rise is one of 0.1% in the offset.
-const ACCURACY: f64 = 2e-3;
+/// How many `up` above the profile a point may seem to lie. An error of 2e-3 would be one of 0.1% in the offset; the
+/// rest allows for a valley that is flatter than the model's.
+const EXCESS: f64 = 2e-4;
 
 pub(crate) enum Crossing {
     /// The values of the slots there.
@@ -53,8 +54,11 @@ impl<O: Objective> Problem<O> {
             let mut guess = centre.clone();
             add_scaled(&mut guess, 1.0, &ray.way);
             add_scaled(&mut guess, 1.0, &bend);
-            let quick =
-                if regular { self.cross_quickly(minimum, &covariance.factor, slot, guess)? } else { None };
+            let quick = if regular && !covariance.has_second_order {
+                self.cross_quickly(minimum, &covariance.factor, slot, guess)?
+            } else {
+                None
+            };
             crossings[side] = match quick {
                 Some(x) => {
                     // To second order, both crossings miss the parabola's by the same vector.
@@ -112,7 +116,7 @@ impl<O: Objective> Problem<O> {
             }
             x = difference(&here.x, &newton);
             add_scaled(&mut x, (newton[slot] + shift) / column[slot], &column);
-            if excess < ACCURACY * self.up && (shift / offset).abs() < 0.02 {
+            if excess < EXCESS * self.up && (shift / offset).abs() < 0.02 {
                 let freed = |j: usize| {
                     factor.pivots[j] == Pivot::Held
                         && limits.touches(j, x[j])
@@ -220,8 +224,7 @@ impl<O: Objective> Problem<O> {
         }
         let mut limits = self.limits.clone();
         slots.iter().for_each(|&j| limits.hold(j, here.x[j]));
-        let mut descent =
-            Descent { limits, tolerance: 0.1 * ACCURACY * self.up, budget: 200, correction: None };
+        let mut descent = Descent { limits, tolerance: EXCESS * self.up, budget: 200, correction: None };
         let dormant = self.dormant(&here, &descent.limits);
         self.wake(&mut here, &descent.limits, &dormant)?;
         let mut ending = self.descend(&mut here, &mut descent)?;

@@ -34,6 +34,17 @@ fn minos_meets_its_own_limit_and_that_of_another() {
 }
 
 #[test]
+fn minos_lets_a_width_leave_zero() {
+    // The profile is 2x² + 0.5 while w = 0. Past x = 0.5 a width lowers it by (x - 0.5)², so it is 1.5 at √1.5 - 0.5.
+    let residuals = |p: &[Dual]| vec![p[1].square() - p[0] + 0.5, p[0] + 0.5];
+    let mut fit = fit(&unlimited(&[0.1, 0.0]), residuals);
+    let minos = fit.minos(0).unwrap();
+    assert!(minos.valid);
+    let crossings = [minos.low, minos.high].map(|offset| fit.values()[0] + offset);
+    assert_near(&crossings, &[-(0.5_f64.sqrt()), 1.5_f64.sqrt() - 0.5], 1e-3);
+}
+
+#[test]
 fn a_profile_that_levels_off_has_no_crossing() {
     let mut fit = fit(&unlimited(&[0.3]), |p| vec![((-p[0]).exp() - 1.0) * 0.5]);
     let minos = fit.minos(0).unwrap();
