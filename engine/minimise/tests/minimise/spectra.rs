@@ -46,7 +46,7 @@ fn a_near_start_takes_few_evaluations_and_gives_the_same_bits_everywhere() {
     }
     assert!(fit.calls().total() <= searched.total() + 3 * TRUTH.len(), "{:?}", fit.calls());
     let hash = results.iter().fold(0_u64, |hash, result| hash.rotate_left(7) ^ result.to_bits());
-    println!("{hash:#x}");
+    assert_eq!(hash, 0xd541_1dfd_5618_1b66, "{hash:#x}: a change of these bits is a change of numerics");
 }
 
 #[test]
