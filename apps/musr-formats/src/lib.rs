@@ -5,5 +5,7 @@
 pub mod data;
 mod error;
 pub mod msr;
+pub mod points;
+mod text;
 
 pub use error::{Error, Result};

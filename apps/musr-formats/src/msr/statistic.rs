@@ -1,0 +1,107 @@
+//! STATISTIC: a fit's scores go in, and the block's lines come out. Old results are found, but never read.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::line::{Line, Notes};
+
+const FAILED: &str = "*** FIT DID NOT CONVERGE ***";
+
+/// Starts the lines of a sector. They are comments, because musrfit refuses any other line that it does not know.
+pub(super) const SECTOR: &str = "# sector ";
+
+/// The objective over some of the points.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Score {
+    /// chisq or maxLH.
+    pub value: f64,
+    /// The same, with the model in place of the data's variance.
+    pub expected: Option<f64>,
+    /// The degrees of freedom.
+    pub ndf: i64,
+}
+
+/// The scores of a fit, or of one sector. What is `None` or empty is not written.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Summary {
+    /// Of all RUN blocks together.
+    pub total: Score,
+    /// Of each.
+    pub blocks: Vec<Score>,
+}
+
+/// What the STATISTIC block reports.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Statistic {
+    /// When the fit ended.
+    pub time: SystemTime,
+    /// `None` if it did not converge.
+    pub summary: Option<Summary>,
+    /// For each SECTOR, its end and its scores.
+    pub sectors: Vec<(f64, Summary)>,
+}
+
+/// The numbers of the heading and of the lines of results, which the next fit replaces.
+pub(super) fn lines(block: &[Line], notes: &mut Notes) -> Vec<usize> {
+    let starts = ["statistic", "chisq", "maxlh", "expected ", "run block", "*** fit", SECTOR];
+    let mut numbers = Vec::new();
+    for line in block {
+        let text = line.text.trim_start().to_ascii_lowercase();
+        if numbers.is_empty() || starts.iter().any(|start| text.starts_with(start)) {
+            numbers.push(line.number);
+        } else {
+            notes.add(line.error("this line stands in STATISTIC, and is ignored"));
+        }
+    }
+    numbers
+}
+
+impl Statistic {
+    pub(super) fn heading(&self) -> String {
+        let seconds = self.time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        // Years are counted from March, in eras of 400, so that the leap day comes last.
+        let days = seconds / 86_400 + 719_468;
+        let (era, day) = (days / 146_097, days % 146_097);
+        let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
+        let day = day - (365 * year + year / 4 - year / 100);
+        let month = (5 * day + 2) / 153;
+        let (year, month, day) =
+            (400 * era + year + month / 10, (month + 2) % 12 + 1, day - (153 * month + 2) / 5 + 1);
+        let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
+        format!("STATISTIC --- {year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02} UTC")
+    }
+
+    /// The lines below the heading.
+    pub(super) fn results(&self, likelihood: bool) -> Vec<String> {
+        let name = if likelihood { "maxLH" } else { "chisq" };
+        let Some(summary) = &self.summary else { return vec![FAILED.into()] };
+        let mut lines: Vec<String> = summary.lines(name).iter().map(|line| format!("  {line}")).collect();
+        for (number, (end, summary)) in (1..).zip(&self.sectors) {
+            lines.extend(
+                summary.lines(name).iter().map(|line| format!("{SECTOR}{number}, up to {end}: {line}")),
+            );
+        }
+        lines
+    }
+}
+
+impl Summary {
+    fn lines(&self, name: &str) -> Vec<String> {
+        let Score { value, expected, ndf } = self.total;
+        let total = |name: &str, value: f64| match ndf {
+            1.. => format!("{name} = {value:.1}, NDF = {ndf}, {name}/NDF = {:.6}", value / ndf as f64),
+            _ => format!("{name} = {value:.1}, NDF = {ndf}"),
+        };
+        let mut lines = vec![total(name, value)];
+        lines.extend(expected.map(|value| total(&format!("expected {name}"), value)));
+        for (number, block) in (1..).zip(&self.blocks).filter(|(_, block)| block.ndf > 0) {
+            let (ndf, reduced) = (block.ndf, block.value / block.ndf as f64);
+            lines.push(match block.expected.map(|expected| expected / ndf as f64) {
+                Some(expected) => {
+                    format!("run block {number}: (NDF/red.{name}/red.{name}_e) = ({ndf}/{reduced:.6}/{expected:.6})")
+                }
+                None => format!("run block {number}: (NDF/red.{name}) = ({ndf}/{reduced:.6})"),
+            });
+        }
+        lines
+    }
+}
