@@ -29,9 +29,16 @@ pub fn root(x: Expr) -> Expr {
 }
 
 /// The polynomial with these coefficients, from the lowest power up.
-pub fn polynomial<T: Arith>(x: T, coefficients: &[f64]) -> T {
+fn polynomial<T: Arith>(x: T, coefficients: &[f64]) -> T {
     let terms = coefficients.iter().rev().map(|&coefficient| x.lit(coefficient));
     terms.reduce(|sum, term| sum.fma(x, term)).unwrap_or_else(|| x.lit(0.0))
+}
+
+/// The same, with one more polynomial for all its derivatives. Left alone, each would take three times its work.
+fn long_polynomial(x: Expr, coefficients: &[f64]) -> Expr {
+    let slopes: Vec<f64> = (1..coefficients.len()).map(|power| power as f64 * coefficients[power]).collect();
+    let here = frozen(x);
+    polynomial(here, &slopes).fma(x - here, polynomial(here, coefficients))
 }
 
 /// `(rate t)^exponent`, but huge where that is infinite or not real.
@@ -58,7 +65,7 @@ pub fn dephasing(t: Abscissa, rate: Expr) -> Expr {
         series[k] = -series[k - 1] / (k + 2) as f64;
     }
     let x = rate * t.value();
-    let near = t.value() * t.value() * polynomial(x, &series);
+    let near = t.value() * t.value() * long_polynomial(x, &series);
     let far = (t.exp(-rate) - 1.0 + x) * (1.0 / (rate * rate));
     x.abs().less(0.25).select(near, far)
 }
@@ -66,11 +73,11 @@ pub fn dephasing(t: Abscissa, rate: Expr) -> Expr {
 /// The Bessel function `J0(x)`, given the sine and cosine of `x`.
 pub fn bessel_j0(x: Expr, (sin, cos): (Expr, Expr)) -> Expr {
     let edge_squared = BESSEL_EDGE * BESSEL_EDGE;
-    let near = polynomial((x * x).fma(2.0 / edge_squared, -1.0), &BESSEL_NEAR);
+    let near = long_polynomial((x * x).fma(2.0 / edge_squared, -1.0), &BESSEL_NEAR);
 
     let inverse = 1.0 / x.abs();
     let u = (inverse * inverse).fma(2.0 * edge_squared, -1.0);
-    let (p, q) = (polynomial(u, &BESSEL_P), polynomial(u, &BESSEL_Q) * inverse);
+    let (p, q) = (long_polynomial(u, &BESSEL_P), long_polynomial(u, &BESSEL_Q) * inverse);
     let far = ((p + q) * cos + (p - q) * x.less(0.0).select(-sin, sin)) * inverse.sqrt();
     x.abs().less(BESSEL_EDGE).select(near, far)
 }
@@ -78,7 +85,7 @@ pub fn bessel_j0(x: Expr, (sin, cos): (Expr, Expr)) -> Expr {
 /// `exp(-z²) erfi(z)`, which is Dawson's integral times `2 / √π`.
 pub fn damped_erfi(z: Expr) -> Expr {
     let inverse = 1.0 / z.fma(z, DAWSON_SCALE);
-    z * inverse * polynomial(inverse.fma(-2.0 * DAWSON_SCALE, 1.0), &DAWSON)
+    z * inverse * long_polynomial(inverse.fma(-2.0 * DAWSON_SCALE, 1.0), &DAWSON)
 }
 
 /// The spherical Bessel functions `j0(x)` and `j1(x)`, given the sine and cosine of `x`. As in musrfit, they are
