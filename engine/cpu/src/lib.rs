@@ -7,6 +7,7 @@
 //! [`Cpu::prepare_stencil`] does the same for a [`Stencil`].
 
 mod fold;
+mod hoist;
 mod load;
 mod machine;
 mod native;
@@ -18,6 +19,7 @@ mod reach;
 mod scatter;
 mod schedule;
 mod stencil;
+mod tapes;
 mod tuning;
 mod unstack;
 mod walk;

@@ -21,15 +21,17 @@ pub(crate) struct PreparedPass {
     pub schedule: Schedule,
     pub sinks: Vec<Sink>,
     pub lines: usize,
+    /// Whether its elements are the plan's own, and not some that the back end has added.
+    counted: bool,
     /// These locks are only ever tried, so a child of `fork` cannot hang on one.
     frames: Vec<Mutex<Option<Box<Frame>>>>,
 }
 
 impl PreparedPass {
-    pub fn new(cpu: &Cpu, pass: &Pass, order: Order) -> PreparedPass {
+    pub fn new(cpu: &Cpu, pass: &Pass, order: Order, counted: bool) -> PreparedPass {
         let schedule = Schedule::new(cpu, pass, order);
         let frames = (0..schedule.threads).map(|_| Mutex::new(None)).collect();
-        PreparedPass { schedule, sinks: pass.sinks.clone(), lines: pass.lines(), frames }
+        PreparedPass { schedule, sinks: pass.sinks.clone(), lines: pass.lines(), counted, frames }
     }
 }
 
@@ -63,8 +65,7 @@ impl Run<'_, '_> {
         let mut shelf = self.prepared.frames.iter().find_map(|shelf| shelf.try_lock().ok());
         let frame = shelf.as_mut().and_then(|shelf| shelf.take());
         let mut frame = frame.unwrap_or_else(|| Box::new(Frame::new(self.target, schedule)));
-        let progress =
-            Progress::new(self.memory.listener, schedule.report_elements, schedule.order == Order::Promised);
+        let progress = Progress::new(self.memory.listener, schedule.report_elements, self.prepared.counted);
         let tallies =
             self.scatters.iter().map(|&(first, bins)| (first, Tally::new(&self.bins[bins]))).collect();
         let mut worker = Worker::start(&mut frame, schedule, self.memory, progress, tallies);

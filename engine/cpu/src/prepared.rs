@@ -1,5 +1,6 @@
 //! A compiled plan. Arguments go in; it provides the temporaries, runs the passes in turn, and fills the results.
 
+use crate::hoist::hoist;
 use crate::machine::{Few, Memory};
 use crate::pass::{PreparedPass, Run};
 use crate::progress::Listener;
@@ -51,14 +52,19 @@ impl Room {
 impl Prepared {
     pub(crate) fn new(cpu: &Cpu, plan: &Plan) -> Prepared {
         let mut buffers = plan.buffers.clone();
-        let passes = plan.passes.iter().map(|pass| match unstack(pass, &mut buffers, &cpu.tuning) {
-            Some([first, second]) => {
-                vec![
-                    PreparedPass::new(cpu, &first, Order::Promised),
-                    PreparedPass::new(cpu, &second, Order::Pairwise),
-                ]
+        let passes = plan.passes.iter().map(|pass| {
+            let pass = &mut pass.clone();
+            let hoisted = hoist(pass, &mut buffers, &cpu.tuning);
+            let mut passes: Vec<_> =
+                hoisted.iter().map(|pass| PreparedPass::new(cpu, pass, Order::Promised, false)).collect();
+            match unstack(pass, &mut buffers, &cpu.tuning) {
+                Some([first, second]) => passes.extend([
+                    PreparedPass::new(cpu, &first, Order::Promised, true),
+                    PreparedPass::new(cpu, &second, Order::Pairwise, false),
+                ]),
+                None => passes.push(PreparedPass::new(cpu, pass, Order::Promised, true)),
             }
-            None => vec![PreparedPass::new(cpu, pass, Order::Promised)],
+            passes
         });
         Prepared { cpu: cpu.clone(), passes: passes.collect(), buffers }
     }

@@ -51,8 +51,18 @@ pub(crate) struct Tuning {
     pub grain: usize,
     /// The narrowest strip of a slice that is worth sweeping apart.
     pub least_strip: usize,
-    /// Whether a stencil's arithmetic becomes machine code, where it can.
+    /// Whether arithmetic becomes machine code, where it can.
     pub native: bool,
+    /// The least operations in a line whose sums are worth machine code. With 0, all are.
+    pub native_operations: usize,
+    /// What the partial sums of one strip of a tile may take.
+    pub strip_bytes: usize,
+    /// The least operations that a pass of hoisted values must save.
+    pub hoisted_operations: usize,
+    /// The least uses of a hoisted value.
+    pub least_reuse: usize,
+    /// The most that one pass of hoisted values may store.
+    pub hoisted_elements: usize,
     /// Whether threads may outnumber cores.
     pub oversubscribe: bool,
 }
@@ -84,6 +94,11 @@ impl Tuning {
         grain: 128,
         least_strip: 4096,
         native: true,
+        native_operations: 4096,
+        strip_bytes: 20 << 10,
+        hoisted_operations: 100_000,
+        least_reuse: 8,
+        hoisted_elements: 1 << 21,
         oversubscribe: false,
     };
 
@@ -124,6 +139,11 @@ impl Tuning {
             grain: pick(&[1, 1, 4, 128]),
             least_strip: pick(&[1, 1, 10]),
             native: pick(&[0, 1, 1]) == 1,
+            native_operations: 0,
+            strip_bytes: pick(&[0, 2 << 10, 8 << 10, 1 << 20]),
+            hoisted_operations: pick(&[0, 0, usize::MAX]),
+            least_reuse: 2,
+            hoisted_elements: pick(&[100, 1 << 20, 1 << 20]),
             oversubscribe: true,
         }
     }

@@ -42,6 +42,16 @@ impl Walk {
         }
     }
 
+    pub fn position(&self, mut element: usize) -> i64 {
+        let Some((inner, outer)) = self.axes.split_last() else { return 0 };
+        let mut position = 0;
+        for axis in outer {
+            position += (element / axis.span) as i64 * axis.stride;
+            element %= axis.span;
+        }
+        position + element as i64 * inner.stride
+    }
+
     /// The position of the range's first element, if each of the others is `step` beyond the one before.
     pub fn run(&self, range: &Range<usize>, step: usize) -> Option<i64> {
         let Some((inner, outer)) = self.axes.split_last() else { return Some(0) };

@@ -114,6 +114,11 @@ impl Combiner {
         merged
     }
 
+    /// The node of the first `len` values, for a fold of one member.
+    pub fn copy(&mut self, len: usize, values: &[u8]) -> Node {
+        self.store.node(len, |_, _, out| out.copy_from_slice(&values[..out.len()]))
+    }
+
     /// Cuts a chunk into rows of `width` elements, and combines them. Whole tiles of one line become one value.
     pub fn take(&mut self, operands: Operands<'_>, width: usize) -> Node {
         let (len, loan) = (operands.get(0).len() / self.store.sizes[0], operands.loan());

@@ -3,10 +3,12 @@
 mod combine;
 mod exact;
 mod extreme;
+mod sums;
 mod tree;
 mod widening;
 
 pub(crate) use combine::Combiner;
+pub(crate) use sums::{Compiled, Feed};
 
 use crate::load::Loan;
 use crate::machine::{Code, Machine, Memory};
@@ -26,6 +28,8 @@ pub(crate) enum Kind {
     Custom(Arc<Code>, Vec<DType>),
     Extreme(Binary, DType),
     Exact(DType),
+    /// Several sums, with their terms.
+    Sums(Arc<Compiled>),
 }
 
 impl Kind {
@@ -34,6 +38,7 @@ impl Kind {
         match self {
             Kind::Native(_, dtype) | Kind::Exact(dtype) => vec![dtype.size()],
             Kind::Widening(_) | Kind::Extreme(..) => vec![8],
+            Kind::Sums(compiled) => vec![compiled.dtype.size(); compiled.sums],
             Kind::Custom(_, dtypes) => dtypes.iter().map(|dtype| dtype.size()).collect(),
         }
     }
@@ -53,6 +58,7 @@ impl Kind {
                 Box::new(extreme::Extreme::new(target, op, dtype, across.then_some(depth)))
             }
             Kind::Exact(dtype) => Box::new(exact::ExactSum::new(target, dtype)),
+            Kind::Sums(ref compiled) => Box::new(sums::Sums::new(target, compiled)),
         }
     }
 
@@ -66,7 +72,9 @@ impl Kind {
         match *self {
             Kind::Native(op, dtype) => Combiner::native(target, op, dtype, capacity),
             Kind::Custom(ref code, ref dtypes) => Combiner::custom(target, code, dtypes, capacity),
-            Kind::Widening(_) | Kind::Extreme(..) | Kind::Exact(_) => unreachable!("this fold has no tree"),
+            Kind::Widening(_) | Kind::Extreme(..) | Kind::Exact(_) | Kind::Sums(_) => {
+                unreachable!("this fold has no tree of its own")
+            }
         }
     }
 }
@@ -81,6 +89,7 @@ impl fmt::Display for Kind {
             Kind::Custom(code, _) => write!(f, "custom\n{code}"),
             Kind::Extreme(op, dtype) => writeln!(f, "arg{} of {dtype}", name(op)),
             Kind::Exact(dtype) => writeln!(f, "exact sum of {dtype}"),
+            Kind::Sums(compiled) => compiled.fmt(f),
         }
     }
 }

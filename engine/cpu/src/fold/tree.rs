@@ -22,12 +22,12 @@ pub(crate) enum Values {
 /// A pairwise tree over nodes that arrive in order. It counts them in the combiner's radix: a level whose digit
 /// overflows is merged, and carried to the next.
 #[derive(Default)]
-struct Counter {
+pub(super) struct Counter {
     levels: Vec<Vec<Node>>,
 }
 
 impl Counter {
-    fn push(&mut self, memory: Memory<'_>, combiner: &mut Combiner, mut node: Node) {
+    pub fn push(&mut self, memory: Memory<'_>, combiner: &mut Combiner, mut node: Node) {
         for level in &mut self.levels {
             level.push(node);
             if level.len() < combiner.radix() {
@@ -39,7 +39,7 @@ impl Counter {
     }
 
     /// Takes the root of the tree.
-    fn root(&mut self, memory: Memory<'_>, combiner: &mut Combiner) -> Node {
+    pub fn root(&mut self, memory: Memory<'_>, combiner: &mut Combiner) -> Node {
         let mut carry = None;
         for level in self.levels.iter_mut().filter(|level| !level.is_empty()) {
             level.extend(carry);

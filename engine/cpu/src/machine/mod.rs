@@ -10,6 +10,7 @@ mod words;
 
 pub(crate) use code::Code;
 pub(crate) use compile::Grid;
+pub(crate) use words::Words;
 
 use crate::load::{Loaded, Loan, Region};
 use crate::progress::Listener;
@@ -48,7 +49,8 @@ pub(crate) struct Machine {
     /// The gaps of each mask in the next block.
     gaps: Vec<Vec<Runs>>,
     scratch: Block,
-    /// The elements in the last block.
+    /// The first inner element of the last block, and all its elements.
+    first: usize,
     len: usize,
     /// The end of the elements that this thread is about to visit.
     end: usize,
@@ -68,6 +70,7 @@ impl Machine {
             rounds: vec![0; code.loops.len()],
             gaps: vec![Vec::new(); code.masks],
             scratch: Block::default(),
+            first: 0,
             len: 0,
             end: 0,
         }
@@ -117,7 +120,7 @@ impl Machine {
     ) {
         let Machine { target, code, words, constants, slots, loaded, rounds, gaps, scratch, .. } = self;
         let len = region.len();
-        self.len = len;
+        (self.first, self.len) = (region.inner.start, len);
         for (loaded, access) in loaded.iter_mut().zip(&code.accesses) {
             loaded.load(*target, access, memory, region, self.end);
         }
@@ -190,6 +193,11 @@ impl Machine {
             len: self.code.outputs[number].len(self.len),
         };
         blocks.get(self.code.outputs[number].operand)
+    }
+
+    /// The first inner element of the last run.
+    pub fn first(&self) -> usize {
+        self.first
     }
 
     /// Where an output of the last run lies in a buffer, if it does.

@@ -13,7 +13,7 @@ enum Origin {
 
 /// The words: first those that are read, and then those that are derived from them.
 #[derive(Default)]
-pub(super) struct Words {
+pub(crate) struct Words {
     origins: Vec<(Origin, DType)>,
     /// Its inputs are the origins, and it returns every other instruction.
     derived: Tape,

@@ -65,17 +65,17 @@ impl<'a> Emitter<'a> {
             for element in (0..round).step_by(LINE / self.size(block)) {
                 self.element = element;
                 let address = self.address(block);
-                self.out.prefetch(Address { offset: address.offset + AHEAD, ..address });
+                self.out.prefetch(true, Address { offset: address.offset + AHEAD, ..address });
             }
         }
         (0..round).step_by(self.ways * self.lanes()).for_each(|first| self.vectors(first));
-        self.out.close_loop(start, round as i32, RCX);
+        self.out.close_loop(start, RAX, round as i32, Place::Register(RCX.0));
         pointers.skip(SCRATCH_POINTERS).rev().for_each(|register| self.out.pop(register));
         self.out.leave();
     }
 
     fn lanes(&self) -> usize {
-        (if self.out.wide { 64 } else { 32 }) / self.body.size()
+        self.out.vector_bytes() / self.body.size()
     }
 
     fn size(&self, block: usize) -> usize {

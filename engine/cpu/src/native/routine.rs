@@ -2,10 +2,10 @@
 
 #![allow(unsafe_code)]
 
-use super::{LINE, Loop, emit::emit};
+use super::{LINE, Loop, emit::emit, executable};
 use bytemuck::cast_slice_mut;
 use isofold_simd::{Block, Isa, Target};
-use memmap2::{Mmap, MmapMut};
+use memmap2::Mmap;
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -17,7 +17,6 @@ type Function = unsafe extern "C" fn(*const *mut u8, *const u8, usize, usize);
 
 /// A compiled [`Loop`].
 pub(crate) struct Routine {
-    /// Never writable while it is executable.
     code: Mmap,
     /// The size of the results' elements.
     size: usize,
@@ -37,10 +36,8 @@ impl Routine {
             Isa::Avx512 => emit(body, true),
             Isa::Scalar | Isa::Neon => return None,
         };
-        let mut code = MmapMut::map_anon(bytes.len()).ok()?;
-        code.copy_from_slice(&bytes);
         Some(Routine {
-            code: code.make_exec().ok()?,
+            code: executable(&bytes)?,
             size: body.size(),
             sizes: body.inputs.iter().map(|&input| body.tape.dtype(input).size()).collect(),
             round,

@@ -25,7 +25,8 @@ pub(super) fn touched(stage: &Stage, code: &Code) -> usize {
 
 /// A low estimate of the time for one line on one core. It only decides how finely work is shared.
 pub(super) fn picos_per_line(pass: &Pass) -> f64 {
-    let bytes = |stage| loads(stage).map(|(size, _)| size).sum::<usize>() as f64;
+    let moving = |stage| loads(stage).filter(|(_, strides)| strides.last() != Some(&0));
+    let bytes = |stage| moving(stage).map(|(size, _)| size).sum::<usize>() as f64;
     let per_line = bytes(&pass.body) * pass.line_len() as f64 + bytes(&pass.finish);
     // Beyond a core's own cache, reading is several times slower.
     let byte = if per_line * pass.lines() as f64 > f64::from(1 << 20) { 35.0 } else { 10.0 };

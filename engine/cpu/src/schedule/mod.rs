@@ -6,9 +6,10 @@
 
 mod estimate;
 mod rewrite;
+mod sums;
 
 use crate::Cpu;
-use crate::fold::Kind;
+use crate::fold::{Compiled, Kind};
 use crate::load::Region;
 use crate::machine::{Code, Grid};
 use crate::tuning::Tuning;
@@ -104,7 +105,8 @@ impl Schedule {
         };
         let axes = [pass.kept.as_slice(), &pass.reduced].concat();
         let across = order == Order::Promised && prefers_across(pass, tuning);
-        let folds = rewrite::folds(pass, !across);
+        let sums = if across || order == Order::Pairwise { None } else { sums::compile(cpu, pass) };
+        let mut folds = rewrite::folds(pass, !across);
         let (inner, outer) = axes.split_at(if across { pass.kept.len() } else { axes.len() });
         let mut body = Code::compile(
             &pass.body.tape,
@@ -113,7 +115,7 @@ impl Schedule {
         let grid = Grid { affines: &pass.finish.affines, inner: &pass.kept, ..Grid::default() };
         let mut finish = Code::compile(&pass.finish.tape, grid);
         // A chain can sum its rows only if each block is rows of one line. Blocks of a line this long are.
-        if !across && len > tuning.most_block {
+        if !across && sums.is_none() && len > tuning.most_block {
             let mut output = 0;
             for fold in &folds {
                 if matches!(fold, Kind::Native(Binary::Add, _)) {
@@ -123,7 +125,10 @@ impl Schedule {
             }
         }
         let (block, batch) = (block_size(&body, tuning), block_size(&finish, tuning));
-        let (strategy, groups, depth) = if pass.folds.is_empty() {
+        let (strategy, groups, depth) = if sums.is_some() {
+            // Machine code takes whole tiles.
+            along_groups(lines, len, if len <= TILE { block.max(len) } else { TILE })
+        } else if pass.folds.is_empty() {
             (Strategy::Map, map_groups(&pass.kept, batch, tuning), 1)
         } else if across {
             let lent = body.only_lends() && folds.iter().all(|fold| matches!(fold, Kind::Native(..)));
@@ -140,6 +145,8 @@ impl Schedule {
         let panel = panel.max(give_panels(&mut finish, batch, threads, tuning));
         let elements_in = |nanos: u64| (nanos as f64 * 1e3 / picos * len as f64) as usize;
         let touched = touched(&pass.body, &body) + touched(&pass.finish, &finish).div_ceil(len);
+        let touched = touched + sums.as_ref().map_or(0, Compiled::touched);
+        folds.extend(sums.map(Arc::new).map(Kind::Sums));
         Schedule {
             strategy,
             groups,

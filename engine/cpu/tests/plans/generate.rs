@@ -40,7 +40,7 @@ pub fn push(tape: &mut Tape, op: Op, dtype: DType) -> Value {
     Value(tape.insts.len() - 1)
 }
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
 
@@ -57,24 +57,32 @@ fn scalar(rng: &mut Rng, dtype: DType, kind: u8) -> Scalar {
 }
 
 /// Writes one random tape.
-struct Writer<'a> {
-    rng: &'a mut Rng,
+pub struct Writer<'a> {
+    pub rng: &'a mut Rng,
     case: &'a mut Case,
     axes: &'a [usize],
     /// The axes in the order that most loads lay them out, from the adjacent one up.
     layout: &'a [usize],
-    stage: Stage,
+    pub stage: Stage,
     /// The values that may be read here.
-    live: Vec<Value>,
+    pub live: Vec<Value>,
+    /// If set, nearly all values have this type, and many loads are broadcast.
+    pub usual: Option<DType>,
 }
 
-impl Writer<'_> {
-    fn push(&mut self, op: Op, dtype: DType) -> Value {
+impl<'a> Writer<'a> {
+    pub fn new(rng: &'a mut Rng, case: &'a mut Case, axes: &'a [usize], layout: &'a [usize]) -> Self {
+        Writer { rng, case, axes, layout, stage: Stage::default(), live: Vec::new(), usual: None }
+    }
+
+    pub fn push(&mut self, op: Op, dtype: DType) -> Value {
         push(&mut self.stage.tape, op, dtype)
     }
 
     fn dtype(&mut self) -> DType {
-        if self.rng.bool() {
+        if let Some(usual) = self.usual.filter(|_| self.rng.u8(..12) > 0) {
+            usual
+        } else if self.rng.bool() {
             pick(self.rng, &[DType::F32, DType::F64])
         } else {
             pick(self.rng, &DType::ALL[1..])
@@ -89,7 +97,8 @@ impl Writer<'_> {
         }
         let (mut affine, mut span) = (Affine { offset: 0, strides: vec![0; self.axes.len()] }, 1);
         for axis in order.into_iter().filter(|&axis| axis < self.axes.len()) {
-            let stride: i64 = span * if plain { 1 } else { pick(self.rng, &[1, 1, 0, 0, -1, 2]) };
+            let step = self.usual.map_or(1, |_| self.rng.i64(0..2));
+            let stride: i64 = span * if plain { step } else { pick(self.rng, &[1, 1, 0, 0, -1, 2]) };
             let reach = stride.abs() * (self.axes[axis] as i64 - 1);
             affine.strides[axis] = stride;
             affine.offset += if stride < 0 { reach } else { 0 };
@@ -127,13 +136,13 @@ impl Writer<'_> {
     }
 
     /// A live value, most likely a recent one.
-    fn any(&mut self) -> (Value, DType) {
+    pub fn any(&mut self) -> (Value, DType) {
         let back = self.rng.usize(..self.live.len()).min(self.rng.usize(..self.live.len()));
         let value = self.live[self.live.len() - 1 - back];
         (value, self.stage.tape.dtype(value))
     }
 
-    fn of_type(&mut self, dtype: DType) -> Value {
+    pub fn of_type(&mut self, dtype: DType) -> Value {
         let (value, from) = self.any();
         match dtype {
             _ if from == dtype => value,
@@ -147,7 +156,7 @@ impl Writer<'_> {
     }
 
     /// The value with its NaNs made alike, for a use that can tell them apart.
-    fn seen(&mut self, value: Value) -> Value {
+    pub fn seen(&mut self, value: Value) -> Value {
         let dtype = self.stage.tape.dtype(value);
         if dtype.is_float() { self.push(Op::Unary(Unary::Canonical, value), dtype) } else { value }
     }
@@ -156,7 +165,13 @@ impl Writer<'_> {
         use {Binary::*, Unary::*};
         let (a, mut dtype) = self.any();
         let (b, float) = (self.of_type(dtype), dtype.is_float());
-        let op = match self.rng.u8(..16) {
+        let kind = self.rng.u8(..16);
+        // Loops and gathers leave machine code little to do.
+        let op = match if self.usual.is_some() && matches!(kind, 2 | 3) && self.rng.u8(..8) > 0 {
+            5
+        } else {
+            kind
+        } {
             0 => Op::Select(self.of_type(DType::Bool), a, b),
             1 => {
                 dtype = self.dtype();
@@ -214,7 +229,7 @@ impl Writer<'_> {
         self.live.truncate(outside);
     }
 
-    fn compute(&mut self, leaves: usize, operations: usize) {
+    pub fn compute(&mut self, leaves: usize, operations: usize) {
         (0..leaves).for_each(|_| self.leaf());
         if operations > 0 {
             let [mask, counts @ ..] = [7, 0, 2, 3].map(|word| self.push(Op::Const(word), DType::I64));
@@ -222,7 +237,7 @@ impl Writer<'_> {
         }
     }
 
-    fn fold(&mut self) -> Fold {
+    pub fn fold(&mut self) -> Fold {
         use Binary::*;
         let (value, dtype) = self.any();
         self.stage.tape.outputs.push(value);
@@ -294,36 +309,25 @@ pub fn case(seed: u64) -> Case {
         rng.shuffle(&mut layout);
     }
     let mut pass = Pass { kept: kept.into(), reduced: reduced.into(), ..Pass::default() };
-    let mut results = Vec::new();
     if !reduced.is_empty() || rng.u8(..8) == 0 {
-        let mut body = Writer {
-            rng,
-            case: &mut case,
-            axes: &all,
-            layout: &layout,
-            stage: Stage::default(),
-            live: Vec::new(),
-        };
+        let mut body = Writer::new(rng, &mut case, &all, &layout);
         body.compute(1 + operations / 3, operations);
         pass.folds = (0..body.rng.usize(1..3)).map(|_| body.fold()).collect();
         pass.body = body.stage;
-        results = pass.body.tape.output_dtypes();
-        let mut first = 0;
-        for fold in &pass.folds {
-            if matches!(fold, Fold::ArgMin | Fold::ArgMax) {
-                results[first] = DType::I64;
-            }
-            first += fold.width();
-        }
     }
-    let mut finish = Writer {
-        rng,
-        case: &mut case,
-        axes: kept,
-        layout: &layout,
-        stage: Stage::default(),
-        live: Vec::new(),
-    };
+    finished(rng, case, pass, &layout, operations)
+}
+
+/// Gives a pass a random finish, which shows every fold's result, and adds it to the plan.
+pub fn finished(rng: &mut Rng, mut case: Case, mut pass: Pass, layout: &[usize], operations: usize) -> Case {
+    let (mut results, mut first) = (pass.body.tape.output_dtypes(), 0);
+    for fold in &pass.folds {
+        if matches!(fold, Fold::ArgMin | Fold::ArgMax) {
+            results[first] = DType::I64;
+        }
+        first += fold.width();
+    }
+    let mut finish = Writer::new(rng, &mut case, &pass.kept, layout);
     finish.live = results.iter().enumerate().map(|(i, &dtype)| finish.push(Op::Input(i), dtype)).collect();
     finish.compute(1 + operations / 3, operations);
     let shown = finish

@@ -3,6 +3,7 @@
 mod generate;
 mod kernels;
 mod observer;
+mod sums;
 mod threads;
 
 use generate::{Case, push};
@@ -99,10 +100,13 @@ fn cpus(seed: u64) -> Vec<Cpu> {
 }
 
 /// Set `ISOFOLD_TEST_CASES` for a longer search.
+fn cases(usual: u64) -> u64 {
+    std::env::var("ISOFOLD_TEST_CASES").map_or(usual, |cases| cases.parse().unwrap())
+}
+
 #[test]
 fn random_plans_equal_the_reference() {
-    let cases = std::env::var("ISOFOLD_TEST_CASES").map_or(400, |cases| cases.parse().unwrap());
-    for seed in 0..cases {
+    for seed in 0..cases(400) {
         generate::case(seed).check(&format!("case {seed}"), cpus(seed));
     }
 }

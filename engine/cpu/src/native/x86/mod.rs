@@ -1,4 +1,8 @@
-//! The few x86-64 instructions that a [`Routine`](super::Routine) needs. Instructions go in, and bytes come out.
+//! The few x86-64 instructions that machine code needs. Instructions go in, and bytes come out.
+
+mod masks;
+
+pub(super) use masks::Predicate;
 
 use Opcode::{Float, Integer};
 use isofold_graph::tape::Binary;
@@ -14,7 +18,7 @@ pub(super) const RDX: General = General(2);
 pub(super) const RSI: General = General(6);
 pub(super) const RDI: General = General(7);
 
-/// One of the first 16 vector registers.
+/// A vector register. AVX2 has 16, and AVX-512 has 32.
 pub(super) type Vector = u8;
 
 /// `base + offset`, plus `rax * scale`.
@@ -34,7 +38,7 @@ pub(super) enum Place {
 }
 
 /// An instruction on vectors, with its opcode map in the high byte. AVX2 and AVX-512 share these numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Opcode {
     /// One that has a form for `f32` and one for `f64`.
     Float(u16),
@@ -44,6 +48,8 @@ pub(super) enum Opcode {
 impl Opcode {
     pub const LOAD: Opcode = Float(0x110);
     pub const STORE: Opcode = Float(0x111);
+    /// From one register to another.
+    pub const MOVE: Opcode = Float(0x128);
     pub const SQRT: Opcode = Float(0x151);
     pub const AND: Opcode = Float(0x154);
     pub const OR: Opcode = Float(0x156);
@@ -74,12 +80,26 @@ impl Opcode {
             (Binary::Xor, _) => (0, [0x1EF; 3]),
             _ => return None,
         };
+        let longs = match op {
+            Binary::Add => 0x1D4,
+            Binary::Sub => 0x1FB,
+            _ => 0,
+        };
         let opcode = if dtype.is_float() {
             Float(float)
         } else {
-            Integer([bytes, halves, words, 0][dtype.size().ilog2() as usize])
+            Integer([bytes, halves, words, longs][dtype.size().ilog2() as usize])
         };
         (!matches!(opcode, Float(0) | Integer(0))).then_some(opcode)
+    }
+
+    /// A multiplication and addition that overwrites its first operand. `order` says which each is: 2 for the addend.
+    pub fn mul_add(order: [usize; 3]) -> Opcode {
+        match order {
+            [2, _, _] => Float(0x2B8),
+            [_, 2, _] => Float(0x298),
+            _ => Opcode::MUL_ADD,
+        }
     }
 
     /// The magnitude of signed integers of 4 bytes or fewer.
@@ -103,7 +123,7 @@ pub(super) struct Assembler {
 }
 
 impl Place {
-    /// The bit that a prefix adds to its register's number.
+    /// The bits that a prefix adds to its register's number.
     fn extension(self) -> u8 {
         match self {
             Place::Register(number) | Place::Memory(Address { base: General(number), .. }) => number >> 3,
@@ -115,18 +135,38 @@ impl Assembler {
     /// `to = first op second`. An instruction of one operand has 0 as `first`.
     pub fn vector(&mut self, opcode: Opcode, to: Vector, first: Vector, second: Place) {
         let (Float(number) | Integer(number)) = opcode;
-        let ([map, code], double) = (number.to_be_bytes(), u8::from(self.double));
-        let prefix = if map == 1 && opcode == Float(number) { double } else { 1 };
-        let registers = !((to >> 3) << 7 | second.extension() << 5) & 0xE0 | map;
-        let form = double << 7 | (!first & 15) << 3 | 4 | prefix;
+        let prefix = if number >> 8 == 1 && opcode == Float(number) { u8::from(self.double) } else { 1 };
+        let number = number + u16::from(opcode == Opcode::ROUND && self.double);
+        self.encode(number, prefix, self.double, to, first, second);
+    }
+
+    /// `prefix` is the code of the old prefix: none, `66`, `F3` or `F2`. `long` is the bit that the manuals call W.
+    fn encode(&mut self, number: u16, prefix: u8, long: bool, to: Vector, first: Vector, second: Place) {
+        let [map, code] = number.to_be_bytes();
+        let registers = !((to >> 3 & 1) << 7 | second.extension() << 5) & 0xE0 | map;
+        let form = u8::from(long) << 7 | (!first & 15) << 3 | 4 | prefix;
         if self.wide {
-            self.bytes.extend([0x62, registers | 0x10, form, 0x48]);
+            self.bytes.extend([0x62, registers | !to & 0x10, form, 0x40 | (!first & 0x10) >> 1, code]);
         } else {
-            self.bytes.extend([0xC4, registers, form]);
+            self.bytes.extend([0xC4, registers, form, code]);
         }
-        self.bytes.push(if opcode == Opcode::ROUND { code + double } else { code });
         // AVX-512 would scale a short offset.
         self.operands(to, second, !self.wide);
+    }
+
+    pub fn vector_bytes(&self) -> usize {
+        if self.wide { 64 } else { 32 }
+    }
+
+    /// Shifts each element, with zeros coming in.
+    pub fn shift(&mut self, left: bool, to: Vector, from: Vector, count: u8) {
+        self.vector(
+            Integer(0x172 + u16::from(self.double)),
+            if left { 6 } else { 2 },
+            to,
+            Place::Register(from),
+        );
+        self.bytes.push(count);
     }
 
     /// The ModRM byte, and what follows from it.
@@ -136,9 +176,14 @@ impl Assembler {
             Place::Register(other) => self.bytes.push(0xC0 | register | other & 7),
             Place::Memory(Address { base, scale, offset }) => {
                 let short = offset == 0 || may_be_short && i8::try_from(offset).is_ok();
-                let index = scale.checked_ilog2().map_or(0x20, |shift| (shift as u8) << 6);
-                self.bytes.extend([if short { 0x44 } else { 0x84 } | register, index | base.0 & 7]);
-                self.bytes.extend(&offset.to_le_bytes()[..if short { 1 } else { 4 }]);
+                let mode = if short { 0x40 } else { 0x80 } | register;
+                if scale == 0 && base.0 & 7 != 4 {
+                    self.bytes.push(mode | base.0 & 7);
+                } else {
+                    let index = scale.checked_ilog2().map_or(0x20, |shift| (shift as u8) << 6);
+                    self.bytes.extend([mode | 4, index | base.0 & 7]);
+                }
+                if short { self.bytes.push(offset as u8) } else { self.bytes.extend(offset.to_le_bytes()) }
             }
         }
     }
@@ -153,8 +198,19 @@ impl Assembler {
         self.general(&[0x8B], to.0, from);
     }
 
-    pub fn prefetch(&mut self, address: Address) {
-        self.general(&[0x0F, 0x18], 1, Place::Memory(address));
+    pub fn set(&mut self, to: General, value: i32) {
+        self.general(&[0xC7], 0, Place::Register(to.0));
+        self.bytes.extend(value.to_le_bytes());
+    }
+
+    pub fn add(&mut self, to: General, value: i32) {
+        self.general(&[0x81], 0, Place::Register(to.0));
+        self.bytes.extend(value.to_le_bytes());
+    }
+
+    /// Into the first-level cache if `near`, and otherwise the second.
+    pub fn prefetch(&mut self, near: bool, address: Address) {
+        self.general(&[0x0F, 0x18], if near { 1 } else { 2 }, Place::Memory(address));
     }
 
     pub fn push(&mut self, register: General) {
@@ -172,13 +228,29 @@ impl Assembler {
         self.bytes.len()
     }
 
-    /// Adds `step` to `rax`, and goes back to `start` if that is still below `end`.
-    pub fn close_loop(&mut self, start: usize, step: i32, end: General) {
-        self.general(&[0x81], 0, Place::Register(RAX.0));
-        self.bytes.extend(step.to_le_bytes());
-        self.general(&[0x3B], RAX.0, Place::Register(end.0));
+    /// Adds `step` to `counter`, and goes back to `start` if that is still below `end`.
+    pub fn close_loop(&mut self, start: usize, counter: General, step: i32, end: Place) {
+        self.add(counter, step);
+        self.general(&[0x3B], counter.0, end);
         let distance = start as i32 - (self.bytes.len() + 6) as i32;
         self.bytes.extend([0x0F, 0x82].into_iter().chain(distance.to_le_bytes()));
+    }
+
+    pub fn jump(&mut self, to: usize) {
+        let distance = to as i32 - (self.bytes.len() + 5) as i32;
+        self.bytes.extend([0xE9].into_iter().chain(distance.to_le_bytes()));
+    }
+
+    /// Makes this the target of the jump that ends at `from`.
+    pub fn land(&mut self, from: usize) {
+        let distance = (self.bytes.len() - from) as i32;
+        self.bytes[from - 4..from].copy_from_slice(&distance.to_le_bytes());
+    }
+
+    /// `vzeroupper`, and `call`.
+    pub fn call(&mut self, function: General) {
+        self.bytes.extend([0xC5, 0xF8, 0x77]);
+        self.general(&[0xFF], 2, Place::Register(function.0));
     }
 
     /// `vzeroupper`, and `ret`.

@@ -1,0 +1,218 @@
+//! [`Terms`] go in, and the nodes for one element come out, with nothing repeated.
+//!
+//! A maths function is spelled out from its tape, so `sin` and `cos` of one angle share most of their work. Its rare
+//! branches are left out: where a lane would take one, the compiled function mends the result.
+
+use super::node::{Action, Id, Node};
+use super::{Origin, Terms};
+use crate::native::x86::{Opcode, Predicate};
+use isofold_graph::tape::{Binary, Inst, Op, Tape, Unary, Value, maths_tape, nan};
+use isofold_maths::Function;
+use isofold_types::DType;
+use std::collections::HashMap;
+
+/// Whether the code can compute an instruction in lanes of `size` bytes.
+pub(crate) fn supports(tape: &Tape, inst: &Inst, size: usize) -> bool {
+    let (dtype, float) = (inst.dtype, inst.dtype.is_float());
+    let is_float = |value: Value| tape.dtype(value).is_float() && tape.dtype(value).size() == size;
+    match inst.op {
+        _ if dtype != DType::Bool && dtype.size() != size => false,
+        Op::Unary(op, _) => float || op == Unary::Not,
+        Op::Binary(op, a, _) if op.compares() => is_float(a),
+        Op::Binary(Binary::Add | Binary::Sub | Binary::And | Binary::Or | Binary::Xor, ..) => true,
+        Op::Binary(Binary::Mul | Binary::Div | Binary::Min | Binary::Max, ..) => float,
+        Op::Binary(op @ (Binary::Shl | Binary::Shr), _, count) => {
+            (op == Binary::Shl || !dtype.is_signed())
+                && matches!(tape.insts[count.0].op, Op::Const(count) if count < 8 * size as u64)
+        }
+        Op::Cast(a) => tape.dtype(a) == DType::Bool,
+        Op::Fma(..) | Op::Select(..) | Op::Bitcast(_) | Op::Maths(..) => true,
+        _ => false,
+    }
+}
+
+/// What a word of the frame holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Word {
+    Const(u64),
+    /// The tape's word with this number.
+    Given(usize),
+    /// The same for a bool.
+    Mask(usize),
+}
+
+/// The code for one element.
+pub(super) struct Lowered {
+    pub nodes: Vec<Node>,
+    pub words: Vec<Word>,
+    /// The term of each sum.
+    pub terms: Vec<Id>,
+    /// The node of -0, which changes no sum.
+    pub nothing: Id,
+}
+
+pub(super) fn lower(terms: &Terms<'_>) -> Lowered {
+    let (tape, capacity) = (terms.tape, 2 * terms.tape.insts.len());
+    let known = HashMap::with_capacity(capacity);
+    let mut lowerer =
+        Lowerer { dtype: terms.dtype, nodes: Vec::with_capacity(capacity), words: vec![], known };
+    let (nothing, mut ids) = (lowerer.constant(lowerer.sign()), Vec::with_capacity(tape.insts.len()));
+    for (inst, origin) in tape.insts.iter().zip(terms.origins) {
+        ids.push(match *origin {
+            Origin::Unused => nothing,
+            Origin::Computed => lowerer.instruction(tape, inst, &ids),
+            Origin::Word(word) if inst.dtype == DType::Bool => lowerer.word(Word::Mask(word)),
+            Origin::Word(word) => lowerer.word(Word::Given(word)),
+            Origin::Input(input) => {
+                lowerer.node(Action::Read { input, offset: 0, broadcast: terms.inputs[input].broadcast }, &[])
+            }
+        });
+    }
+    let terms = terms.sums.iter().map(|term| ids[term.0]).collect();
+    Lowered { nodes: lowerer.nodes, words: lowerer.words, terms, nothing }
+}
+
+struct Lowerer {
+    /// The floats' type.
+    dtype: DType,
+    nodes: Vec<Node>,
+    words: Vec<Word>,
+    known: HashMap<Node, Id>,
+}
+
+impl Lowerer {
+    /// A node that is not shared.
+    fn push(&mut self, action: Action, operands: &[Id]) -> Id {
+        self.nodes.push(Node::new(action, operands));
+        self.nodes.len() - 1
+    }
+
+    fn node(&mut self, action: Action, operands: &[Id]) -> Id {
+        *self.known.entry(Node::new(action, operands)).or_insert_with_key(|&node| {
+            self.nodes.push(node);
+            self.nodes.len() - 1
+        })
+    }
+
+    fn word(&mut self, word: Word) -> Id {
+        let number = self.words.iter().position(|&other| other == word).unwrap_or_else(|| {
+            self.words.push(word);
+            self.words.len() - 1
+        });
+        self.node(Action::Word(number), &[])
+    }
+
+    fn constant(&mut self, bits: u64) -> Id {
+        self.word(Word::Const(bits))
+    }
+
+    fn sign(&self) -> u64 {
+        1 << (8 * self.dtype.size() - 1)
+    }
+
+    fn bitwise(&mut self, opcode: Opcode, a: Id, b: Id) -> Id {
+        self.node(Action::Binary { opcode, commutes: true }, &[a, b])
+    }
+
+    fn with_constant(&mut self, opcode: Opcode, a: Id, bits: u64) -> Id {
+        let constant = self.constant(bits);
+        self.bitwise(opcode, a, constant)
+    }
+
+    /// `ids` has the node of each earlier value of the tape.
+    fn instruction(&mut self, tape: &Tape, inst: &Inst, ids: &[Id]) -> Id {
+        match inst.op {
+            Op::Const(word) if inst.dtype == DType::Bool => self.constant(word.wrapping_neg()),
+            Op::Const(word) => self.constant(word),
+            Op::Bitcast(a) => ids[a.0],
+            Op::Cast(a) => {
+                let one = isofold_graph::tape::cast(isofold_types::Scalar::new(true), inst.dtype);
+                self.with_constant(Opcode::AND, ids[a.0], one.word())
+            }
+            Op::Unary(op, a) => self.unary(op, ids[a.0]),
+            Op::Binary(op @ (Binary::Shl | Binary::Shr), a, count) => {
+                let Op::Const(count) = tape.insts[count.0].op else { unreachable!("a shift by a variable") };
+                self.node(Action::Shift { left: op == Binary::Shl, count: count as u8 }, &[ids[a.0]])
+            }
+            Op::Binary(op, a, b) => self.binary(op, tape.dtype(a), ids[a.0], ids[b.0]),
+            Op::Fma(a, b, c) => self.node(Action::Fma, &[ids[a.0], ids[b.0], ids[c.0]]),
+            Op::Select(mask, yes, no) => self.node(Action::Select, &[ids[mask.0], ids[yes.0], ids[no.0]]),
+            Op::Maths(function, a, b) => self.maths(function, [ids[a.0], ids[b.0]]),
+            ref other => unreachable!("{other:?} is not supported"),
+        }
+    }
+
+    fn unary(&mut self, op: Unary, a: Id) -> Id {
+        let round = |mode| Action::Unary(Opcode::ROUND, Some(mode));
+        match (op, self.nodes[a]) {
+            (Unary::Neg, _) => self.with_constant(Opcode::XOR, a, self.sign()),
+            (Unary::Abs, _) => self.with_constant(Opcode::AND, a, self.sign() - 1),
+            (Unary::Not, node @ Node { action: Action::Compare(predicate), .. }) => {
+                self.node(Action::Compare(predicate.opposite()), &[node.operand(0), node.operand(1)])
+            }
+            (Unary::Not, _) => self.with_constant(Opcode::XOR, a, u64::MAX),
+            (Unary::Sqrt, _) => self.node(Action::Unary(Opcode::SQRT, None), &[a]),
+            (Unary::Rint, _) => self.node(round(0), &[a]),
+            (Unary::Floor, _) => self.node(round(1), &[a]),
+            (Unary::Ceil, _) => self.node(round(2), &[a]),
+            (Unary::Trunc, _) => self.node(round(3), &[a]),
+            (Unary::Canonical, _) => {
+                let (is_nan, nan) =
+                    (self.binary(Binary::Ne, self.dtype, a, a), self.constant(nan(self.dtype).word()));
+                self.node(Action::Select, &[is_nan, nan, a])
+            }
+            (Unary::SwapBytes | Unary::CountOnes, _) => unreachable!("{op:?} is not supported"),
+        }
+    }
+
+    fn binary(&mut self, op: Binary, dtype: DType, a: Id, b: Id) -> Id {
+        let opcode = || Opcode::binary(op, dtype).expect("a supported operation");
+        match op {
+            _ if op.compares() => self.node(Action::Compare(Predicate::of(op)), &[a, b]),
+            Binary::And => self.bitwise(Opcode::AND, a, b),
+            Binary::Or => self.bitwise(Opcode::OR, a, b),
+            Binary::Xor => self.bitwise(Opcode::XOR, a, b),
+            // Found both ways round and joined, as for a stencil.
+            Binary::Min | Binary::Max => {
+                let action = Action::Binary { opcode: opcode(), commutes: false };
+                let (first, second) = (self.node(action, &[a, b]), self.node(action, &[b, a]));
+                let joined = self.bitwise(Opcode::OR, first, second);
+                if op == Binary::Min {
+                    return joined;
+                }
+                let differences = self.bitwise(Opcode::XOR, first, second);
+                let sign = self.with_constant(Opcode::AND, differences, self.sign());
+                self.bitwise(Opcode::XOR, joined, sign)
+            }
+            _ => self.node(Action::Binary { opcode: opcode(), commutes: op.commutes() }, &[a, b]),
+        }
+    }
+
+    fn maths(&mut self, function: Function, arguments: [Id; 2]) -> Id {
+        let tape = maths_tape(function, self.dtype);
+        if tape.insts.iter().any(|inst| matches!(inst.op, Op::While(_))) {
+            for (argument, &id) in arguments.iter().enumerate().take(function.arity()) {
+                self.push(Action::Hold { argument, way: 0 }, &[id]);
+            }
+        }
+        let (mut ids, mut rare, mut at) = (vec![0; tape.insts.len()], None, 0);
+        while let Some(inst) = tape.insts.get(at) {
+            match inst.op {
+                Op::Input(argument) => ids[at] = arguments[argument],
+                Op::Var(usual) => ids[at] = ids[usual.0],
+                Op::Repeat(_) => {
+                    let Op::While(mask) = tape.insts[at + 1].op else {
+                        unreachable!("a loop that is no branch")
+                    };
+                    let any = self.node(Action::Any, &[ids[mask.0]]);
+                    rare = Some(rare.map_or(any, |earlier| self.bitwise(Opcode::OR, earlier, any)));
+                    at = tape.end_of_loop(at);
+                }
+                _ => ids[at] = self.instruction(&tape, inst, &ids),
+            }
+            at += 1;
+        }
+        let usual = ids[tape.outputs[0].0];
+        rare.map_or(usual, |rare| self.push(Action::Mend(function), &[rare, usual]))
+    }
+}
