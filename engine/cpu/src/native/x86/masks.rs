@@ -72,3 +72,38 @@ impl Assembler {
         self.bytes.len()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Address, RSI};
+    use super::*;
+
+    /// GNU's assembler gives these bytes for the comments. No other test sees AVX-512 on a machine without it.
+    #[test]
+    fn the_upper_registers_and_masks_of_avx512_are_encoded() {
+        let encode = |emit: &dyn Fn(&mut Assembler)| {
+            let mut assembler = Assembler { bytes: vec![], wide: true, double: true };
+            emit(&mut assembler);
+            assembler.bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>()
+        };
+        let memory = Place::Memory(Address { base: RSI, scale: 0, offset: 4100 });
+        // vbroadcastsd zmm25, [rsi + 4100]
+        assert_eq!(encode(&|out| out.broadcast(25, memory)), "6262fd48198e04100000");
+        // vcmpnltpd k1, zmm17, zmm30; vpmovm2q zmm20, k1
+        assert_eq!(
+            encode(&|out| out.compare(Predicate::of(Binary::Lt).opposite(), 20, 17, Place::Register(30))),
+            "6291f540c2ce0562e2fe4838e1"
+        );
+        // vpternlogq zmm16, zmm9, zmm23, 0xCA
+        assert_eq!(encode(&|out| out.select([0, 1, 2], 16, 9, Place::Register(23))), "62a3b54825c7ca");
+        // vpsllq zmm27, zmm18, 52
+        assert_eq!(encode(&|out| out.shift(true, 27, 18, 52)), "62b1a54073f234");
+        // vfmadd231pd zmm31, zmm24, [rsi + 4100]
+        assert_eq!(
+            encode(&|out| out.vector(Opcode::mul_add([2, 0, 1]), 31, 24, memory)),
+            "6262bd40b8be04100000"
+        );
+        // vptestmq k1, zmm19, zmm19; kortestw k1, k1; jnz
+        assert_eq!(encode(&|out| _ = out.jump_if_any(19)), "62b2e54027cbc5f898c90f8500000000");
+    }
+}
