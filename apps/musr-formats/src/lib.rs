@@ -6,6 +6,5 @@ pub mod data;
 mod error;
 pub mod msr;
 pub mod points;
-mod text;
 
 pub use error::{Error, Result};

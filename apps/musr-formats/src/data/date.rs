@@ -28,7 +28,7 @@ fn assemble(year: &str, month: &str, day: &str, time: &str) -> Option<String> {
 }
 
 /// From seconds since 1970. Zero means that no time was recorded.
-pub(super) fn from_unix(seconds: u32) -> Option<String> {
+pub(crate) fn from_unix(seconds: u32) -> Option<String> {
     let (mut year, mut month, mut day) = (1970u32, 1, seconds / 86_400);
     loop {
         let length = match month {

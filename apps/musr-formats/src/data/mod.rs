@@ -5,7 +5,7 @@
 
 mod bytes;
 mod columns;
-mod date;
+pub(crate) mod date;
 mod detect;
 mod fault;
 mod format;

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::line::{Line, Notes, digits, is_blank, split, suggestion};
-use super::statistic::SECTOR;
-use crate::{Error, Result, text};
+use super::statistic::is_sector;
+use super::text;
+use crate::{Error, Result};
 
 /// The words that open a block.
 pub(super) const NAMES: [&str; 9] =
@@ -28,17 +29,27 @@ pub(super) struct Blocks<'a> {
     pub statistic: Vec<Line<'a>>,
 }
 
-/// The block that `line` opens, if it stands in the block `within`.
+/// The block that `line` opens, if it stands in the block `within`. FOURIER's `plot POWER` and STATISTIC's
+/// `run block 1` open none.
 fn heading(line: Line, within: Option<&str>) -> Option<&'static str> {
     let word = line.keyword().trim_end_matches([':', '-']);
     let singular = word.strip_suffix(['s', 'S']).unwrap_or(word);
     let name = NAMES.into_iter().find(|&name| {
         name.eq_ignore_ascii_case(word) || (name != "RUN" && name.eq_ignore_ascii_case(singular))
     })?;
-    // FOURIER has a keyword `plot`, which a word follows in place of a number.
-    let is_keyword = (name, within) == ("PLOT", Some("FOURIER"))
-        && split(line.text, 0).0.get(1).is_some_and(|word| digits(word).is_none());
-    (!is_keyword).then_some(name)
+    let next = split(line.text, 0).0.get(1).copied();
+    let is_content = match (name, within) {
+        ("PLOT", Some("FOURIER")) => next.is_some_and(|word| digits(word).is_none()),
+        ("RUN", Some("STATISTIC")) => next.is_some_and(|word| word.eq_ignore_ascii_case("block")),
+        _ => false,
+    };
+    (!is_content).then_some(name)
+}
+
+/// Whether `line` is nearly the heading of a block that shapes the fit. Its lines would count as the last block's.
+fn is_misspelt_heading(line: Line) -> bool {
+    let names = ["FITPARAMETER", "THEORY", "FUNCTIONS", "GLOBAL", "COMMANDS"];
+    matches!(split(line.text, 0).0[..], [word] if word.len() > 4 && !suggestion(word, names).is_empty())
 }
 
 impl<'a> Blocks<'a> {
@@ -46,49 +57,37 @@ impl<'a> Blocks<'a> {
         let mut lines = (1..).zip(text::lines(text)).map(|(number, (text, _))| Line { path, number, text });
         let first = lines.next().ok_or_else(|| Error::new(path, "the file is empty"))?;
         let mut blocks = Blocks { title: first.text.trim(), ..Blocks::default() };
-        let (mut within, mut misspelt) = (None, None);
+        let mut within = None;
         for line in lines {
             let start = line.text.trim_start_matches(is_blank);
-            let is_result = within == Some("STATISTIC") && start.starts_with(SECTOR);
+            let is_result = within == Some("STATISTIC") && is_sector(start);
             if start.is_empty() || (start.starts_with('#') && !is_result) {
                 continue;
             }
             if let Some(name) = heading(line, within) {
                 blocks.open(name, line, notes)?;
                 within = Some(name);
+            } else if is_misspelt_heading(line) {
+                return Err(line.unknown("the name of a block", []));
             }
-            if let Some(name) = within {
-                blocks.last(name).push(line);
-            } else if !notes.is_full() {
-                if misspelt.is_none() && !suggestion(line.keyword(), ["FITPARAMETER"]).is_empty() {
-                    misspelt = Some(line.unknown("the name of a block", []));
-                }
-                notes.add(line.error("this line stands before the first block, and is ignored"));
+            match within {
+                Some(name) => blocks.last(name).push(line),
+                None => notes.add(line.error("this line stands before the first block, and is ignored")),
             }
         }
 
-        let missing = |name: &str| Error::new(path, format!("there is no {name} block"));
-        if blocks.parameters.is_empty() {
-            return Err(match heading(first, None) {
-                Some("FITPARAMETER") => {
-                    first.error("the first line is the title; FITPARAMETER comes after it")
-                }
-                _ => misspelt.unwrap_or_else(|| missing("FITPARAMETER")),
-            });
+        if blocks.parameters.is_empty() && heading(first, None) == Some("FITPARAMETER") {
+            return Err(first.error("the first line is the title; FITPARAMETER comes after it"));
         }
-        // A misspelt heading leaves its lines in the block above, which is the better place to report it.
-        for (name, is_absent) in [("THEORY", blocks.theory.is_empty()), ("RUN", blocks.runs.is_empty())] {
-            if is_absent {
-                let above = [&blocks.parameters, &blocks.theory, &blocks.functions, &blocks.global];
-                let is_near =
-                    |line: &&Line| !line.text.contains('=') && !suggestion(line.keyword(), [name]).is_empty();
-                let meant = above.into_iter().flatten().find(is_near);
-                return Err(
-                    meant.map_or_else(|| missing(name), |line| line.unknown("the name of a block", []))
-                );
-            }
+        let sizes = [
+            ("FITPARAMETER", blocks.parameters.len()),
+            ("THEORY", blocks.theory.len()),
+            ("RUN", blocks.runs.len()),
+        ];
+        match sizes.into_iter().find(|&(_, size)| size == 0) {
+            Some((name, _)) => Err(Error::new(path, format!("there is no {name} block"))),
+            None => Ok(blocks),
         }
-        Ok(blocks)
     }
 
     fn open(&mut self, name: &str, line: Line, notes: &mut Notes) -> Result<()> {

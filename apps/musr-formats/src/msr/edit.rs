@@ -6,8 +6,8 @@ use std::path::Path;
 
 use super::line::{is_blank, quoted, split};
 use super::parameters::exact;
-use super::{Msr, Source, Statistic};
-use crate::{Error, Result, text};
+use super::{Msr, Source, Statistic, text};
+use crate::{Error, Result};
 
 const ESTIMATE: &str = "# estimated bkg:";
 
@@ -147,7 +147,8 @@ impl<'a> Edit<'a> {
         // The user's own comment stays, whether it stands before the estimate or after it.
         let remark = places.background.map_or("", |line| self.remark(line, 0));
         let (before, after) = remark.split_once(ESTIMATE).unwrap_or((remark, ""));
-        let after = after.trim_start_matches(|c: char| c.is_ascii_digit() || " ./-".contains(c));
+        let after = without_number(after);
+        let after = after.strip_prefix("/ ").map_or(after, without_number);
         let decimals =
             if found.estimated_background.first().is_some_and(|&level| level >= 1e3) { 2 } else { 4 };
         let levels: Vec<String> =
@@ -239,6 +240,13 @@ impl<'a> Edit<'a> {
     fn refuse(&mut self, line: usize, cause: String) {
         self.fault.get_or_insert(Error::at(&self.msr.path, line, cause));
     }
+}
+
+/// `text` without its first word, if that is a number.
+fn without_number(text: &str) -> &str {
+    let text = text.trim_start();
+    let (word, rest) = text.split_once(' ').unwrap_or((text, ""));
+    if word.parse::<f64>().is_ok() { rest.trim_start() } else { text }
 }
 
 fn with_remark(code: String, remark: &str) -> String {

@@ -221,13 +221,9 @@ impl Notes {
     pub fn add(&mut self, note: Error) {
         if let Some((_, repeats)) = self.0.get_mut(&note.cause) {
             *repeats += 1;
-        } else if !self.is_full() {
+        } else if self.0.len() < Notes::MAX {
             self.0.insert(note.cause.clone(), (note, 0));
         }
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.0.len() == Notes::MAX
     }
 
     pub fn finish(self) -> Vec<Error> {

@@ -14,6 +14,7 @@ mod line;
 mod parameters;
 mod runs;
 mod statistic;
+mod text;
 mod theory;
 mod types;
 mod usage;
@@ -33,11 +34,11 @@ pub use types::{
     Settings, Source, Unit,
 };
 
-use crate::text::{self, Encoding};
 use crate::{Error, Result};
 use blocks::Blocks;
 use expression::Node;
 use line::Notes;
+use text::Encoding;
 
 const MAX_BYTES: usize = 16 << 20;
 

@@ -2,12 +2,18 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::line::{Line, Notes};
+use super::line::{Line, Notes, is_blank, numbered};
+use crate::data::date;
 
 const FAILED: &str = "*** FIT DID NOT CONVERGE ***";
 
 /// Starts the lines of a sector. They are comments, because musrfit refuses any other line that it does not know.
-pub(super) const SECTOR: &str = "# sector ";
+const SECTOR: &str = "# sector ";
+
+/// Whether a comment is one of those.
+pub(super) fn is_sector(comment: &str) -> bool {
+    comment.split_once(", up to ").is_some_and(|(start, _)| numbered(start, SECTOR).is_some())
+}
 
 /// The objective over some of the points.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,7 +51,7 @@ pub(super) fn lines(block: &[Line], notes: &mut Notes) -> Vec<usize> {
     let starts = ["statistic", "chisq", "maxlh", "expected ", "run block", "*** fit", SECTOR];
     let mut numbers = Vec::new();
     for line in block {
-        let text = line.text.trim_start().to_ascii_lowercase();
+        let text = line.text.trim_start_matches(is_blank).to_ascii_lowercase();
         if numbers.is_empty() || starts.iter().any(|start| text.starts_with(start)) {
             numbers.push(line.number);
         } else {
@@ -58,16 +64,8 @@ pub(super) fn lines(block: &[Line], notes: &mut Notes) -> Vec<usize> {
 impl Statistic {
     pub(super) fn heading(&self) -> String {
         let seconds = self.time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        // Years are counted from March, in eras of 400, so that the leap day comes last.
-        let days = seconds / 86_400 + 719_468;
-        let (era, day) = (days / 146_097, days % 146_097);
-        let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
-        let day = day - (365 * year + year / 4 - year / 100);
-        let month = (5 * day + 2) / 153;
-        let (year, month, day) =
-            (400 * era + year + month / 10, (month + 2) % 12 + 1, day - (153 * month + 2) / 5 + 1);
-        let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
-        format!("STATISTIC --- {year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02} UTC")
+        let moment = date::from_unix(u32::try_from(seconds).unwrap_or(u32::MAX));
+        format!("STATISTIC --- {}", moment.as_deref().unwrap_or("1970-01-01 00:00:00 UTC"))
     }
 
     /// The lines below the heading.

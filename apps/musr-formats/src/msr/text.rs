@@ -2,7 +2,7 @@
 
 /// How a text file's characters are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Encoding {
+pub(super) struct Encoding {
     units: Units,
     marked: bool,
 }
@@ -17,7 +17,7 @@ enum Units {
 const MARK: &str = "\u{feff}";
 
 /// Reads UTF-16, UTF-8 or else Latin-1, without a byte order mark. `None` if the bytes are not text.
-pub(crate) fn decode(bytes: &[u8]) -> Option<(String, Encoding)> {
+pub(super) fn decode(bytes: &[u8]) -> Option<(String, Encoding)> {
     let (units, mark) = match bytes {
         [0xff, 0xfe, ..] => (Units::Utf16 { big: false }, 2),
         [0xfe, 0xff, ..] => (Units::Utf16 { big: true }, 2),
@@ -43,12 +43,12 @@ pub(crate) fn decode(bytes: &[u8]) -> Option<(String, Encoding)> {
 
 impl Encoding {
     /// Whether every character of `text` can be written.
-    pub(crate) fn holds(self, text: &str) -> bool {
+    pub(super) fn holds(self, text: &str) -> bool {
         self.units != Units::Latin1 || text.chars().all(|c| u8::try_from(c).is_ok())
     }
 
     /// The bytes of `text`. Latin-1 writes `?` for a character that it lacks.
-    pub(crate) fn encode(self, text: &str) -> Vec<u8> {
+    pub(super) fn encode(self, text: &str) -> Vec<u8> {
         let mark = if self.marked { MARK } else { "" };
         match self.units {
             Units::Utf8 => [mark, text].concat().into_bytes(),
@@ -64,7 +64,7 @@ impl Encoding {
 }
 
 /// Each line and its ending, which is LF, CRLF, CR, or nothing for the last.
-pub(crate) fn lines(mut text: &str) -> impl Iterator<Item = (&str, &str)> {
+pub(super) fn lines(mut text: &str) -> impl Iterator<Item = (&str, &str)> {
     std::iter::from_fn(move || {
         if text.is_empty() {
             return None;
