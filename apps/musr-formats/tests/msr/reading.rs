@@ -149,7 +149,23 @@ fn what_has_no_effect_is_noted() {
         assert_eq!(notes.len(), 1, "{notes:?}");
         assert_says(&notes[0], line, note);
     }
-    assert_eq!(parse(sample_with("packing 5", "packing 5\ndeadtime-cor no")).unwrap().notes, []);
+}
+
+#[test]
+fn the_habits_of_real_files_earn_no_note() {
+    for (old, new) in [
+        ("packing 5", "packing 5\ndeadtime-cor no"),
+        ("110 8000", "110 8000 110 8000"),
+        ("0.1 8", "0.10   8.00   (fw bw)"),
+        ("(rate)", "(rate) of the sample"),
+        ("1 3-5", "1, 3 - 5"),
+        ("FUNCTIONS", "#FUNCTIONS\nFUNCTIONS:"),
+        ("range  0 8", "use_fit_ranges -0.3 0.3\nPLOT 2\nuse_fit_ranges"),
+        ("plot   POWER", "phase parR4, par4\nplot real_and_imag"),
+        ("1.200000", "1.2\n  expected chisq = 1\n  run block 1: (NDF/red.chisq) = (1/1.0)\n\n"),
+    ] {
+        assert_eq!(parse(sample_with(old, new)).unwrap().notes, [], "{new}");
+    }
 }
 
 #[test]
