@@ -1,5 +1,7 @@
 //! HDF5, through the `hdf5-reader` crate. A file and a path go in; an array with its attributes comes out.
 
+use std::collections::BTreeSet;
+
 use hdf5_reader::error::Error;
 use hdf5_reader::group::Group;
 use hdf5_reader::{Attribute, ByteOrder, Dataset, Datatype, Hdf5File, OpenOptions, VarLenKind};
@@ -14,6 +16,8 @@ pub(super) const MARK: &[u8] = b"\x89HDF\r\n\x1a\n";
 
 pub(super) struct File {
     entry: Group,
+    /// The most bytes that an array may unpack to.
+    limit: usize,
 }
 
 impl From<Error> for Fault {
@@ -40,11 +44,11 @@ impl File {
         let root = opened.root_group()?;
         for name in ["raw_data_1", "run"] {
             if let Some(entry) = optional(root.group(name))? {
-                return Ok(File { entry });
+                return Ok(File { entry, limit });
             }
         }
         match root.groups()?.into_iter().next() {
-            Some(entry) => Ok(File { entry }),
+            Some(entry) => Ok(File { entry, limit }),
             None => refuse!("this is no muon NeXus file: it has no group raw_data_1 or run"),
         }
     }
@@ -63,6 +67,7 @@ impl Entry for File {
         let Some(dataset) = optional(group.as_ref().unwrap_or(&self.entry).dataset(name))? else {
             return Ok(None);
         };
+        check_whole(&dataset, self.limit)?;
         Ok(Some(Array {
             shape: dataset.shape().iter().map(|&n| n.try_into().unwrap_or(usize::MAX)).collect(),
             data: data(&dataset)?,
@@ -78,6 +83,37 @@ fn optional<T>(found: Result<T, Error>) -> Read<Option<T>> {
         Err(Error::GroupNotFound(_) | Error::DatasetNotFound(_)) => Ok(None),
         Err(error) => Err(error.into()),
     }
+}
+
+/// HDF5 fills what is not stored with zeros, and its older layout has no checksums. So a damaged shape or
+/// index of chunks would pass for bins without counts.
+fn check_whole(dataset: &Dataset, limit: usize) -> Read<()> {
+    let shape = dataset.shape();
+    if dataset.max_dims().is_some_and(|most| shape.iter().zip(most).any(|(length, most)| length > most)) {
+        refuse!("corrupt: its shape {shape:?} is larger than the largest that it allows itself");
+    }
+    let Some(chunk) = dataset.chunks().filter(|_| shape.len() > 1) else { return Ok(()) };
+    let axes = || shape.iter().zip(&chunk).map(|(&length, &step)| (length, u64::from(step).max(1)));
+    let expected = axes().fold(1, |all: u64, (length, step)| all.saturating_mul(length.div_ceil(step)));
+    let chunk_bytes =
+        axes().fold(dataset.raw_element_size()? as u64, |all, (_, step)| all.saturating_mul(step));
+    if expected.saturating_mul(chunk_bytes) > limit as u64 {
+        refuse!("its shape {shape:?} would unpack to more than the limit of {limit} bytes");
+    }
+    // The crate keeps the chunks that this unpacks, for the read that follows.
+    let mut places = BTreeSet::new();
+    for found in dataset.iter_chunks()? {
+        let place = found?.offsets().to_vec();
+        let fits = axes().zip(&place).all(|((length, step), &at)| at < length && at.is_multiple_of(step));
+        if !fits || places.contains(&place) {
+            refuse!("corrupt: a chunk claims the place {place:?}");
+        }
+        places.insert(place);
+    }
+    if places.len() as u64 != expected {
+        refuse!("only {} of its {expected} chunks are in the file", places.len());
+    }
+    Ok(())
 }
 
 fn data(dataset: &Dataset) -> Read<Data> {

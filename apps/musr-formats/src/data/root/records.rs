@@ -66,6 +66,10 @@ impl<'a> Key<'a> {
         }
         Ok(Key { start, size, key_size, unpacked_size, cycle, class, name })
     }
+
+    fn is_directory(&self) -> bool {
+        matches!(self.class, b"TDirectory" | b"TDirectoryFile")
+    }
 }
 
 struct Reader<'a> {
@@ -87,7 +91,7 @@ impl<'a> Reader<'a> {
                 continue;
             }
             match Class::named(key.class) {
-                None if key.class.starts_with(b"TDirectory") => {
+                None if key.is_directory() => {
                     self.directory(key.start.saturating_add(key.key_size), &name, depth + 1)?;
                 }
                 None => {}
@@ -117,6 +121,10 @@ impl<'a> Reader<'a> {
             };
             self.keys_left = left;
             let key = Key::read(&mut cursor)?;
+            // Keys have no checksum, but a damaged one would hide its record.
+            if !key.is_directory() && Key::read(&mut Big::new(self.file, key.start))? != key {
+                refuse!("corrupt: the record at byte {} differs from its key", key.start);
+            }
             if keys.get(key.name).is_none_or(|other| other.cycle < key.cycle) {
                 keys.insert(key.name, key);
             }
@@ -125,9 +133,6 @@ impl<'a> Reader<'a> {
     }
 
     fn record(&mut self, key: &Key, class: Class, directory: &str, name: &str) -> Read<()> {
-        if Key::read(&mut Big::new(self.file, key.start))? != *key {
-            refuse!("corrupt: it differs from its entry in the directory");
-        }
         let stored = self.file.part(key.start + key.key_size, key.size - key.key_size)?;
         let possible = self.bytes_left.min(stored.len().saturating_mul(limits::DEFLATE_RATIO));
         if key.unpacked_size > possible {

@@ -25,9 +25,7 @@ pub(super) fn read(bytes: Vec<u8>) -> Read<Contents> {
     let file = Shared::from(text::normalise(bytes));
     let mut lines = text::lines(&file).peekable();
     let mut keys = Keys::default();
-    let starts_counts =
-        |line: &Line| line.bytes.iter().any(u8::is_ascii_digit) && digits::count(line.bytes).is_some();
-    while let Some(line) = lines.next_if(|line| !starts_counts(line)) {
+    while let Some(line) = lines.next_if(|line| !keys.end_at(line.bytes)) {
         if let Some((key, value)) = key_and_value(line) {
             keys.note(&key, value).map_err(|fault| fault.in_line(line.number))?;
         }
@@ -96,6 +94,13 @@ struct Keys {
 }
 
 impl Keys {
+    /// Whether the counts start here. After the needed keys, a damaged line of numbers is taken for counts too.
+    fn end_at(&self, line: &[u8]) -> bool {
+        let complete = self.groups.is_some() && self.channels.is_some() && self.bin_ns.is_some();
+        let has_words = || line.iter().any(|&byte| byte.is_ascii_alphabetic() || byte == b':');
+        line.iter().any(u8::is_ascii_digit) && (digits::count(line).is_some() || complete && !has_words())
+    }
+
     /// Writers differ in their keys, so as in musrfit it is enough that a key holds the word.
     fn note(&mut self, key: &str, value: String) -> Read<()> {
         let unfit = |what| Fault::new(format!("`{}` is not {what}", excerpt(&value)));

@@ -1,0 +1,53 @@
+//! NeXus. The files come from `nexus/make.py`.
+
+use crate::{assert_refused, open, patched, position};
+
+pub const HDF4_PLAIN: &[u8] = include_bytes!("nexus/v1_hdf4_plain.nxs");
+pub const HDF4_DEFLATE: &[u8] = include_bytes!("nexus/v1_hdf4_deflate.nxs");
+pub const HDF4_LINKED: &[u8] = include_bytes!("nexus/v1_hdf4_linked.nxs");
+pub const HDF5_VERSION_1: &[u8] = include_bytes!("nexus/v1_hdf5.nxs");
+pub const HDF5_EARLIEST: &[u8] = include_bytes!("nexus/v2_earliest.nxs");
+pub const HDF5_LATEST: &[u8] = include_bytes!("nexus/v2_latest.nxs");
+
+#[test]
+fn both_versions_read_alike_however_they_are_stored() {
+    let version_1 = [HDF4_PLAIN, HDF4_DEFLATE, HDF4_LINKED, HDF5_VERSION_1].map(|file| (file, [5.0; 4]));
+    let version_2 = [HDF5_EARLIEST, HDF5_LATEST].map(|file| (file, [5.0, 6.0, 5.0, 6.0]));
+    for (file, t0) in version_1.into_iter().chain(version_2) {
+        let run = open(file, [1, 2, 3, 4]);
+        let header = run.header();
+        assert_eq!(run.histograms().iter().flat_map(|histogram| histogram.t0).collect::<Vec<_>>(), t0);
+        assert_eq!((run.bin_ns(), run.histograms()[3].good_bins), (16.0, Some((8, 39))));
+        assert_eq!(
+            (header.run_number, header.field, &*header.temperatures),
+            (Some(77), Some(700.0), &[4.2][..])
+        );
+        assert_eq!((header.title.as_deref(), header.sample.as_deref()), (Some("Cu in a field"), Some("Cu")));
+    }
+}
+
+#[test]
+fn a_chunk_that_is_lost_does_not_read_as_zeros() {
+    // The node that indexes the chunks, and its number of entries.
+    let entries = position(HDF5_EARLIEST, b"TREE\x01") + 6;
+    assert_refused(
+        &patched(HDF5_EARLIEST.into(), entries, &[3]),
+        "detector_1/counts: only 3 of its 4 chunks",
+    );
+}
+
+#[test]
+fn damaged_nexus_files_are_refused() {
+    let shape = position(HDF5_EARLIEST, [2, 2, 40].map(u64::to_le_bytes).as_flattened());
+    assert_refused(&patched(HDF5_EARLIEST.into(), shape + 4, &[1]), "its shape [4294967298, 2, 40]");
+    assert_refused(&HDF5_LATEST[..5000], "the file is truncated");
+    assert_refused(&patched(HDF4_PLAIN.into(), 6, &[0, 0, 0, 4]), "leads backwards");
+    assert_refused(
+        &patched(HDF4_PLAIN.into(), position(HDF4_PLAIN, b"NXentry"), b"Other"),
+        "no muon NeXus file",
+    );
+    assert_refused(
+        &patched(HDF4_PLAIN.into(), position(HDF4_PLAIN, b"picoseconds"), b"kilo"),
+        "`kiloseconds`",
+    );
+}
