@@ -170,11 +170,15 @@ impl Columns {
     }
 
     fn heading_line(&mut self, line: &str) -> Read<()> {
-        if is_numeric(line) {
+        let names = fields(line)?;
+        if names.iter().any(|name| name.parse::<f64>().is_ok_and(f64::is_finite)) {
             refuse!("a DAT file starts with the names of its columns; bare numbers are in the format ASCII");
         }
+        if let Some(name) = names.iter().find(|name| name.contains(char::is_control)) {
+            refuse!("the name `{}` has a control character", excerpt(name));
+        }
         let heading = |name: &str| (name.into(), name.to_lowercase().ends_with("err"));
-        self.headings = fields(line)?.into_iter().map(heading).collect();
+        self.headings = names.into_iter().map(heading).collect();
         Ok(())
     }
 
@@ -218,7 +222,13 @@ pub(super) fn recognise(start: &[u8]) -> Option<Format> {
 /// The number and text of each line that is neither blank, nor an empty row, nor a comment.
 fn significant_lines(text: &[u8]) -> impl Iterator<Item = (usize, String)> {
     let lines = text::lines(text).map(|line| (line.number, text::decode(line.bytes).trim().to_owned()));
-    lines.filter(|(_, line)| !line.starts_with(['#', '%']) && !line.chars().all(is_separator))
+    lines.filter(|(_, line)| !is_comment(line) && !line.chars().all(is_separator))
+}
+
+/// What a spreadsheet writes for a failed cell is no comment, or its row would vanish unnoticed.
+fn is_comment(text: &str) -> bool {
+    const FAILED_CELLS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"];
+    text.starts_with(['#', '%']) && !FAILED_CELLS.iter().any(|cell| text.starts_with(cell))
 }
 
 fn is_separator(c: char) -> bool {
@@ -237,7 +247,9 @@ fn is_numeric(line: &str) -> bool {
 
 /// A comment after a row starts with its mark and follows a blank, since `%` may end a name or a number.
 fn without_comment(line: &str) -> &str {
-    let mark = line.match_indices(['#', '%']).find(|&(at, _)| line[..at].ends_with(char::is_whitespace));
+    let mark = line
+        .match_indices(['#', '%'])
+        .find(|&(at, _)| line[..at].ends_with(char::is_whitespace) && is_comment(&line[at..]));
     mark.map_or(line, |(at, _)| &line[..at])
 }
 

@@ -4,14 +4,9 @@ use std::borrow::Cow;
 
 /// Converts UTF-16 to UTF-8 and blanks a byte order mark. UTF-8 and Latin-1 stay where they lie.
 pub(super) fn normalise(mut bytes: Vec<u8>) -> Vec<u8> {
-    let unit: Option<fn([u8; 2]) -> u16> = match bytes[..] {
-        [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => Some(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => Some(u16::from_be_bytes),
-        _ => None,
-    };
-    if let Some(unit) = unit {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-        bytes = String::from_utf16_lossy(&units).into_bytes();
+    let may_be_wide = matches!(bytes[..], [0xfe | 0xff | 0, ..] | [_, 0, ..]);
+    if may_be_wide && let Some((text, _)) = crate::msr::text::decode(&bytes) {
+        return text.into_bytes();
     }
     if bytes.starts_with("\u{feff}".as_bytes()) {
         bytes[..3].fill(b' ');

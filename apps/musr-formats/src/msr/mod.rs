@@ -14,7 +14,7 @@ mod line;
 mod parameters;
 mod runs;
 mod statistic;
-mod text;
+pub(crate) mod text;
 mod theory;
 mod types;
 mod usage;

@@ -2,7 +2,7 @@
 
 /// How a text file's characters are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Encoding {
+pub(crate) struct Encoding {
     units: Units,
     marked: bool,
 }
@@ -17,7 +17,7 @@ enum Units {
 const MARK: &str = "\u{feff}";
 
 /// Reads UTF-16, UTF-8 or else Latin-1, without a byte order mark. `None` if the bytes are not text.
-pub(super) fn decode(bytes: &[u8]) -> Option<(String, Encoding)> {
+pub(crate) fn decode(bytes: &[u8]) -> Option<(String, Encoding)> {
     let (units, mark) = match bytes {
         [0xff, 0xfe, ..] => (Units::Utf16 { big: false }, 2),
         [0xfe, 0xff, ..] => (Units::Utf16 { big: true }, 2),

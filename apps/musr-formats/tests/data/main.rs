@@ -6,6 +6,7 @@ mod nexus;
 mod psi;
 mod reference;
 mod root;
+mod root_writer;
 mod tables;
 mod wkm;
 

@@ -7,7 +7,8 @@ use isofold_musr_formats::data::{Column, Columns, Format, Header};
 
 use crate::saved_forms;
 
-pub const ASCII: &str = "# made up\nHEADER\nTITLE: 5% µ\nx-axis-title: T (K)\nField: 0.07 T\ntemp: 4.2\nenergy: 14.1\n\n\
+pub const ASCII: &str = "# made up\nHEADER\nTITLE: 5% µ\nx-axis-title: T (K)\n\
+    Field: 0.07 T\ntemp: 4.2\nenergy: 14.1\n\n\
     data\n1, 10, 0.5\n% no error\n2\t20\n 3e0  -30  2.5  # the last\n";
 pub const DAT: &str =
     "% made up\ndataT dataTErr rate ratePosErr rateNegErr RUN\n1 0.1 10 -0.5 9 77\n\n2,0.1,20,1.5,9,78\n";
@@ -75,6 +76,10 @@ fn a_bad_row_is_refused_with_its_line() {
         (Format::Ascii, "DATA\n", "no rows"),
         (Format::Dat, "x y\n1 2\n3\n", "line 3: the row has 1 numbers, but there are 2 columns"),
         (Format::Dat, "1 2\n3 4\n", "line 1: a DAT file starts with the names"),
+        (Format::Dat, "n/a 2\n3 4\n", "line 1: a DAT file starts with the names"),
+        (Format::Dat, "x y yErr\0\n1 2 3\n", "`yErr?` has a control character"),
+        (Format::Ascii, "1 2\n#DIV/0! 3\n", "line 2: `#DIV/0!` is not a finite number"),
+        (Format::Ascii, "1 2 #N/A\n", "line 1: `#N/A` is not a finite number"),
         (Format::Dat, "", "no rows"),
         (Format::Mud, "1 2\n", "needs an ASCII or DAT file"),
     ] {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::objects::{self, Class, string};
 use super::{Found, decay_number};
 use crate::data::bytes::{Big, Shared, inflate};
-use crate::data::fault::{Fault, Read, excerpt, refuse};
+use crate::data::fault::{Read, excerpt, refuse};
 use crate::data::{limits, text};
 
 /// How deep directories may nest, which also ends a cycle.
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
             unpack(&stored, key.unpacked_size)?.into()
         };
         objects::collect(&payload, key.key_size, class, directory, name, &mut self.found)
-            .map_err(|fault: Fault| fault.within("in its contents"))
+            .map_err(|fault| fault.within("in its contents"))
     }
 }
 
@@ -166,7 +166,7 @@ fn unpack(stored: &[u8], size: usize) -> Read<Vec<u8>> {
         if let Some(algorithm) = algorithm {
             refuse!(
                 "it is compressed with {algorithm}, but only zlib is supported; \
-                 ROOT's `rootcp --compress 101 old.root new.root` converts the file"
+                 save it again with ROOT's compression setting 101"
             );
         }
         let [packed, unpacked] =
