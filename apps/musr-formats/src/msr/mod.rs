@@ -28,7 +28,7 @@ use std::path::{Path, PathBuf};
 pub use edit::{Edit, Found};
 pub use formula::Formula;
 pub use function::Function;
-pub use statistic::{Score, Statistic, Summary};
+pub use statistic::{Score, Statistic, Summary, timestamp};
 pub use types::{
     BackEnd, Command, Factor, FitRange, FitType, Fourier, Given, Operand, Parameter, Phase, Plot, RunBlock,
     Settings, Source, Unit,

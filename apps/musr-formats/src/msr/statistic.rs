@@ -61,11 +61,15 @@ pub(super) fn lines(block: &[Line], notes: &mut Notes) -> Vec<usize> {
     numbers
 }
 
+/// A moment as the heading gives it, in UTC.
+pub fn timestamp(time: SystemTime) -> String {
+    let seconds = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    date::from_unix(u32::try_from(seconds).unwrap_or(u32::MAX)).unwrap_or("1970-01-01 00:00:00 UTC".into())
+}
+
 impl Statistic {
     pub(super) fn heading(&self) -> String {
-        let seconds = self.time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        let moment = date::from_unix(u32::try_from(seconds).unwrap_or(u32::MAX));
-        format!("STATISTIC --- {}", moment.as_deref().unwrap_or("1970-01-01 00:00:00 UTC"))
+        format!("STATISTIC --- {}", timestamp(self.time))
     }
 
     /// The lines below the heading.
