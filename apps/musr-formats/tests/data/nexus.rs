@@ -37,6 +37,17 @@ fn a_chunk_that_is_lost_does_not_read_as_zeros() {
 }
 
 #[test]
+fn a_chunk_must_reach_its_checksum_and_pass_every_filter() {
+    // The first entry of that node starts with the chunk's stored size and its mask of skipped filters.
+    let entry = position(HDF5_EARLIEST, b"TREE\x01") + 24;
+    assert_refused(
+        &patched(HDF5_EARLIEST.into(), entry, &[HDF5_EARLIEST[entry] - 4]),
+        "a chunk does not end",
+    );
+    assert_refused(&patched(HDF5_EARLIEST.into(), entry + 4, &[1]), "claims to skip a filter");
+}
+
+#[test]
 fn damaged_nexus_files_are_refused() {
     let shape = position(HDF5_EARLIEST, [2, 2, 40].map(u64::to_le_bytes).as_flattened());
     assert_refused(&patched(HDF5_EARLIEST.into(), shape + 4, &[1]), "its shape [4294967298, 2, 40]");

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 
 use hdf5_reader::error::Error;
+use hdf5_reader::filters::{FILTER_DEFLATE, FilterRegistry};
 use hdf5_reader::group::Group;
 use hdf5_reader::{Attribute, ByteOrder, Dataset, Datatype, Hdf5File, OpenOptions, VarLenKind};
+use zlib_rs::{Inflate, InflateFlush, Status};
 
 use super::{Array, Data, Entry};
 use crate::data::bytes::Shared;
@@ -32,7 +34,10 @@ impl From<Error> for Fault {
 impl File {
     pub fn open(file: &Shared) -> Read<File> {
         let limit = limits::unpacked(file.len());
+        let mut filters = FilterRegistry::new();
+        filters.register(FILTER_DEFLATE, Box::new(move |_, packed, _| inflate_chunk(packed, limit)));
         let options = OpenOptions::default()
+            .with_filter_registry(filters)
             .with_max_read_bytes(limit)
             .with_max_chunk_bytes(limit)
             .with_max_object_header_bytes(file.len());
@@ -76,6 +81,26 @@ impl Entry for File {
     }
 }
 
+/// The crate's own filter stops once a chunk is full, and so may never reach the stream's checksum.
+fn inflate_chunk(packed: &[u8], limit: usize) -> Result<Vec<u8>, Error> {
+    let corrupt = |cause: &str| Error::DecompressionError(cause.into());
+    let (mut stream, mut out) = (Inflate::new(true, 15), vec![0; (8 * packed.len() + 64).min(limit)]);
+    loop {
+        let (read, written) = (stream.total_in() as usize, stream.total_out() as usize);
+        let status = stream.decompress(&packed[read..], &mut out[written..], InflateFlush::NoFlush);
+        let (status, written) =
+            (status.map_err(|error| corrupt(error.as_str()))?, stream.total_out() as usize);
+        if status == Status::StreamEnd {
+            out.truncate(written);
+            return Ok(out);
+        }
+        if written < out.len() || written == limit {
+            return Err(corrupt("a chunk does not end"));
+        }
+        out.resize((2 * written).min(limit), 0);
+    }
+}
+
 /// Tells what is absent from what is damaged.
 fn optional<T>(found: Result<T, Error>) -> Read<Option<T>> {
     match found {
@@ -103,7 +128,11 @@ fn check_whole(dataset: &Dataset, limit: usize) -> Read<()> {
     // The crate keeps the chunks that this unpacks, for the read that follows.
     let mut places = BTreeSet::new();
     for found in dataset.iter_chunks()? {
-        let place = found?.offsets().to_vec();
+        let found = found?;
+        let place = found.offsets().to_vec();
+        if found.filter_mask() != 0 {
+            refuse!("corrupt or unsupported: the chunk at {place:?} claims to skip a filter");
+        }
         let fits = axes().zip(&place).all(|((length, step), &at)| at < length && at.is_multiple_of(step));
         if !fits || places.contains(&place) {
             refuse!("corrupt: a chunk claims the place {place:?}");
@@ -158,4 +187,18 @@ fn number_type(datatype: &Datatype) -> Option<(Element, bool)> {
         _ => return None,
     };
     Some((element, order == ByteOrder::BigEndian))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sparse_chunk_grows_up_to_the_limit() {
+        let chunk: Vec<u8> = (0..100_000u32).map(|i| u8::from(i.is_multiple_of(997))).collect();
+        let mut room = [0; 2000];
+        let packed = zlib_rs::compress_slice(&mut room, &chunk, Default::default()).0;
+        assert_eq!(inflate_chunk(packed, 1 << 20).unwrap(), chunk);
+        assert!(inflate_chunk(packed, chunk.len() - 1).is_err());
+    }
 }
