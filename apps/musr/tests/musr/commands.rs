@@ -1,7 +1,7 @@
 //! Each line of COMMANDS.
 
 use crate::support::*;
-use isofold_musr::{Backend, Cause, Options, Report, View};
+use isofold_musr::{Backend, Cause, Fit, Options, Progress, Report, Setup, View};
 use std::ops::ControlFlow;
 use std::time::Duration;
 
@@ -105,15 +105,12 @@ fn an_unused_parameter_is_fixed_and_a_limit_is_told() {
     let (_folder, path) = written(HISTOGRAMS, "MINIMIZE\nMINOS");
     let text =
         std::fs::read_to_string(&path).unwrap().replace("0.3    0.02  none 0 none", "0.5 0.02 none 0.4 none");
-    let setup = isofold_musr::Setup::parse(text, &path).unwrap();
-    let mut fit = isofold_musr::Fit::new(&setup, &cpu(), &Options::default()).unwrap();
+    let setup = Setup::parse(text, &path).unwrap();
+    let mut fit = Fit::new(&setup, &cpu(), &Options::default()).unwrap();
     let report = fit.run().unwrap();
     assert!(report.converged && report.parameters[1].at_limit && report.parameters[1].value == 0.4);
-    let saved = isofold_musr::Setup::parse(fit.result_text(&report).unwrap(), &path).unwrap();
-    assert_eq!(
-        isofold_musr::Fit::new(&saved, &cpu(), &Options::default()).unwrap().evaluate().unwrap().ndf,
-        681
-    );
+    let saved = Setup::parse(fit.result_text(&report).unwrap(), &path).unwrap();
+    assert_eq!(Fit::new(&saved, &cpu(), &Options::default()).unwrap().evaluate().unwrap().ndf, 681);
 }
 
 #[test]
@@ -121,8 +118,8 @@ fn fit_ranges_and_sectors_cover_what_the_same_fit_lines_would() {
     let (_folder, path) = written(HISTOGRAMS, "");
     let text = std::fs::read_to_string(&path).unwrap();
     let open = |range: &str, commands: &str| {
-        let setup = isofold_musr::Setup::parse(text.replace("0.1 7", range) + commands, &path).unwrap();
-        isofold_musr::Fit::new(&setup, &cpu(), &Options::default()).unwrap()
+        let setup = Setup::parse(text.replace("0.1 7", range) + commands, &path).unwrap();
+        Fit::new(&setup, &cpu(), &Options::default()).unwrap()
     };
     let run = |range, commands| open(range, commands).run().unwrap();
     assert_eq!(run("0.1 7", "FIT_RANGE 0.5 3\nMIGRAD").parameters, run("0.5 3", "MIGRAD").parameters);
@@ -166,7 +163,7 @@ fn the_first_failure_stops_the_list_and_says_why() {
     let report = fit.run().unwrap();
     assert!(
         !report.converged
-            && report.failure.unwrap().to_string().contains("MIGRAD (line 20) failed: the objective")
+            && report.failure.unwrap().to_string().contains("MIGRAD (line 21) failed: the objective")
     );
 }
 
@@ -226,4 +223,29 @@ fn the_back_end_is_told_and_not_obeyed() {
     assert_eq!(setup(LINE, "MIGRAD").backend(), None);
     assert_eq!(setup(LINE, "OpenCL-GPU\nMIGRAD").backend(), Some(Backend::OpenClGpu));
     assert_eq!(line("CUDA\nMIGRAD").device, "cpu");
+}
+
+#[test]
+fn any_list_of_commands_gives_a_sound_report_and_a_file_with_the_same_free_parameters() {
+    let lines = "MINIMIZE,MIGRAD,SIMPLEX,HESSE,MINOS,SAVE,FIX 2,FIX 3 4,FIX 1 2 3 4,RELEASE 2 4,RESTORE,FIT_RANGE 0.1 0.2,\
+                 FIT_RANGE 1 1.03,FIT_RANGE RESET,SCAN,SCAN 4,SCAN 2 3 -1 1,CONTOURS 2 3 5,MNPLOT,SECTOR 0.01 2,STRATEGY 2";
+    let (lines, mut random): (Vec<&str>, _) = (lines.split(',').collect(), fastrand::Rng::with_seed(1));
+    let (_folder, path) = written(&ASYMMETRY.replace("0.4   0.01", "0.4 0.01 none 0.399 0.5"), "");
+    let text = std::fs::read_to_string(&path).unwrap();
+    let open =
+        |text: Vec<u8>| Fit::new(&Setup::parse(text, &path).unwrap(), &cpu(), &Options::default()).unwrap();
+    for _ in 0..150 {
+        let commands: Vec<&str> =
+            (0..random.usize(1..8)).map(|_| lines[random.usize(..lines.len())]).collect();
+        let (mut fit, patience) = (open((text.clone() + &commands.join("\n")).into()), random.u64(..100));
+        let stop = |progress: &Progress| {
+            if progress.evaluations < patience { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        let report = fit.run_with(stop).unwrap();
+        assert_eq!(report.value, fit.value().unwrap(), "{commands:?}");
+        let mut numbers = report.parameters.iter().flat_map(|own| own.error.into_iter().chain([own.value]));
+        assert!(numbers.all(f64::is_finite), "{commands:?}");
+        let (free, again) = (|step: &f64| *step != 0.0, open(fit.result_text(&report).unwrap()));
+        assert!(again.steps().iter().map(free).eq(fit.steps().iter().map(free)), "{commands:?}");
+    }
 }
