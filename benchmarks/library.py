@@ -69,7 +69,7 @@ class Library:
             "bridge_stream": [c_void_p, c_bool],
             "bridge_fetch": [c_void_p, c_size_t, POINTER(Strided)],
         }
-        self.c = load(path, signatures)
+        self.path, self.c = path, load(path, signatures)
         self.c.bridge_close.restype = None
         lines = [line.split("\t") for line in self.c.bridge_devices().decode().splitlines()]
         self.devices: dict[str, str] = {key: text for state, key, text in lines if state == "present"}

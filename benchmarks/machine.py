@@ -69,7 +69,7 @@ class Machine:
             module = importlib.import_module(name)
         except ModuleNotFoundError as error:
             raise Skip(f"needs the Python package {error.name}") from error
-        self.versions[name] = importlib.metadata.version(name)
+        self.versions[name] = getattr(module, "__version__", None) or importlib.metadata.version(name)
         return module
 
     def device(self, family: str, threads: int = 1) -> str:

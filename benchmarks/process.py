@@ -17,10 +17,10 @@ sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
-def wall_seconds(command: Command) -> tuple[str, float]:
+def wall_seconds(command: Command, folder: Path | None = None) -> tuple[str, float]:
     """From before the process starts until it has ended."""
     start = time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     seconds = time.perf_counter() - start
     if done.returncode:
         raise RuntimeError(f"exit status {done.returncode}: {done.stderr.strip()}")

@@ -49,7 +49,8 @@ def race_cells(row: Race, raced: Raced) -> list[str]:
     def timed(score: Score) -> str:
         seconds = score.seconds.median
         scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-        return f"{figure(seconds * scale)} {unit}, {figure(score.speed.median)} {row.unit}"
+        speed = f", {figure(score.speed.median)} {row.unit}" if row.unit else ""
+        return f"{figure(seconds * scale)} {unit}{speed}"
 
     def judged(goal: Goal) -> str:
         if goal is None:

@@ -56,7 +56,7 @@ class Race:
     floor: Goal = None
     aim: Goal = None
     unit: str = "GB/s"
-    """What 10^9 of a side's `amount` in a second is called."""
+    """What 10^9 of a side's `amount` in a second is called. With no name, only times are shown."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod call;
+mod musr;
 mod stopwatch;
 
 use call::{Call, Result, Work};

@@ -1,0 +1,1 @@
+"""The muSR fits, as work for isofold and for its peers."""
