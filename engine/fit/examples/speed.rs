@@ -38,7 +38,7 @@ fn main() -> Result<()> {
         if word(3).is_some_and(|wanted| !wanted.split(',').any(|wanted| wanted == name)) {
             continue;
         }
-        let y: Vec<f64> = (0..points).map(|i| (20 + i * 7919 % 90) as f64).collect();
+        let y: Vec<f64> = (0..points).map(|i: usize| (20 + i * 7919 % 90) as f64).collect();
         let block = Block::uniform(0.0, 10.0 / points as f64, y.clone(), y.iter().map(|y| 1.0 / y).collect());
         let own = &[100.0, 1.0, 0.3, 0.2, 0.3, 8000.0, 0.1, 1.9, 7900.0][..3 + 3 * lines];
         let function = move |point: &Point| spectrum(point, gaussian);
