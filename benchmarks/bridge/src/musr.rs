@@ -22,7 +22,8 @@ pub unsafe extern "C" fn musr_open(
     // SAFETY: the caller passes C strings, which are not used after this function returns.
     let [device, path] = [device, path].map(|text| unsafe { CStr::from_ptr(text) });
     status(|| {
-        let (device, setup) = (Device::open(device.to_str()?)?.with_threads(threads), Setup::read(path.to_str()?)?);
+        let (device, setup) =
+            (Device::open(device.to_str()?)?.with_threads(threads), Setup::read(path.to_str()?)?);
         let (mut options, mut recipe) = (Options::default(), Recipe::default());
         options.constants = Constants::Before2022;
         (recipe.bins, recipe.bin_ns) = (Some(bins), Some(bin_ns));
