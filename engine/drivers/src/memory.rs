@@ -132,6 +132,11 @@ impl Buffer {
         self.0.len == 0
     }
 
+    /// Whether it is a [result buffer](Gpu::result_buffer) that lies in the host's memory.
+    pub fn is_on_host(&self) -> bool {
+        self.0.block.memory.host.is_some()
+    }
+
     pub(crate) fn handle(&self) -> Handle {
         self.0.block.memory.handle
     }

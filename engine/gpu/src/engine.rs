@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 #[derive(Clone)]
 pub struct Engine {
     gpu: Gpu,
-    cpu: Arc<Cpu>,
+    pub(crate) cpu: Arc<Cpu>,
     pub(crate) tuning: Arc<Tuning>,
     idle: Arc<Mutex<Vec<Channel>>>,
 }

@@ -6,8 +6,8 @@ use std::ops::Range;
 /// The names that `map.c` gives a launch's words.
 pub(crate) const MAP_WORDS: [&str; 5] = ["first_line", "end_line", "width", "band_tiles", "row_tiles"];
 
-/// The names that `fold.c` gives a launch's words.
-pub(crate) const FOLD_WORDS: [&str; 13] = [
+/// The names that `fold.c` and `wide.c` give a launch's words.
+pub(crate) const FOLD_WORDS: [&str; 14] = [
     "first_line",
     "end_line",
     "first_element",
@@ -21,6 +21,7 @@ pub(crate) const FOLD_WORDS: [&str; 13] = [
     "parts",
     "pitch",
     "first_part",
+    "merging",
 ];
 
 /// The rows of a tiled map that are under way together, so that its transposed reads come in long runs too.
@@ -65,6 +66,7 @@ impl Launch {
         lines: &Range<usize>,
         elements: &Range<usize>,
         out: Option<Parts>,
+        merging: bool,
     ) -> Launch {
         let (blocks, parts) = (lines.len().div_ceil(geometry.group_lines()), geometry.parts(elements.len()));
         let (near_threads, near_groups) = match geometry.across {
@@ -87,6 +89,7 @@ impl Launch {
             parts,
             pitch,
             first,
+            merging.into(),
         ];
         Launch { groups: blocks * parts, threads: geometry.group, words }
     }

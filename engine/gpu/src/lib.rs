@@ -6,11 +6,14 @@
 //! `docs/internals/gpu.md` explains the design. Stencils have a module of their own, `stencil`.
 
 mod arrange;
+mod bundle;
+mod compiled;
 mod copy;
 mod emit;
 mod engine;
 mod error;
 mod geometry;
+mod hoist;
 mod launch;
 mod place;
 mod prepared;

@@ -8,6 +8,8 @@ use isofold_graph::tape::Op;
 
 /// Runs of host memory shorter than this are slow to pack.
 const LONG_RUN_BYTES: usize = 256;
+/// Small results start at multiples of this many bytes, so that packs are aligned.
+const RESULT_GRAIN: usize = 16;
 
 /// Where a buffer lies during a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,8 +18,8 @@ pub(crate) enum Place {
     Resident,
     /// Whole, in a device buffer of the run's own.
     Device,
-    /// Whole, where kernels write it and the host reads it at once.
-    Result,
+    /// Whole, from this byte of one buffer that holds all the small results.
+    Result(usize),
     /// On the host, from where it passes through the device in slices.
     Streamed,
 }
@@ -67,7 +69,7 @@ pub(crate) fn places(plan: &Plan, resident: &[bool], tuning: &Tuning) -> Vec<Pla
     let mut places = vec![Place::Streamed; plan.buffers.len()];
     let mut order: Vec<usize> = (0..places.len()).collect();
     order.sort_by_key(|&number| (!usages[number].at_random, plan.buffers[number].len));
-    let mut room = tuning.memory;
+    let (mut room, mut results) = (tuning.memory, 0);
     for number in order {
         let (buffer, usage) = (&plan.buffers[number], &usages[number]);
         let is_large = buffer.bytes() > tuning.slice_bytes / 4;
@@ -81,7 +83,11 @@ pub(crate) fn places(plan: &Plan, resident: &[bool], tuning: &Tuning) -> Vec<Pla
         let fits = buffer.bytes() <= room.min(tuning.max_buffer);
         places[number] = match buffer.role {
             _ if resident.get(number) == Some(&true) => Place::Resident,
-            Role::Output(_) if !usage.at_random && buffer.bytes() <= tuning.result_bytes => Place::Result,
+            Role::Output(_) if !usage.at_random && buffer.bytes() <= tuning.result_bytes => {
+                let start = results;
+                results += buffer.bytes().next_multiple_of(RESULT_GRAIN);
+                Place::Result(start)
+            }
             _ if usage.at_random || !is_large || (fits && !streams_well) => Place::Device,
             _ => Place::Streamed,
         };

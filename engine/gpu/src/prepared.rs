@@ -1,7 +1,8 @@
 //! A plan goes in, and is checked against the device; what comes out runs it as often as it is asked to.
 
+use crate::compiled::Compiled;
 use crate::engine::lock;
-use crate::run::{Compiled, Run};
+use crate::run::Run;
 use crate::schedule::Schedule;
 use crate::tuning::Tuning;
 use crate::{Engine, Error};
@@ -147,7 +148,7 @@ impl Prepared {
         if let Some(reason) = schedule.fault(self.engine.gpu().info()) {
             return Err(Error::Refused { device: self.engine.gpu().info().id(), reason });
         }
-        let compiled = Arc::new(Compiled::new(self.engine.gpu(), schedule)?);
+        let compiled = Arc::new(Compiled::new(&self.engine, schedule)?);
         known.push((Situation { resident: situation.resident.clone(), ..*situation }, compiled.clone()));
         Ok(compiled)
     }

@@ -3,6 +3,7 @@
 //! Slices take turns in a ring of slots, each with its own queue and staging memory, so that one is packed while
 //! another is copied and a third is computed. Their kernels share scratch memory, so each waits for the last.
 
+use crate::compiled::{Compiled, Loaded};
 use crate::copy::{copy, pack};
 use crate::emit::{Argument, Kernel, Memory};
 use crate::geometry::FoldGeometry;
@@ -12,7 +13,7 @@ use crate::schedule::{Schedule, Step, Strategy};
 use crate::slices::Slice;
 use crate::transfer::{Channel, SLOTS, Stage, report};
 use crate::{Error, Source, Target};
-use isofold_drivers::{Arg, Buffer, Function, Gpu};
+use isofold_drivers::{Arg, Buffer, Function};
 use isofold_graph::plan::{Observer, Plan, Role, Sink};
 use std::io;
 
@@ -20,20 +21,6 @@ use std::io;
 const HEAP_BYTES: usize = 16 << 20;
 /// The level of parts that holds one for each slice of a line.
 const SPAN_LEVEL: usize = 2;
-
-/// A schedule, with a function for each kernel of each step.
-pub(crate) struct Compiled {
-    pub schedule: Schedule,
-    functions: Vec<Vec<Function>>,
-}
-
-impl Compiled {
-    pub fn new(gpu: &Gpu, schedule: Schedule) -> Result<Compiled, Error> {
-        let function = |kernel: &Kernel| gpu.compile(&kernel.source)?.function("run");
-        let functions = schedule.steps.iter().map(|step| step.kernels.iter().map(function).collect());
-        Ok(Compiled { functions: functions.collect::<Result<_, _>>()?, schedule })
-    }
-}
 
 /// What a run holds for one of the plan's buffers.
 enum Held {
@@ -71,6 +58,7 @@ pub(crate) struct Run<'a, 'i, 'o> {
     outputs: &'a mut [Target<'o>],
     observer: &'a dyn Observer,
     held: Vec<Held>,
+    results: Option<Buffer>,
     parts: [Option<Buffer>; 3],
     slots: Vec<Slot>,
 }
@@ -91,13 +79,17 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
         let gpu = &channel.gpu;
         let hold = |(buffer, place): (&isofold_graph::plan::Buffer, &Place)| match place {
             Place::Device => Ok(Held::Device(gpu.buffer(buffer.bytes())?)),
-            Place::Result => Ok(Held::Device(gpu.result_buffer(buffer.bytes())?)),
             Place::Streamed if buffer.role == Role::Temporary => {
                 scratch(buffer.bytes(), observer).map(Held::Host)
             }
-            Place::Streamed | Place::Resident => Ok(Held::Nothing),
+            Place::Streamed | Place::Resident | Place::Result(_) => Ok(Held::Nothing),
         };
         let held = plan.buffers.iter().zip(places).map(hold).collect::<Result<_, Error>>()?;
+        let results = match compiled.schedule.result_bytes {
+            0 => None,
+            bytes if compiled.maps_results => Some(gpu.result_buffer(bytes)?),
+            bytes => Some(gpu.buffer(bytes)?),
+        };
         let mut parts = [None, None, None];
         for (level, buffer) in parts.iter_mut().enumerate() {
             let bytes = most(&|step| step.part_bytes[level]);
@@ -119,7 +111,19 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             Ok(Slot { input: staging(input)?, output: staging(output)?, pending: None })
         };
         let slots = (0..SLOTS).map(slot).collect::<Result<_, Error>>()?;
-        Ok(Run { plan, compiled, channel, parameters, inputs, outputs, observer, held, parts, slots })
+        Ok(Run {
+            plan,
+            compiled,
+            channel,
+            parameters,
+            inputs,
+            outputs,
+            observer,
+            held,
+            results,
+            parts,
+            slots,
+        })
     }
 
     pub fn complete(mut self, slice_bytes: usize) -> Result<(), Error> {
@@ -131,7 +135,18 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             }
         }
         (0..self.plan.passes.len()).try_for_each(|pass| self.pass(pass))?;
-        let mut settled = false;
+        let mut settled = self.results.is_some();
+        if let Some(results) = &self.results {
+            self.channel.inspect(results, |bytes| {
+                for (buffer, place) in self.plan.buffers.iter().zip(&self.compiled.schedule.places) {
+                    if let (Role::Output(number), &Place::Result(start)) = (buffer.role, place)
+                        && let Target::Host(to) = &mut self.outputs[number]
+                    {
+                        to[..buffer.bytes()].copy_from_slice(&bytes[start..][..buffer.bytes()]);
+                    }
+                }
+            })?;
+        }
         for (buffer, held) in self.plan.buffers.iter().zip(&self.held) {
             if let (Role::Output(number), Held::Device(from)) = (buffer.role, held)
                 && let Target::Host(to) = &mut self.outputs[number]
@@ -144,10 +159,11 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
     }
 
     fn pass(&mut self, pass: usize) -> Result<(), Error> {
-        let step = &self.compiled.schedule.steps[pass];
-        let kernels = step.kernels.iter().zip(&self.compiled.functions[pass]);
+        let compiled = self.compiled;
+        let step = &compiled.schedule.steps[pass];
+        let kernels = step.kernels.iter().zip(&compiled.loaded[pass]);
         let kernels =
-            kernels.map(|(kernel, function)| self.bind(kernel, function)).collect::<Result<Vec<_>, _>>()?;
+            kernels.map(|(kernel, loaded)| self.bind(kernel, loaded)).collect::<Result<Vec<_>, _>>()?;
         for sink in &self.plan.passes[pass].sinks {
             if let Sink::Scatter(buffer) = *sink {
                 self.channel.queues[0].fill(
@@ -181,14 +197,14 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
         (count..count + SLOTS).try_for_each(|number| self.retire(pass, number % SLOTS))
     }
 
-    fn bind(&self, kernel: &'a Kernel, function: &'a Function) -> Result<Bound<'a>, Error> {
-        let mut overflow = None;
-        if !kernel.overflow.is_empty() {
+    fn bind(&mut self, kernel: &'a Kernel, loaded: &'a Loaded) -> Result<Bound<'a>, Error> {
+        let mut overflow = loaded.overflow.clone();
+        if overflow.is_none() && !kernel.overflow.is_empty() {
             let words: Vec<u64> = kernel.overflow.iter().map(|&argument| self.word(argument, &[])).collect();
             let buffer = overflow.insert(self.channel.gpu.buffer(8 * words.len())?);
-            self.channel.queues[0].write(buffer, 0, bytemuck::cast_slice(&words))?;
+            self.channel.send(bytemuck::cast_slice(&words), buffer, usize::MAX, &())?;
         }
-        Ok(Bound { kernel, function, overflow })
+        Ok(Bound { kernel, function: &loaded.function, overflow })
     }
 
     /// Packs a slice's streamed loads, and queues their upload.
@@ -251,8 +267,22 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
         let Slice { lines, elements } = slice;
         let (body, merge) = match &step.strategy {
             Strategy::Map(map) => return self.launch(&kernels[0], &Launch::map(map, lines), slot, [0, 0]),
+            &Strategy::Bundle { groups, threads } => {
+                return self.launch(
+                    &kernels[0],
+                    &Launch { groups, threads, words: Default::default() },
+                    slot,
+                    [0, 0],
+                );
+            }
+            Strategy::Bundled => return Ok(()),
             Strategy::Fold { body, merge: None } => {
-                return self.launch(&kernels[0], &Launch::fold(body, lines, elements, None), slot, [0, 0]);
+                return self.launch(
+                    &kernels[0],
+                    &Launch::fold(body, lines, elements, None, false),
+                    slot,
+                    [0, 0],
+                );
             }
             Strategy::Fold { body, merge: Some(merge) } => (body, merge),
         };
@@ -263,20 +293,26 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
         let reduce = |mut elements: std::ops::Range<usize>, mut level: Option<usize>, goal: Option<Parts>| loop {
             let (kernel, geometry): (_, FoldGeometry) = match level {
                 None => (&kernels[0], body.clone()),
-                Some(_) => (&kernels[1], merge.merging(elements.len())),
+                Some(_) => (&kernels[kernels.len() - 1], merge.merging(elements.len())),
             };
             let (from, parts) = (level.unwrap_or(0), geometry.parts(elements.len()));
             if parts == 1 {
                 let to = if goal.is_some() { SPAN_LEVEL } else { from };
                 return self.launch(
                     kernel,
-                    &Launch::fold(&geometry, lines, &elements, goal),
+                    &Launch::fold(&geometry, lines, &elements, goal, level.is_some()),
                     slot,
                     [from, to],
                 );
             }
             let to = usize::from(level.is_some_and(|level| level != 1));
-            let launch = Launch::fold(&geometry, lines, &elements, Some(Parts { pitch: parts, first: 0 }));
+            let launch = Launch::fold(
+                &geometry,
+                lines,
+                &elements,
+                Some(Parts { pitch: parts, first: 0 }),
+                level.is_some(),
+            );
             self.launch(kernel, &launch, slot, [from, to])?;
             (elements, level) = (0..parts, Some(to));
         };
@@ -298,6 +334,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
     ) -> Result<(), Error> {
         let memory = |memory: Memory| match memory {
             Memory::Buffer(buffer) => Some(self.on_device(buffer)),
+            Memory::Results => self.results.as_ref(),
             Memory::StagedIn => self.slots[slot].input.as_ref().map(|staging| &staging.device),
             Memory::StagedOut => self.slots[slot].output.as_ref().map(|staging| &staging.device),
             Memory::PartsIn => self.parts[levels[0]].as_ref(),

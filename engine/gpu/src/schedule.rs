@@ -2,14 +2,20 @@
 //! come out. Nothing here needs a device.
 
 use crate::arrange::arrange;
-use crate::emit::{Accumulator, Kernel, fold_kernel, map_kernel, merge_kernel};
+use crate::bundle::bundle_len;
+use crate::emit::{
+    Accumulator, Kernel, Slots, bundle_kernel, fold_kernel, map_kernel, merge_kernel, wide_kernel,
+};
 use crate::geometry::{FoldGeometry, MapGeometry, goes_across};
 use crate::place::{Place, places};
 use crate::slices::Slicing;
 use crate::tuning::Tuning;
 use isofold_drivers::Info;
-use isofold_graph::plan::{Pass, Plan, Role};
+use isofold_graph::plan::{Buffer, Pass, Plan, Role};
 use std::fmt;
+
+/// Threads in a group of a bundle: few, so that its work spreads over the device.
+const BUNDLE_GROUP: usize = 128;
 
 /// The source of each kernel that a large GPU would run for a plan, with its arrays `resident` or on the host.
 ///
@@ -27,6 +33,8 @@ pub(crate) struct Schedule {
     /// For each of its passes, the caller's pass that it serves.
     origins: Vec<usize>,
     pub places: Vec<Place>,
+    /// The size of the buffer of small results.
+    pub result_bytes: usize,
     /// One for each pass.
     pub steps: Vec<Step>,
 }
@@ -35,7 +43,7 @@ pub(crate) struct Schedule {
 pub(crate) struct Step {
     pub slicing: Slicing,
     pub strategy: Strategy,
-    /// The map or the fold, and then the merge if there is one.
+    /// The map or the fold, and then the merge if that is another kernel.
     pub kernels: Vec<Kernel>,
     /// The most that a slice needs for each level of parts: the body's, a merge's, and those of whole slices.
     pub part_bytes: [usize; 3],
@@ -44,6 +52,12 @@ pub(crate) struct Step {
 
 pub(crate) enum Strategy {
     Map(MapGeometry),
+    /// A small map, in one launch with the `Bundled` ones that follow it.
+    Bundle {
+        groups: usize,
+        threads: usize,
+    },
+    Bundled,
     /// With no merge, each group finishes its own lines.
     Fold {
         body: FoldGeometry,
@@ -55,8 +69,21 @@ impl Schedule {
     pub fn new(plan: &Plan, resident: &[bool], tuning: &Tuning) -> Schedule {
         let (plan, origins) = arrange(plan, tuning);
         let places = places(&plan, resident, tuning);
-        let steps = plan.passes.iter().map(|pass| Step::new(&plan, pass, &places, tuning)).collect();
-        Schedule { plan, origins, places, steps }
+        let slicing = |pass| Slicing::new(&plan, pass, &places, tuning);
+        let (mut slicings, mut steps): (Vec<_>, _) = (plan.passes.iter().map(slicing).collect(), Vec::new());
+        while !slicings.is_empty() {
+            let passes = &plan.passes[steps.len()..];
+            match bundle_len(passes, &slicings, tuning) {
+                0 | 1 => steps.push(Step::new(&plan, &passes[0], slicings.remove(0), tuning)),
+                len => steps.extend(Step::bundle(&passes[..len], slicings.drain(..len).collect(), tuning)),
+            }
+        }
+        let end = |(buffer, place): (&Buffer, &Place)| match place {
+            Place::Result(start) => start + buffer.bytes(),
+            _ => 0,
+        };
+        let result_bytes = plan.buffers.iter().zip(&places).map(end).max().unwrap_or(0);
+        Schedule { plan, origins, places, result_bytes, steps }
     }
 
     /// Whether a step does the work of one of the caller's passes, and so counts as progress.
@@ -101,34 +128,52 @@ impl Schedule {
 }
 
 impl Step {
-    fn new(plan: &Plan, pass: &Pass, places: &[Place], tuning: &Tuning) -> Step {
-        let across = !pass.folds.is_empty() && goes_across(pass);
-        let slicing = Slicing::new(plan, pass, places, across, tuning);
+    fn map(slicing: Slicing, strategy: Strategy, kernel: Option<Kernel>) -> Step {
+        Step { slicing, strategy, kernels: kernel.into_iter().collect(), part_bytes: [0; 3], digit_bytes: 0 }
+    }
+
+    fn bundle(passes: &[Pass], slicings: Vec<Slicing>, tuning: &Tuning) -> impl Iterator<Item = Step> {
+        let threads = tuning.group.min(BUNDLE_GROUP);
+        let routes: Vec<_> = slicings.iter().map(|slicing| &slicing.routes).collect();
+        let groups = passes.iter().map(|pass| pass.lines().div_ceil(threads)).sum();
+        let mut first =
+            Some((Strategy::Bundle { groups, threads }, bundle_kernel(passes, &routes, threads, tuning)));
+        slicings.into_iter().map(move |slicing| match first.take() {
+            Some((strategy, kernel)) => Step::map(slicing, strategy, Some(kernel)),
+            None => Step::map(slicing, Strategy::Bundled, None),
+        })
+    }
+
+    fn new(plan: &Plan, pass: &Pass, slicing: Slicing, tuning: &Tuning) -> Step {
         let routes = &slicing.routes;
         if pass.folds.is_empty() {
             let geometry = MapGeometry::new(plan, pass, slicing.width, tuning);
-            let kernels = vec![map_kernel(pass, routes, &geometry, tuning.arguments)];
-            return Step {
-                slicing,
-                strategy: Strategy::Map(geometry),
-                kernels,
-                part_bytes: [0; 3],
-                digit_bytes: 0,
-            };
+            let kernel = map_kernel(pass, routes, &geometry, tuning);
+            return Step::map(slicing, Strategy::Map(geometry), Some(kernel));
         }
-        let body = FoldGeometry::body(pass, across, slicing.lines, slicing.span, tuning);
+        let body = FoldGeometry::body(pass, goes_across(pass), slicing.lines, slicing.span, tuning);
         let (parts, spans) = (body.parts(slicing.span), slicing.spans());
-        let merge = (parts > 1 || spans > 1).then(|| FoldGeometry::merge(pass, tuning));
-        let mut kernels = vec![fold_kernel(pass, routes, &body, merge.is_none(), tuning.arguments)];
-        let (accumulator, mut counts) = (Accumulator::new(pass), [0; 3]);
+        let merge = (parts > 1 || spans > 1)
+            .then(|| if body.wide { body.wide_merge() } else { FoldGeometry::merge(pass, tuning) });
+        let accumulator = Accumulator::new(pass);
+        let (kernels, part_size) = match Slots::new(pass).filter(|_| body.wide) {
+            Some(slots) => {
+                (vec![wide_kernel(pass, routes, &body, merge.is_some(), tuning)], slots.count * slots.size)
+            }
+            None => {
+                let mut kernels = vec![fold_kernel(pass, routes, &body, merge.is_none(), tuning)];
+                kernels.extend(merge.iter().map(|merge| merge_kernel(pass, routes, merge, tuning)));
+                (kernels, accumulator.bytes())
+            }
+        };
+        let mut counts = [0; 3];
         if let Some(merge) = &merge {
-            kernels.push(merge_kernel(pass, routes, merge, tuning.arguments));
             // Merges write to the first two levels in turn, and each at least halves the parts.
             let merged = parts.max(spans).div_ceil(merge.merging(usize::MAX / 4).chunk * merge.group);
             counts = [parts.max(merged), merged, if spans > 1 { spans } else { 0 }];
         }
         Step {
-            part_bytes: counts.map(|count| count * slicing.lines * accumulator.bytes()),
+            part_bytes: counts.map(|count| count * slicing.lines * part_size),
             digit_bytes: slicing.lines * accumulator.line_digits * 8,
             slicing,
             strategy: Strategy::Fold { body, merge },
@@ -155,11 +200,17 @@ impl fmt::Display for Step {
                     write!(f, "; bins in local memory")?;
                 }
             }
+            Strategy::Bundle { threads, .. } => write!(
+                f,
+                "map: groups of {threads} threads, each with 1 element; in one launch with the next"
+            )?,
+            Strategy::Bundled => write!(f, "map: in one launch with the one before")?,
             Strategy::Fold { body, .. } => write!(
                 f,
-                "fold {} lines: groups of {} threads, each with {} lines x {} lanes x {} leaves, {} at a time; \
+                "fold {} lines{}: groups of {} threads, each with {} lines x {} lanes x {} leaves, {} at a time; \
                  parts in a line: {}",
                 if body.across { "across" } else { "along" },
+                if body.wide { ", through local memory" } else { "" },
                 body.group,
                 body.lines,
                 body.lanes,

@@ -5,7 +5,7 @@
 //! order lets us fold apart. Streamed data is staged as one dense matrix for each load or store.
 
 use crate::emit::{Accumulator, Memory, Route, Routes, Walk};
-use crate::geometry::{loads, map_width, power_below};
+use crate::geometry::{goes_across, loads, map_width, power_below};
 use crate::place::Place;
 use crate::tuning::Tuning;
 use isofold_graph::plan::{Pass, Plan, Sink, Stage, TILE};
@@ -69,8 +69,8 @@ pub(crate) struct Slicing {
 }
 
 impl Slicing {
-    pub fn new(plan: &Plan, pass: &Pass, places: &[Place], across: bool, tuning: &Tuning) -> Slicing {
-        let (lines, span) = slice_size(plan, pass, places, across, tuning);
+    pub fn new(plan: &Plan, pass: &Pass, places: &[Place], tuning: &Tuning) -> Slicing {
+        let (lines, span) = slice_size(plan, pass, places, goes_across(pass), tuning);
         let width = map_width(pass, tuning).filter(|&width| 4 * width <= lines);
         let lines = width.map_or(lines, |width| lines / width * width);
         let mut slicing = Slicing {
@@ -86,8 +86,11 @@ impl Slicing {
         for &(Sink::Store(buffer) | Sink::Scatter(buffer)) in &pass.sinks {
             let walks = [Walk { axes: vec![(lines, 1)] }, Walk::new([])];
             let mut route = Route { memory: Some(Memory::Buffer(buffer)), offset: 0, walks };
-            if places[buffer] == Place::Streamed {
-                let (start, size) = (slicing.out_bytes, plan.buffers[buffer].dtype.size());
+            let size = plan.buffers[buffer].dtype.size();
+            if let Place::Result(start) = places[buffer] {
+                (route.memory, route.offset) = (Some(Memory::Results), (start / size) as i64);
+            } else if places[buffer] == Place::Streamed {
+                let start = slicing.out_bytes;
                 (route.memory, route.offset) = (Some(Memory::StagedOut), (start / size) as i64);
                 slicing.stores.push(StagedStore { buffer, start });
                 slicing.out_bytes += (lines * size).next_multiple_of(STAGE_GRAIN);

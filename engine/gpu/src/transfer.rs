@@ -160,6 +160,19 @@ impl Channel {
         Ok(())
     }
 
+    /// Lends a copy of a whole buffer, made after all that is in the first queue, which it settles.
+    pub fn inspect(&mut self, from: &Buffer, look: impl FnOnce(&[u8])) -> Result<(), Error> {
+        let (mut stage, queue) = (Stage::new(&self.gpu, from.len().next_power_of_two())?, &self.queues[0]);
+        if from.is_on_host() {
+            queue.read(from, 0, &mut stage.idle(queue)?[..from.len()])?;
+        } else {
+            stage.download(queue, from, 0..from.len(), 0)?;
+        }
+        look(&stage.idle(queue)?[..from.len()]);
+        self.held.clear();
+        Ok(())
+    }
+
     /// The bytes of a slice that the host copies. Under OpenCL more commands cost more than their overlap gains.
     fn staged_bytes(&self, slice_bytes: usize) -> usize {
         match self.gpu.info().api {

@@ -1,5 +1,6 @@
 //! A device's limits and a seed go in; the sizes that decide speed come out. None of them changes a result.
 
+use crate::emit::MAX_INLINED;
 use crate::stencil::StencilTuning;
 use isofold_drivers::{Api, Info};
 
@@ -16,12 +17,26 @@ pub(crate) struct Tuning {
     pub batch_code: usize,
     /// Packs that a thread of a map takes.
     pub map_unroll: usize,
+    /// Lines in the largest map that may share a launch.
+    pub bundle_lines: usize,
     /// Elements that a thread of a tiled map takes, where it cannot take packs.
     pub tile_unroll: usize,
     /// Elements in the shortest row of a transposed array that is worth tiling.
     pub tile_width: usize,
     /// Leaves that a thread folds in a wide matrix's column; a power of two.
     pub chunk: usize,
+    /// Instructions that a pass may have with its maths functions inlined.
+    pub inlined_code: usize,
+    /// Bytes of folds from which a pass takes the wide frame.
+    pub wide_bytes: usize,
+    /// The cost from which a pass takes it too, if some of its values are constant along a line.
+    pub wide_cost: usize,
+    /// Elements in the shortest line that takes it.
+    pub wide_span: usize,
+    /// Bytes of loads and subtrees that a thread of it may hold.
+    pub share_bytes: usize,
+    /// Groups of it that keep the device busy to the end.
+    pub wide_groups: usize,
     /// Threads that keep the device busy.
     pub threads: usize,
     /// Bytes of local memory that a group may have.
@@ -40,8 +55,10 @@ pub(crate) struct Tuning {
     pub memory: usize,
     /// Bytes in the largest buffer.
     pub max_buffer: usize,
-    /// Bytes in the largest result that kernels write straight to the host.
+    /// Bytes in the largest result that shares a buffer, and so a copy, with the others.
     pub result_bytes: usize,
+    /// Bytes of such results that kernels write straight to the host.
+    pub mapped_bytes: usize,
     pub stencil: StencilTuning,
 }
 
@@ -55,9 +72,16 @@ impl Default for Tuning {
             batch_bytes: 256,
             batch_code: 1024,
             map_unroll: 2,
+            bundle_lines: 1 << 18,
             tile_unroll: 16,
             tile_width: 256,
             chunk: 128,
+            inlined_code: MAX_INLINED,
+            wide_bytes: 40,
+            wide_cost: 8,
+            wide_span: 32,
+            share_bytes: 960,
+            wide_groups: 132 * 16,
             threads: 132 * 1024,
             local_bytes: 48 << 10,
             table_bytes: 16 << 10,
@@ -67,7 +91,8 @@ impl Default for Tuning {
             scratch_bytes: 256 << 20,
             memory: 1 << 35,
             max_buffer: usize::MAX,
-            result_bytes: 4 << 10,
+            result_bytes: 64 << 10,
+            mapped_bytes: 16 << 10,
             stencil: StencilTuning::default(),
         }
     }
@@ -77,6 +102,7 @@ impl Tuning {
     pub fn new(info: &Info, seed: u64) -> Tuning {
         let mut tuning = Tuning {
             threads: info.compute_units * 1024,
+            wide_groups: info.compute_units * 16,
             memory: usize::try_from(info.memory / 2).unwrap_or(usize::MAX),
             max_buffer: usize::try_from(info.max_buffer).unwrap_or(usize::MAX),
             ..Tuning::default()
@@ -132,6 +158,13 @@ impl Tuning {
             memory: pick(&[0, 0, 50_000, self.memory]),
             result_bytes: pick(&[0, 4 << 10]),
             stencil: StencilTuning::awkward(&mut pick),
+            mapped_bytes: pick(&[0, 16 << 10]),
+            inlined_code: pick(&[0, MAX_INLINED]),
+            wide_bytes: pick(&[0, 40, 40]),
+            bundle_lines: pick(&[0, 1 << 18, 1 << 18]),
+            wide_groups: pick(&[1, 16, 1 << 20]),
+            wide_span: pick(&[1, 32]),
+            share_bytes: pick(&[960, 1 << 20]),
             ..self
         }
     }

@@ -1,20 +1,24 @@
 //! The routes of a stage's loads and a pass's stores go in; C functions that fetch and store come out.
 //!
 //! A kernel names an element by its line and its place in the line. Strides and lengths are arguments; the
-//! source depends only on which strides are 0 or 1, and on which packs are aligned.
+//! source depends only on which strides are 0 or 1, on which packs are aligned, and on [`ROW_LENGTHS`].
 
 use super::tape::{c_type, variable};
 use super::unit::{Memory, Unit};
 use crate::launch::reciprocal;
-use isofold_graph::plan::{Affine, Pass, Stage};
+use isofold_graph::plan::{Affine, LANES, Pass, Stage};
 use isofold_graph::tape::{Op, Value};
 use isofold_types::DType;
 
 /// The names of the two numbers that find an element.
 const SIDES: [&str; 2] = ["line", "element"];
 
+/// Reduced axes that are a few rows of a tile long. These lengths are compiled in, since a thread's rows then
+/// visibly share the elements of an array that is broadcast.
+const ROW_LENGTHS: [usize; 3] = [LANES, 2 * LANES, 4 * LANES];
+
 /// How a position changes with the number of the line, or of the element.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Walk {
     /// Lengths and strides, outermost first, with neighbours merged where they can be. Never empty.
     pub axes: Vec<(usize, i64)>,
@@ -85,47 +89,21 @@ pub(super) struct Access<'a> {
 }
 
 impl<'a> Access<'a> {
-    /// Emits `i64 <name>_at(a, line, element)`.
+    /// Routes that differ only in their memory share one function for the position, and its arguments.
     pub fn new(unit: &mut Unit, name: String, route: &'a Route, dtype: DType, writes: bool) -> Access<'a> {
         let element = format!("{}{}", if writes { "" } else { "const " }, c_type(dtype));
         let pointer = route.memory.map(|memory| match memory {
             Memory::Buffer(buffer) => unit.pointer(&format!("buffer{buffer}"), &element, memory),
+            Memory::Results => unit.pointer(&format!("results_{}", c_type(dtype)), &element, memory),
             _ => unit.pointer(&name, &element, memory),
         });
         let staged = matches!(route.memory, Some(Memory::StagedIn | Memory::StagedOut));
-        let (mut code, mut terms) =
-            (String::new(), vec![unit.constant(&format!("{name}_offset"), route.offset)]);
-        for (side, walk) in SIDES.into_iter().zip(&route.walks) {
-            let mut rest = if staged { format!("({side} - a->first_{side})") } else { side.to_string() };
-            let bits = if walk.count() <= 1 << 31 { 32 } else { 64 };
-            for (axis, &(len, stride)) in walk.axes.iter().enumerate().rev() {
-                let mut coordinate = rest.clone();
-                if axis > 0 {
-                    let key = format!("axis{}", unit.axis_number(len, bits));
-                    let (multiplier, shift) = reciprocal(len as u64, bits);
-                    let len = unit.constant(&format!("{key}_len"), len as i64);
-                    let multiplier = unit.constant(&format!("{key}_multiplier"), multiplier as i64);
-                    let shift = unit.constant(&format!("{key}_shift"), shift as i64);
-                    code += &format!(
-                        "  const u{bits} {side}{axis} = quotient_{bits}({rest}, {multiplier}, {shift});\n"
-                    );
-                    coordinate = format!("((u{bits}){rest} - {side}{axis} * (u{bits}){len})");
-                    rest = format!("{side}{axis}");
-                }
-                match stride {
-                    0 => {}
-                    1 => terms.push(format!("(i64){coordinate}")),
-                    _ => {
-                        let stride = unit.constant(&format!("{name}_{side}_stride{axis}"), stride);
-                        terms.push(format!("(i64){coordinate} * {stride}"));
-                    }
-                }
-            }
-        }
-        let sum = terms.join(" + ");
-        unit.push(&format!(
-            "INLINE i64 {name}_at(const Args* a, i64 line, i64 element) {{\n{code}  return {sum};\n}}\n"
-        ));
+        let key = (staged, route.offset, route.walks.clone());
+        let name = unit.positions.get(&key).cloned().unwrap_or_else(|| {
+            emit_position(unit, &name, route, staged);
+            unit.positions.insert(key, name.clone());
+            name
+        });
         Access { route, name, dtype, pointer }
     }
 
@@ -196,16 +174,82 @@ impl<'a> Access<'a> {
     }
 }
 
+/// Emits `<name>_at(a, line, element)`.
+fn emit_position(unit: &mut Unit, name: &str, route: &Route, staged: bool) {
+    let axes = route.walks.iter().flat_map(|walk| &walk.axes);
+    let reaches = axes.map(|&(len, stride)| len as u128 * u128::from(stride.unsigned_abs()));
+    let is_narrow = unit.narrow && reaches.sum::<u128>() + u128::from(route.offset.unsigned_abs()) < 1 << 31;
+    let (t, position) = if is_narrow { ("u32", "i32") } else { ("i64", "i64") };
+    let (mut code, mut terms) =
+        (String::new(), vec![format!("({t}){}", unit.constant(&format!("{name}_offset"), route.offset))]);
+    for (side, walk) in SIDES.into_iter().zip(&route.walks) {
+        let mut rest = if staged { format!("({side} - a->first_{side})") } else { side.to_string() };
+        let bits = if walk.count() <= 1 << 31 { 32 } else { 64 };
+        for (axis, &(len, stride)) in walk.axes.iter().enumerate().rev() {
+            let mut coordinate = rest.clone();
+            if axis > 0 && side == SIDES[1] && ROW_LENGTHS.contains(&len) {
+                code += &format!("  const u{bits} {side}{axis} = (u{bits}){rest} / {len};\n");
+                coordinate = format!("((u{bits}){rest} % {len})");
+                rest = format!("{side}{axis}");
+            } else if axis > 0 {
+                let key = format!("axis{}", unit.axis_number(len, bits));
+                let (multiplier, shift) = reciprocal(len as u64, bits);
+                let len = unit.constant(&format!("{key}_len"), len as i64);
+                let multiplier = unit.constant(&format!("{key}_multiplier"), multiplier as i64);
+                let shift = unit.constant(&format!("{key}_shift"), shift as i64);
+                code += &format!(
+                    "  const u{bits} {side}{axis} = quotient_{bits}({rest}, {multiplier}, {shift});\n"
+                );
+                coordinate = format!("((u{bits}){rest} - {side}{axis} * (u{bits}){len})");
+                rest = format!("{side}{axis}");
+            }
+            match stride {
+                0 => {}
+                1 => terms.push(format!("({t}){coordinate}")),
+                _ => {
+                    let stride = unit.constant(&format!("{name}_{side}_stride{axis}"), stride);
+                    terms.push(format!("({t}){coordinate} * ({t}){stride}"));
+                }
+            }
+        }
+    }
+    let sum = terms.join(" + ");
+    unit.push(&format!(
+            "INLINE {position} {name}_at(const Args* a, i64 line, i64 element) {{\n{code}  return ({position})({sum});\n}}\n"
+        ));
+}
+
 /// Each `Load` and `Index` of a stage, with its type and the number of its affine function.
-fn reads(stage: &Stage) -> impl Iterator<Item = (Value, DType, usize)> {
+pub(super) fn reads(stage: &Stage) -> impl Iterator<Item = (Value, DType, usize)> {
     stage.tape.insts.iter().enumerate().filter_map(|(number, inst)| match inst.op {
         Op::Load { at, .. } | Op::Index(at) => Some((Value(number), inst.dtype, at)),
         _ => None,
     })
 }
 
-/// Emits the struct `item`, with all that a stage reads at one element; `<fetch>(a, line, element)`, which
-/// returns one; and `<fetch>_pack(a, line, element, items)`.
+/// Emits the struct `item`, with some [`reads`] at one element, and `<fetch>(a, line, element)`, which
+/// returns one. Gives back each field and its access.
+pub(super) fn emit_fetch_one<'a>(
+    unit: &mut Unit,
+    item: &str,
+    fetch: &str,
+    reads: impl Iterator<Item = (Value, DType, usize)>,
+    routes: &'a [Route],
+) -> Vec<(String, Access<'a>)> {
+    let access = |(value, dtype, affine): (Value, DType, usize)| {
+        (variable(value), Access::new(unit, format!("{fetch}{affine}"), &routes[affine], dtype, false))
+    };
+    let fields: Vec<_> = reads.map(access).collect();
+    unit.push_struct(item, fields.iter().map(|(field, access)| (field.clone(), access.dtype)).collect());
+    let set = |(field, access): &(String, Access<'_>)| format!("  item.{field} = {};\n", access.one());
+    unit.push(&format!(
+        "INLINE {item} {fetch}(const Args* a, i64 line, i64 element) {{\n  {item} item;\n{}  return item;\n}}\n",
+        fields.iter().map(set).collect::<String>(),
+    ));
+    fields
+}
+
+/// The same for all that a stage reads, and `<fetch>_pack(a, line, element, items)`.
 pub(super) fn emit_fetch(
     unit: &mut Unit,
     item: &str,
@@ -214,17 +258,10 @@ pub(super) fn emit_fetch(
     routes: &[Route],
     pack: Pack,
 ) {
-    let (mut fields, mut one, mut many) = (Vec::new(), String::new(), String::new());
-    for (value, dtype, affine) in reads(stage) {
-        let (field, name) = (variable(value), format!("{fetch}{affine}"));
-        let access = Access::new(unit, name, &routes[affine], dtype, false);
-        fields.push((field.clone(), dtype));
-        one += &format!("  item.{field} = {};\n", access.one());
-        many += &access.transfer(pack, &format!("items[i].{field}"), false);
-    }
-    unit.push_struct(item, fields);
+    let set =
+        |(field, access): (String, Access<'_>)| access.transfer(pack, &format!("items[i].{field}"), false);
+    let many: String = emit_fetch_one(unit, item, fetch, reads(stage), routes).into_iter().map(set).collect();
     unit.push(&format!(
-        "INLINE {item} {fetch}(const Args* a, i64 line, i64 element) {{\n  {item} item;\n{one}  return item;\n}}\n\n\
-         INLINE void {fetch}_pack(const Args* a, i64 line, i64 element, {item}* items) {{\n{many}}}\n"
+        "INLINE void {fetch}_pack(const Args* a, i64 line, i64 element, {item}* items) {{\n{many}}}\n"
     ));
 }

@@ -3,20 +3,16 @@
 use super::access::{Access, Pack, Routes, emit_fetch};
 use super::folds::Accumulator;
 use super::tape::{inlined_size, input, statements, tapes, variable};
-use super::unit::{Argument, Kernel, MAX_INLINED, Memory, Unit};
+use super::unit::{Argument, Kernel, Memory, Unit};
 use crate::geometry::{FoldGeometry, MapGeometry, Table};
 use crate::launch::{FOLD_WORDS, MAP_WORDS};
+use crate::tuning::Tuning;
 use isofold_graph::plan::{Pass, Sink};
 use isofold_graph::tape::{Op, Value};
 
 /// A kernel for a pass with no folds.
-pub(crate) fn map_kernel(
-    pass: &Pass,
-    routes: &Routes,
-    geometry: &MapGeometry,
-    max_arguments: usize,
-) -> Kernel {
-    let mut unit = start(pass, &MAP_WORDS, geometry.group, geometry.lines);
+pub(crate) fn map_kernel(pass: &Pass, routes: &Routes, geometry: &MapGeometry, tuning: &Tuning) -> Kernel {
+    let mut unit = start(pass, &MAP_WORDS, geometry.group, geometry.lines, tuning);
     unit.define("FINISH_UNROLL", geometry.unroll);
     unit.define("ROW_THREADS", geometry.width.map_or(0, |_| geometry.row_threads()));
     unit.define("TABLE_WORDS", geometry.table_capacity);
@@ -25,7 +21,7 @@ pub(crate) fn map_kernel(
     if geometry.table_capacity > 0 {
         unit.constant("table_words", geometry.table_words() as i64);
     }
-    unit.finish(include_str!("../c/map.c"), max_arguments)
+    unit.finish(include_str!("../c/map.c"), tuning.arguments)
 }
 
 /// A kernel that runs a pass's body. It `finishes` its lines, or else writes their parts.
@@ -34,9 +30,9 @@ pub(crate) fn fold_kernel(
     routes: &Routes,
     geometry: &FoldGeometry,
     finishes: bool,
-    max_arguments: usize,
+    tuning: &Tuning,
 ) -> Kernel {
-    let (mut unit, accumulator) = start_fold(pass, routes, geometry, finishes, !finishes);
+    let (mut unit, accumulator) = start_fold(pass, routes, geometry, finishes, !finishes, tuning);
     let pack = if geometry.across {
         Pack { side: 0, len: geometry.lines }
     } else {
@@ -46,17 +42,12 @@ pub(crate) fn fold_kernel(
     let tape = statements(&mut unit, &pass.body.tape, &|value, _| format!("item.{}", variable(value)));
     let feed = accumulator.feed(&pass.body.tape.outputs, geometry.is_rising());
     unit.push(&format!("{LEAF} {{\n{tape}  Acc node = identity();\n{feed}  return node;\n}}\n"));
-    unit.finish(include_str!("../c/fold.c"), max_arguments)
+    unit.finish(include_str!("../c/fold.c"), tuning.arguments)
 }
 
 /// A kernel that folds parts. A launch says whether it finishes the lines or writes fewer parts.
-pub(crate) fn merge_kernel(
-    pass: &Pass,
-    routes: &Routes,
-    geometry: &FoldGeometry,
-    max_arguments: usize,
-) -> Kernel {
-    let (mut unit, _) = start_fold(pass, routes, geometry, true, true);
+pub(crate) fn merge_kernel(pass: &Pass, routes: &Routes, geometry: &FoldGeometry, tuning: &Tuning) -> Kernel {
+    let (mut unit, _) = start_fold(pass, routes, geometry, true, true, tuning);
     let parts = unit.pointer("parts_in", "const u64", Memory::PartsIn);
     unit.push(&format!(
         "typedef Acc Item;\n\n\
@@ -66,17 +57,17 @@ pub(crate) fn merge_kernel(
          *items = fetch(a, line, element);\n}}\n\n\
          {LEAF} {{\n  join_free(digits, total, item);\n  return item;\n}}\n"
     ));
-    unit.finish(include_str!("../c/fold.c"), max_arguments)
+    unit.finish(include_str!("../c/fold.c"), tuning.arguments)
 }
 
 const LEAF: &str = "INLINE Acc leaf(const Args* a, Digits digits, Acc* total, Item item, i64 element)";
 
-fn start(pass: &Pass, launch_words: &[&str], group: usize, lines: usize) -> Unit {
+pub(super) fn start(pass: &Pass, launch_words: &[&str], group: usize, lines: usize, tuning: &Tuning) -> Unit {
     let mut unit = Unit::default();
     // A reducer appears at every level of the tree.
     let copies = [1, 1].into_iter().chain(std::iter::repeat(8));
     let size: usize = tapes(pass).zip(copies).map(|(tape, copies)| copies * inlined_size(tape)).sum();
-    unit.outline = size > MAX_INLINED;
+    unit.outline = size > tuning.inlined_code;
     unit.define("GROUP", group);
     unit.define("LINES", lines);
     for (number, name) in launch_words.iter().enumerate() {
@@ -91,8 +82,9 @@ fn start_fold<'a>(
     geometry: &FoldGeometry,
     may_finish: bool,
     may_pass_on: bool,
+    tuning: &Tuning,
 ) -> (Unit, Accumulator<'a>) {
-    let mut unit = start(pass, &FOLD_WORDS, geometry.group, geometry.lines);
+    let mut unit = start(pass, &FOLD_WORDS, geometry.group, geometry.lines, tuning);
     unit.define("ACROSS", geometry.across);
     unit.define("LANES", geometry.lanes);
     unit.define("LANE_BITS", geometry.lanes.ilog2() as usize);
@@ -118,7 +110,7 @@ fn start_fold<'a>(
 }
 
 /// Emits `finish_packs` and all that it calls.
-fn emit_finish(unit: &mut Unit, pass: &Pass, routes: &Routes, lines: usize, tables: &[Table]) {
+pub(super) fn emit_finish(unit: &mut Unit, pass: &Pass, routes: &Routes, lines: usize, tables: &[Table]) {
     let (pack, tape) = (Pack { side: 0, len: lines }, &pass.finish.tape);
     emit_fetch(unit, "LineItem", "fetch_line", &pass.finish, &routes.finish, pack);
     let outside = |value: Value, op: &Op| match op {

@@ -2,6 +2,7 @@
 //!
 //! Integers are computed in unsigned types of at least 32 bits, so that nothing is left undefined.
 
+use super::routine::{call, call_size};
 use super::unit::{Argument, Memory, Unit};
 use isofold_graph::plan::{Fold, Pass};
 use isofold_graph::tape::{Binary, Op, Tape, Unary, Value, integer_range, maths_tape};
@@ -33,8 +34,8 @@ pub(crate) fn tapes(pass: &Pass) -> impl Iterator<Item = &Tape> {
 pub(crate) fn inlined_size(tape: &Tape) -> usize {
     let size = |inst: &isofold_graph::tape::Inst| match &inst.op {
         Op::Const(_) | Op::Param(_) | Op::Input(_) | Op::Bitcast(_) => 0,
-        Op::Maths(function, ..) => inlined_size(&maths_tape(*function, inst.dtype)),
-        Op::Call(routine, _) => inlined_size(routine.tape()),
+        Op::Maths(function, ..) => call_size(&maths_tape(*function, inst.dtype)),
+        Op::Call(routine, _) => call_size(routine.tape()),
         Op::Binary(Binary::Philox, ..) => 40,
         Op::Binary(Binary::Div | Binary::Rem, ..) | Op::Unary(Unary::Sqrt, _) => 8,
         _ => 1,
@@ -131,28 +132,6 @@ pub(super) fn statements_with(
         code += &format!("{indent}const {t} {own} = {expression};\n");
     }
     code
-}
-
-/// A call of a tape of floats, which becomes a function the first time that it is met.
-fn call(unit: &mut Unit, name: &str, tape: &Tape, t: &str, arguments: &[Value]) -> String {
-    let used =
-        |inst: &isofold_graph::tape::Inst| if let Op::Input(number) = inst.op { number + 1 } else { 0 };
-    let count = tape.insts.iter().map(used).max().unwrap_or(0).max(1);
-    if !unit.routines.contains_key(tape) {
-        let body = statements(unit, tape, &|_, op| input(op, |number| format!("x{number}")));
-        let name = format!("{name}_{t}_{}", unit.routines.len());
-        let parameters: Vec<String> = (0..count).map(|number| format!("{t} x{number}")).collect();
-        let kind = if unit.outline { "OUTLINE" } else { "INLINE" };
-        let result = variable(tape.outputs[0]);
-        unit.push(&format!(
-            "{kind} {t} {name}({}) {{\n{body}  return {result};\n}}\n",
-            parameters.join(", ")
-        ));
-        unit.routines.insert(tape.clone(), name);
-    }
-    let mut arguments: Vec<String> = arguments.iter().copied().map(variable).collect();
-    arguments.resize(count, "0".into());
-    format!("{}({})", unit.routines[tape], arguments.join(", "))
 }
 
 /// The `outside` of a tape that has inputs only.

@@ -3,6 +3,7 @@
 //! Generated functions reach every argument through `const Args* a`, which inlining turns back into the
 //! kernel's parameters.
 
+use super::access::Walk;
 use super::tape::c_type;
 use isofold_graph::tape::Tape;
 use isofold_types::DType;
@@ -13,13 +14,15 @@ const PRELUDE: [&str; 3] =
     [include_str!("../c/dialect.h"), include_str!("../c/operations.h"), include_str!("../c/atomics.h")];
 
 /// Tapes longer than this, inlined, call their maths functions instead.
-pub(super) const MAX_INLINED: usize = 4000;
+pub(crate) const MAX_INLINED: usize = 4000;
 
 /// Device memory that a kernel is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Memory {
     /// The plan's buffer with this number, whole.
     Buffer(usize),
+    /// All the small results.
+    Results,
     /// What the host packed for this slice.
     StagedIn,
     /// What goes back to the host from this slice.
@@ -71,10 +74,16 @@ pub(super) struct Unit {
     code: String,
     /// The lengths that are divided by, each with the width of the division.
     divisors: Vec<(usize, u32)>,
+    /// The name of each function for a position, by whether its route is staged, its offset and its walks.
+    pub positions: HashMap<(bool, i64, [Walk; 2]), String>,
+    /// Whether positions have 32 bits where they can. That saves registers, but hides that two are near each other.
+    pub narrow: bool,
     /// The name of each tape that has become a function.
     pub routines: HashMap<Tape, String>,
     /// Whether those functions are called, where inlining them all would take too long.
     pub outline: bool,
+    /// Whether calls are being written for code that is run again, with care, if they meet a rare case.
+    pub hasty: bool,
     /// The buffers that the kernel both writes and reads, through different pointers.
     pub changing: Vec<usize>,
 }
@@ -146,13 +155,22 @@ impl Unit {
     pub fn finish(self, frame: &str, max_arguments: usize) -> Kernel {
         let mut excess =
             if self.members.len() > max_arguments { self.members.len() + 1 - max_arguments } else { 0 };
+        // Words that never change go first, since a buffer of those alone is filled only once.
+        let fixed = self.members.iter().filter(|member| matches!(member.argument, Argument::Word(_))).count();
+        let mut excess_parameters = excess.saturating_sub(fixed);
+        excess -= excess_parameters;
         let (mut fields, mut parameters, mut values) = (String::new(), Vec::new(), Vec::new());
         let (mut arguments, mut overflow) = (Vec::new(), Vec::new());
         for Member { name, c_type, seen_as, argument } in self.members {
             fields += &format!("  {} {name};\n", seen_as.unwrap_or(&c_type));
             let cast = seen_as.map_or(String::new(), |narrower| format!("({narrower})"));
-            if excess > 0 && matches!(argument, Argument::Word(_) | Argument::Parameter(_)) {
-                excess -= 1;
+            let left = match argument {
+                Argument::Word(_) => &mut excess,
+                Argument::Parameter(_) => &mut excess_parameters,
+                Argument::Memory(_) | Argument::Launch(_) => &mut 0,
+            };
+            if *left > 0 {
+                *left -= 1;
                 values.push(format!("{cast}overflow[{}]", overflow.len()));
                 overflow.push(argument);
             } else {

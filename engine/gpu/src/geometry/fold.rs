@@ -1,6 +1,6 @@
 //! A pass with folds goes in; the shares of `fold.c`, for its body and for its merges, come out.
 
-use super::{Budget, MAX_DIRECT_SPILLS, SECTOR_BYTES, WARP, power_below};
+use super::{Budget, COSTLY, MAX_DIRECT_SPILLS, SECTOR_BYTES, WARP, power_below};
 use crate::emit::{Accumulator, inlined_size};
 use crate::tuning::Tuning;
 use isofold_graph::plan::{Fold, LANES, Pass, ROWS, TILE};
@@ -8,9 +8,11 @@ use isofold_graph::plan::{Fold, LANES, Pass, ROWS, TILE};
 /// A word of the table of digits gains less than 2^16 from a spill, and has 31 bits.
 const MAX_TABLE_SPILLS: usize = 1 << 15;
 
-/// How `fold.c` divides its work.
+/// How `fold.c` or `wide.c` divides its work.
 #[derive(Clone, Debug)]
 pub(crate) struct FoldGeometry {
+    /// Whether the frame is `wide.c`. There a group has one line, and its threads' batches alternate.
+    pub wide: bool,
     /// Threads in a group.
     pub group: usize,
     /// Whether neighbouring threads take neighbouring lines, and not neighbouring lanes.
@@ -36,15 +38,36 @@ pub(crate) struct FoldGeometry {
 }
 
 impl FoldGeometry {
+    /// One thread with one leaf.
+    pub(super) fn single() -> FoldGeometry {
+        FoldGeometry {
+            wide: false,
+            group: 1,
+            across: false,
+            lines: 1,
+            lanes: 1,
+            rows: 1,
+            chunk: 1,
+            unroll: 1,
+            depth: 0,
+            chunks: 1,
+            fast_path: false,
+            table_copies: 0,
+        }
+    }
+
     /// For the body of a pass, in slices of up to `lines` lines of `span` elements.
     pub fn body(pass: &Pass, across: bool, lines: usize, span: usize, tuning: &Tuning) -> FoldGeometry {
+        if !across && let Some(wide) = FoldGeometry::wide(pass, lines, span, tuning) {
+            return wide;
+        }
         let accumulator = Accumulator::new(pass);
         let cost = pass.body.tape.cost();
         let code = inlined_size(&pass.body.tape).max(cost).saturating_add(fold_code(pass));
         let mut budget = Budget::new(&pass.body, code, 0, tuning);
         let rows = span.div_ceil(LANES).min(ROWS).next_power_of_two();
         // A costly tape on few elements needs threads more than it needs wide loads.
-        let sparse = cost >= 64 && lines * span < tuning.threads * budget.pack * rows;
+        let sparse = cost >= COSTLY && lines * span < tuning.threads * budget.pack * rows;
         if sparse {
             budget = Budget { pack: 1, elements: 1 };
         }
@@ -54,15 +77,9 @@ impl FoldGeometry {
         let mut geometry = FoldGeometry {
             group: group_size(&accumulator, max_lines, tuning),
             across,
-            lines: 1,
-            lanes: 1,
             rows,
             chunk: rows,
-            unroll: 1,
-            depth: 0,
-            chunks: 1,
-            fast_path: false,
-            table_copies: 0,
+            ..FoldGeometry::single()
         };
         let (mut longest_chunk, mut least_near) = (ROWS, 1);
         if across {
@@ -122,16 +139,11 @@ impl FoldGeometry {
         let unroll = power_below((SECTOR_BYTES as usize / accumulator.bytes()).max(2).min(copies));
         FoldGeometry {
             group: group_size(&accumulator, 1, tuning),
-            across: false,
-            lines: 1,
-            lanes: 1,
-            rows: 1,
             chunk: unroll,
             unroll,
             depth: 1,
-            chunks: 1,
             fast_path: unroll > 1,
-            table_copies: 0,
+            ..FoldGeometry::single()
         }
     }
 
@@ -145,11 +157,12 @@ impl FoldGeometry {
         } else {
             (leaves / self.group).max(self.unroll)
         };
-        FoldGeometry { chunk, chunks: (leaves / chunk).clamp(1, self.group), ..self.clone() }
+        let chunks = if self.wide { self.group } else { (leaves / chunk).clamp(1, self.group) };
+        FoldGeometry { chunk, chunks, ..self.clone() }
     }
 
     /// The leaves of a line of `span` elements, up to its last real one.
-    fn leaves(&self, span: usize) -> usize {
+    pub(super) fn leaves(&self, span: usize) -> usize {
         let tile = self.rows * LANES;
         let before = (span - 1) / tile;
         (before * LANES + (span - before * tile).min(LANES)).div_ceil(self.lanes) * self.rows

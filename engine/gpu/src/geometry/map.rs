@@ -1,6 +1,6 @@
 //! A pass with no folds goes in; the shares of `map.c`, and its scatters' tables, come out.
 
-use super::{Budget, WARP, loads, power_below, tile_width};
+use super::{Budget, COSTLY, WARP, loads, power_below, tile_width};
 use crate::emit::inlined_size;
 use crate::tuning::Tuning;
 use isofold_graph::plan::{Pass, Plan, Sink};
@@ -82,6 +82,10 @@ impl MapGeometry {
         let mut budget = Budget::new(&pass.finish, code, widest_store, tuning);
         if width.is_some_and(|width| !width.is_multiple_of(budget.pack)) {
             budget.pack = 1;
+        }
+        // A costly tape on few elements needs threads more than it needs wide loads.
+        if tape.cost() >= COSTLY && pass.lines() < tuning.threads {
+            budget = Budget { pack: 1, elements: 1 };
         }
         let unroll = budget.elements / budget.pack;
         let (table_capacity, max_groups, unroll) = match tables.is_empty() {

@@ -4,6 +4,7 @@
 
 mod fold;
 mod map;
+mod wide;
 
 pub(crate) use fold::FoldGeometry;
 pub(crate) use map::{MapGeometry, Table, map_width};
@@ -15,6 +16,8 @@ use isofold_graph::tape::Op;
 
 /// Threads that read one run of memory together.
 const WARP: usize = 32;
+/// The cost of a tape that takes longer than its loads.
+const COSTLY: usize = 64;
 /// The least that memory delivers at once.
 const SECTOR_BYTES: u64 = 32;
 /// Exact sums of longer lines must spill through local memory, or a digit could overflow.
@@ -31,6 +34,11 @@ pub(crate) fn loads(stage: &Stage) -> impl Iterator<Item = (usize, usize, usize)
         Op::Load { buffer, at } => Some((buffer, at, inst.dtype.size())),
         _ => None,
     })
+}
+
+/// Whether one of the body's affine functions takes each of its values more than once in a line.
+pub(crate) fn is_broadcast(pass: &Pass, affine: usize) -> bool {
+    pass.body.affines[affine].strides[pass.kept.len()..].contains(&0)
 }
 
 /// Whether a fold's neighbouring threads should take neighbouring lines, because those lie closer in memory.

@@ -57,7 +57,7 @@ fn view(rng: &mut Rng, axes: &[usize], kept: usize) -> (Affine, usize) {
 }
 
 /// Loads a new array. Floats are mostly near 1, so that sums and products show their order, and often tie.
-fn operand(
+pub fn operand(
     case: &mut Case,
     rng: &mut Rng,
     stage: &mut Stage,
@@ -123,7 +123,7 @@ fn add_fold(case: &mut Case, rng: &mut Rng, pass: &mut Pass) {
 }
 
 /// Stores each result of each fold.
-fn store_results(case: &mut Case, pass: &mut Pass) {
+pub fn store_results(case: &mut Case, pass: &mut Pass) {
     let mut dtypes = pass.body.tape.output_dtypes().into_iter().enumerate();
     for fold in pass.folds.clone() {
         for (number, dtype) in dtypes.by_ref().take(fold.width()) {
@@ -135,7 +135,7 @@ fn store_results(case: &mut Case, pass: &mut Pass) {
 }
 
 /// Copies a new array to a result.
-fn add_copy(case: &mut Case, rng: &mut Rng, pass: &mut Pass) {
+pub fn add_copy(case: &mut Case, rng: &mut Rng, pass: &mut Pass) {
     let dtype = [DType::U8, DType::I16, DType::F32, DType::F64][rng.usize(..4)];
     let (lines, value) =
         (pass.lines(), operand(case, rng, &mut pass.finish, &pass.kept, pass.kept.len(), dtype));
@@ -170,7 +170,7 @@ fn add_second_pass(case: &mut Case) {
     case.plan.passes.push(pass);
 }
 
-fn check(engine: &Engine, seed: u64, rng: &mut Rng, mut case: Case, pass: Pass) {
+pub fn check(engine: &Engine, seed: u64, rng: &mut Rng, mut case: Case, pass: Pass) {
     case.plan.passes.push(pass);
     if rng.u32(0..5) == 0 {
         add_second_pass(&mut case);

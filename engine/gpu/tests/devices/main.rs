@@ -5,6 +5,7 @@ mod folds;
 mod operations;
 mod runs;
 mod stencils;
+mod wide;
 
 use isofold_cpu::{Cpu, Isa};
 use isofold_drivers::{Api, Gpu};
@@ -37,6 +38,9 @@ suite! {
     folds::random_maps_and_scatters_match_under_every_tuning,
     folds::exact_sums_match_over_every_range,
     folds::transposed_arrays_match,
+    wide::random_wide_passes_match_under_every_tuning,
+    wide::small_maps_share_a_launch_unless_one_waits,
+    wide::many_results_come_back_in_one_copy,
     runs::a_repeated_run_allocates_and_compiles_nothing,
     runs::progress_is_reported_and_a_run_can_be_stopped,
     runs::short_arguments_are_refused,
