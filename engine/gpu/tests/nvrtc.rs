@@ -80,6 +80,28 @@ fn nvrtc_loads_16_bytes_at_once_and_keeps_a_sum_in_registers() {
 
 #[test]
 #[ignore = "needs NVRTC"]
+fn nvrtc_keeps_many_sums_out_of_memory_and_merges_them_with_the_same_kernel() {
+    let sums: Vec<String> = (0..55).map(|i| format!("sum(a * (b + {i}), axis=1)")).collect();
+    let [kernel] = &ptx(&sums.join(", "), &Layout::dense(DType::F64, &[16, 77_900]), true, 0)[..] else {
+        panic!("another number of kernels")
+    };
+    assert!(!kernel.contains(".local") && !fuses(kernel));
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_computes_a_sine_and_its_cosine_together() {
+    let fused = |text| {
+        let kernel = ptx(text, &Layout::dense(DType::F64, &[1 << 24]), true, 0).remove(0);
+        let entry = kernel.split(".entry").nth(1).unwrap().split("\n}").next().unwrap();
+        entry.matches("fma.").count() as f64 / entry.matches("call").count().max(1) as f64
+    };
+    let (alone, both) = (fused("sin(a)"), fused("sin(a) / cos(a)"));
+    assert!(both < 0.6 * alone, "{both} and {alone} for each call");
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
 fn nvrtc_compiles_random_stencils() {
     for seed in 0..3 {
         let sample = Sample::random(seed);
