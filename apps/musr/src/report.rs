@@ -136,17 +136,24 @@ impl Covariance {
 
     /// Their correlation, from −1 to 1.
     pub fn correlation(&self, first: usize, second: usize) -> f64 {
-        let scale = self.get(first, first).sqrt() * self.get(second, second).sqrt();
-        match scale > 0.0 {
-            true if first == second => 1.0,
-            true => (self.get(first, second) / scale).clamp(-1.0, 1.0),
-            false => 0.0,
-        }
+        self.place(first)
+            .zip(self.place(second))
+            .map_or(0.0, |(row, column)| self.correlation_at(row, column))
     }
 
     /// A parameter's greatest correlation with any combination of the others.
     pub fn global(&self, parameter: usize) -> f64 {
         self.place(parameter).map_or(0.0, |place| self.global[place])
+    }
+
+    /// By places among the free parameters.
+    pub(crate) fn correlation_at(&self, row: usize, column: usize) -> f64 {
+        let scale = self.rows[row][row].sqrt() * self.rows[column][column].sqrt();
+        match scale > 0.0 {
+            true if row == column => 1.0,
+            true => (self.rows[row][column] / scale).clamp(-1.0, 1.0),
+            false => 0.0,
+        }
     }
 
     fn place(&self, parameter: usize) -> Option<usize> {

@@ -1,15 +1,18 @@
 //! The state at each SAVE goes in; the text of `MINUIT2.OUTPUT` comes out, in musrfit's sections and columns.
 
+use super::number::{general, push};
 use crate::{Covariance, Report, Share};
 use isofold_musr_formats::msr::{Msr, timestamp};
-use std::fmt::{self, Write};
+use std::fmt;
+use std::io::{self, Write};
 use std::time::SystemTime;
 
 const RULE: usize = 73;
 const ABSENT: &str = "---";
 
-pub(super) fn text(msr: &Msr, saves: &[Report], time: SystemTime) -> String {
-    saves.iter().map(|report| Listing { msr, report, time }.to_string()).collect()
+pub(super) fn write(out: &mut dyn Write, msr: &Msr, saves: &[Report]) -> io::Result<()> {
+    let time = SystemTime::now();
+    saves.iter().try_for_each(|report| write!(out, "{}", Listing { msr, report, time }))
 }
 
 struct Listing<'a> {
@@ -105,8 +108,9 @@ fn score(f: &mut fmt::Formatter<'_>, name: &str, ratio: &str, value: Option<f64>
 fn covariances(f: &mut fmt::Formatter<'_>, matrix: &Covariance) -> fmt::Result {
     writeln!(f, "from {} free parameters", matrix.free.len())?;
     for (number, row) in matrix.rows.iter().enumerate() {
-        row[..number].iter().try_for_each(|&entry| write!(f, "{:13} ", signed(entry, 6)))?;
-        f.write_char('\n')?;
+        let mut line = String::new();
+        row[..number].iter().for_each(|&entry| cell(&mut line, entry, 6, 14));
+        writeln!(f, "{line}")?;
     }
     Ok(())
 }
@@ -114,56 +118,23 @@ fn covariances(f: &mut fmt::Formatter<'_>, matrix: &Covariance) -> fmt::Result {
 fn correlations(f: &mut fmt::Formatter<'_>, matrix: &Covariance) -> fmt::Result {
     write!(f, " No   Global       ")?;
     matrix.free.iter().try_for_each(|number| write!(f, "{:<9}", number + 1))?;
-    for &row in &matrix.free {
-        write!(f, "\n {:<5}{:11} ", row + 1, general(matrix.global(row), 6))?;
-        for &column in &matrix.free {
-            let entry = matrix.correlation(row, column);
-            let digits = if entry.abs() < 0.01 { 2 } else { 4 };
-            write!(f, "{:8} ", if row == column { " 1.0".into() } else { signed(entry, digits) })?;
+    for (row, (number, &global)) in matrix.free.iter().zip(&matrix.global).enumerate() {
+        let mut line = String::new();
+        for column in 0..matrix.free.len() {
+            match matrix.correlation_at(row, column) {
+                _ if row == column => line += " 1.0     ",
+                entry => cell(&mut line, entry, if entry.abs() < 0.01 { 2 } else { 4 }, 9),
+            }
         }
+        write!(f, "\n {:<5}{:11} {line}", number + 1, general(global, 6))?;
     }
-    f.write_char('\n')
+    writeln!(f)
 }
 
-/// With a blank in place of a plus sign.
-fn signed(number: f64, digits: usize) -> String {
-    format!("{}{}", if number < 0.0 { "" } else { " " }, general(number + 0.0, digits))
-}
-
-/// As C's `%g`.
-fn general(number: f64, digits: usize) -> String {
-    let scientific = format!("{number:.*e}", digits - 1);
-    let parts =
-        scientific.split_once('e').and_then(|(front, power)| Some((front, power.parse::<i32>().ok()?)));
-    let trimmed = |text: &str| {
-        if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.') } else { text }.to_owned()
-    };
-    match parts {
-        Some((_, power)) if (-4..digits as i32).contains(&power) => {
-            trimmed(&format!("{number:.*}", (digits as i32 - 1 - power) as usize))
-        }
-        Some((front, power)) => format!("{}e{power:+03}", trimmed(front)),
-        None => scientific.to_lowercase(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn numbers_are_written_as_c_writes_them() {
-        let cases = [
-            (0.0, "0"),
-            (100.0, "100"),
-            (-73089.8834, "-73089.9"),
-            (999_999.5, "1e+06"),
-            (1_286_508.7, "1.28651e+06"),
-            (0.000_123_456_78, "0.000123457"),
-            (-1.5e-5, "-1.5e-05"),
-            (2e-300, "2e-300"),
-            (f64::NAN, "nan"),
-        ];
-        for (number, text) in cases {
-            assert_eq!(super::general(number, 6), text);
-        }
-    }
+/// Appends a number, with a blank in place of a plus sign, and at least one after it.
+fn cell(line: &mut String, entry: f64, digits: usize, width: usize) {
+    let end = line.len() + width;
+    line.extend((entry >= 0.0).then_some(' '));
+    push(line, entry + 0.0, digits);
+    line.push_str(&"              "[..end.saturating_sub(line.len()).max(1)]);
 }

@@ -4,13 +4,15 @@
 //! process dies, the `.msr` is whole, and either it or the `.mlog` holds the input.
 
 mod listing;
+mod number;
 
 use crate::report::Line;
 use crate::{Error, Fit, Report, Result, Share, View};
 use isofold_files::Finished;
 use isofold_musr_formats::msr::{Score, Statistic, Summary};
+use std::collections::BTreeSet;
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -70,8 +72,11 @@ impl Fit {
                 true => self.setup().sibling("-mn2.output"),
                 false => saving.output_folder.join("MINUIT2.OUTPUT"),
             };
-            let text = listing::text(self.problem.msr(), &report.record.saves, SystemTime::now());
-            let written = self.stage(&path, text.as_bytes()).and_then(|file| Ok(file.commit()?));
+            let written = self.spare_data(&[&path]).and_then(|()| {
+                let listing =
+                    |out: &mut dyn Write| listing::write(out, self.problem.msr(), &report.record.saves);
+                Ok(Finished::write(&path, listing)?.commit()?)
+            });
             written.map_err(|error| error.and("the results themselves are saved"))?;
             saved.output = Some(path);
         }
@@ -132,7 +137,7 @@ impl Fit {
         let paths: Vec<PathBuf> = (0..self.problem.blocks.len())
             .map(|block| self.setup().sibling(&format!("_{block}.dat")))
             .collect();
-        paths.iter().try_for_each(|path| self.spare_data(path))?;
+        self.spare_data(&paths)?;
         for (block, path) in paths.iter().enumerate() {
             let curve = self.curve(block, &view)?;
             let file = Finished::write(path, |out| {
@@ -195,17 +200,17 @@ impl Fit {
     }
 
     fn stage(&self, path: &Path, bytes: &[u8]) -> Result<Finished> {
-        self.spare_data(path)?;
+        self.spare_data(&[path])?;
         Ok(Finished::write(path, |out| out.write_all(bytes))?)
     }
 
-    fn spare_data(&self, path: &Path) -> Result<()> {
-        match self.data_files().iter().any(|data| is_same_file(path, data)) {
-            true => {
-                Err(Error::input(format!("{} holds data of this fit, and is not replaced", path.display())))
-            }
-            false => Ok(()),
-        }
+    fn spare_data(&self, outputs: &[impl AsRef<Path>]) -> Result<()> {
+        let data: BTreeSet<PathBuf> =
+            self.data_files().iter().filter_map(|file| file.canonicalize().ok()).collect();
+        let is_data = |path: &&Path| path.canonicalize().is_ok_and(|path| data.contains(&path));
+        outputs.iter().map(AsRef::as_ref).find(is_data).map_or(Ok(()), |path| {
+            Err(Error::input(format!("{} holds data of this fit, and is not replaced", path.display())))
+        })
     }
 }
 

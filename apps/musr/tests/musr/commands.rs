@@ -158,13 +158,11 @@ fn the_first_failure_stops_the_list_and_says_why() {
             && report.failure.unwrap().reason.contains("holds no point")
     );
 
-    let mut fit = simulated(MU_MINUS, "MIGRAD\nMINOS", &Options::default());
+    let mut fit = simulated(MU_MINUS, "FIX lifetime\nMIGRAD\nMINOS", &Options::default());
     fit.set_values(&[5000.0, -1e-3, 0.05, 0.2, 30.0, 2.7, 40.0]).unwrap();
     let report = fit.run().unwrap();
-    assert!(
-        !report.converged
-            && report.failure.unwrap().to_string().contains("MIGRAD (line 21) failed: the objective")
-    );
+    let reason = format!("{:?}", report.failure.map(|failure| failure.to_string()));
+    assert!(!report.converged && reason.contains("MIGRAD (line 22) failed: the objective"), "{reason}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! musrfit's own examples, against the oracle's figures in `expected.json`.
 
-use crate::support::{assert_close, assert_recovers, cpu, displace, options};
+use crate::support::{assert_close, assert_near, cpu, displace, options};
 use isofold::Device;
 use isofold_musr::{Constants, Fit, Options, Recipe, Report, Setup, Simulation};
 use serde_json::Value;
@@ -154,11 +154,20 @@ fn high_field(device: &Device) -> (Report, Vec<f64>) {
 fn reference_data_of_the_high_field_fit_are_recovered() {
     let (report, truth) = high_field(&cpu());
     assert_eq!((report.points, report.parameters.len(), report.ndf), (1_246_148, 84, 1_246_064));
-    // With one count in each late bin, maxLH lies a few per cent above NDF.
+    // With few counts in the late bins, maxLH lies a few per cent above NDF.
     assert_close(report.value, 1_286_508.7, 0.02);
-    let mut report = report;
-    report.value = report.ndf as f64;
-    assert_recovers(&report, &truth);
+    assert_near(&report, &truth);
+}
+
+#[test]
+#[ignore = "needs the reference data in ISOFOLD_MUSR_REFERENCE"]
+fn reference_data_of_the_negative_muon_fit_have_its_ndf() {
+    let setup = Setup::read(folder().join("without-data/test-histo-muMinus.msr")).unwrap();
+    let (mut recipe, options) = (Recipe::default(), Options::default());
+    recipe.bin_ns = Some(0.025);
+    let simulation = Simulation::new(&setup, &cpu(), &options, &recipe).unwrap();
+    let report = simulation.fit(&cpu(), &options).unwrap().run().unwrap();
+    assert_eq!((report.converged, report.ndf), (true, 230_264));
 }
 
 fn has_the_cpus_bits(name: &str) {

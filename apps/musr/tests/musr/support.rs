@@ -163,12 +163,17 @@ pub fn displace(fit: &mut Fit, steps: f64) {
     fit.set_values(&moved.collect::<Vec<_>>()).unwrap();
 }
 
-/// The fit has converged within 4 errors of the truth, with a statistic that fits its NDF.
-pub fn assert_recovers(report: &Report, truth: &[f64]) {
+/// The fit has converged within 4 errors of the truth.
+pub fn assert_near(report: &Report, truth: &[f64]) {
     assert!(report.converged && report.failure.is_none(), "{:?}", report.failure);
     for (found, truth) in report.parameters.iter().zip(truth) {
         assert!((found.value - truth).abs() <= 4.0 * found.error.unwrap_or(0.0), "{found:?}, not {truth}");
     }
+}
+
+/// The same, with a statistic that fits its NDF.
+pub fn assert_recovers(report: &Report, truth: &[f64]) {
+    assert_near(report, truth);
     let ndf = report.ndf as f64;
     assert!((report.value - ndf).abs() < 4.0 * (2.0 * ndf).sqrt(), "{} for {ndf}", report.value);
 }
