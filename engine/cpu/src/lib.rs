@@ -20,6 +20,7 @@ mod scatter;
 mod schedule;
 mod stencil;
 mod tapes;
+mod temporaries;
 mod tuning;
 mod unstack;
 mod walk;

@@ -11,7 +11,7 @@ use crate::worker::{Frame, Store, Worker};
 use isofold_graph::plan::{Pass, Sink};
 use isofold_simd::{FloatMode, Target};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Enough tasks for each thread that a late or slow one costs little.
 const TASKS_PER_THREAD: usize = 8;
@@ -30,7 +30,9 @@ pub(crate) struct PreparedPass {
 impl PreparedPass {
     pub fn new(cpu: &Cpu, pass: &Pass, order: Order, counted: bool) -> PreparedPass {
         let schedule = Schedule::new(cpu, pass, order);
-        let frames = (0..schedule.threads).map(|_| Mutex::new(None)).collect();
+        let frames = (0..if schedule.awake_threads > 1 { cpu.usable_threads(usize::MAX) } else { 1 })
+            .map(|_| Mutex::new(None))
+            .collect();
         PreparedPass { schedule, sinks: pass.sinks.clone(), lines: pass.lines(), counted, frames }
     }
 }
@@ -49,12 +51,14 @@ impl Run<'_, '_> {
     /// `stores` has the room of all the lines.
     pub fn run(&self, stores: &mut [Store<'_>]) -> Result<(), Stopped> {
         let schedule = &self.prepared.schedule;
-        if schedule.threads == 1 {
+        let awake = schedule.awake_threads > schedule.threads && pool::is_awake();
+        let threads = if awake { schedule.awake_threads } else { schedule.threads };
+        if threads == 1 {
             self.work(|worker| worker.groups(0..schedule.groups.count, stores));
-        } else if let Some(leaves) = self.leaves_per_task() {
-            self.share_leaves(leaves, stores);
+        } else if let Some(leaves) = self.leaves_per_task(threads) {
+            self.share_leaves(threads, leaves, stores);
         } else {
-            self.share_groups(stores);
+            self.share_groups(threads, stores);
         }
         self.memory.listener.check()
     }
@@ -62,7 +66,8 @@ impl Run<'_, '_> {
     /// Calls `work` with a worker for this thread. If that stops, the listener knows.
     fn work(&self, work: impl FnOnce(&mut Worker<'_, '_>) -> Result<(), Stopped>) {
         let (_mode, schedule) = (FloatMode::standard(), &self.prepared.schedule);
-        let mut shelf = self.prepared.frames.iter().find_map(|shelf| shelf.try_lock().ok());
+        let (others, own) = self.prepared.frames.split_at(pool::number() % self.prepared.frames.len());
+        let mut shelf = own.iter().chain(others).find_map(|shelf| shelf.try_lock().ok());
         let frame = shelf.as_mut().and_then(|shelf| shelf.take());
         let mut frame = frame.unwrap_or_else(|| Box::new(Frame::new(self.target, schedule)));
         let progress = Progress::new(self.memory.listener, schedule.report_elements, self.prepared.counted);
@@ -78,9 +83,9 @@ impl Run<'_, '_> {
     }
 
     /// The length of the runs of leaves that tasks should take, if groups are too few to go round.
-    fn leaves_per_task(&self) -> Option<usize> {
+    fn leaves_per_task(&self, threads: usize) -> Option<usize> {
         let schedule = &self.prepared.schedule;
-        let parts = TASKS_PER_THREAD * schedule.threads / schedule.groups.count;
+        let parts = TASKS_PER_THREAD * threads / schedule.groups.count;
         if parts < 2 || matches!(schedule.strategy, Strategy::Map | Strategy::Lines) {
             return None;
         }
@@ -90,21 +95,27 @@ impl Run<'_, '_> {
         (leaves < schedule.leaves()).then_some(leaves)
     }
 
-    fn share_leaves(&self, leaves: usize, stores: &mut [Store<'_>]) {
+    fn share_leaves(&self, threads: usize, leaves: usize, stores: &mut [Store<'_>]) {
         let schedule = &self.prepared.schedule;
         let parts = schedule.leaves().div_ceil(leaves);
         let partials: Vec<Mutex<Vec<Partial>>> =
             (0..schedule.groups.count * parts).map(|_| Mutex::default()).collect();
-        let next = AtomicUsize::new(0);
-        pool::share(schedule.threads.min(partials.len()), &|| {
+        let (tasks, threads) = (partials.len(), threads.min(partials.len()));
+        let taken: Vec<AtomicBool> = (0..tasks).map(|_| AtomicBool::new(false)).collect();
+        let take = |&task: &usize| {
+            !taken[task].load(Ordering::Relaxed) && !taken[task].swap(true, Ordering::Relaxed)
+        };
+        pool::share(threads, &|| {
+            // A thread starts with the same tasks in every run, and then takes what others would come to last.
+            let [start, end] = [0, 1].map(|next| (pool::number() % threads + next) * tasks / threads);
+            let order = (start..end).chain((0..start).rev()).chain((end..tasks).rev());
             self.work(|worker| {
-                loop {
-                    let task = next.fetch_add(1, Ordering::Relaxed);
-                    let Some(partial) = partials.get(task) else { return Ok(()) };
+                order.filter(take).try_for_each(|task| {
                     let first = task % parts * leaves;
-                    *lock(partial) =
+                    *lock(&partials[task]) =
                         worker.part(task / parts, first..schedule.leaves().min(first + leaves))?;
-                }
+                    Ok(())
+                })
             });
         });
         if self.memory.listener.check().is_ok() {
@@ -120,8 +131,8 @@ impl Run<'_, '_> {
     }
 
     /// Each task takes a share of the groups that are left, so tasks shrink and threads end together.
-    fn share_groups(&self, stores: &mut [Store<'_>]) {
-        let Schedule { groups, threads, task_elements, len, .. } = self.prepared.schedule;
+    fn share_groups(&self, threads: usize, stores: &mut [Store<'_>]) {
+        let Schedule { groups, task_elements, len, .. } = self.prepared.schedule;
         let least = task_elements.div_ceil(groups.size * len);
         let left = Mutex::new((0, stores));
         let claim = || {

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 use std::any::Any;
+use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -15,6 +16,13 @@ use std::{mem, process, ptr};
 
 /// How long a thread looks out for something before it sleeps: a few times the cost of waking it.
 const SPIN: Duration = Duration::from_micros(100);
+
+/// The threads that are looking out for work. It is only a hint, and may stay too high in a child of `fork`.
+static WATCHING: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    static NUMBER: Cell<usize> = const { Cell::new(0) };
+}
 
 type Work<'a> = dyn Fn() + Sync + 'a;
 
@@ -63,6 +71,16 @@ pub(crate) fn cores() -> usize {
     CORES.load(Ordering::Relaxed)
 }
 
+/// Whether some thread would join in at once, without being woken.
+pub(crate) fn is_awake() -> bool {
+    WATCHING.load(Ordering::Relaxed) > 0
+}
+
+/// This thread's number: from 1 in the pool, and 0 outside it. Work that goes by it finds its data in cache again.
+pub(crate) fn number() -> usize {
+    NUMBER.get()
+}
+
 /// Runs `work` on this thread and on up to `threads - 1` others. When any call of it returns, nothing may be left
 /// for later calls to do. A panic in any of them is passed on.
 pub(crate) fn share(threads: usize, work: &Work<'_>) {
@@ -92,7 +110,7 @@ struct Listing<'a> {
 
 impl Drop for Listing<'_> {
     fn drop(&mut self) {
-        lock(&self.pool.state).jobs.retain(|(job, _)| !Arc::ptr_eq(job, self.job));
+        self.pool.state().jobs.retain(|(job, _)| !Arc::ptr_eq(job, self.job));
         let over = || self.job.inside.load(Ordering::Acquire) == 0;
         spin_until(over);
         while !over() {
@@ -133,8 +151,19 @@ impl Pool {
         }
     }
 
+    /// All the threads want this lock at once, and for much less time than it would take to put one to sleep.
+    fn state(&self) -> MutexGuard<'_, State> {
+        for _ in 0..200 {
+            if let Ok(state) = self.state.try_lock() {
+                return state;
+            }
+            (0..4).for_each(|_| std::hint::spin_loop());
+        }
+        lock(&self.state)
+    }
+
     fn list(&'static self, job: Arc<Job>, seats: usize) {
-        let mut state = lock(&self.state);
+        let mut state = self.state();
         state.jobs.push((job, seats));
         let wanted = state.busy + state.jobs.iter().map(|(_, seats)| seats).sum::<usize>();
         state.limit = state.limit.max(seats).max(wanted.min(cores() - 1));
@@ -150,25 +179,27 @@ impl Pool {
         let woken = wanted.min(state.asleep);
         let started = (wanted - woken).min(state.limit - state.threads);
         state.threads += started;
+        let numbers = state.threads + 1 - started..=state.threads;
         drop(state);
         (0..woken).for_each(|_| self.wake.notify_one());
-        for _ in 0..started {
+        for number in numbers {
             // Without another thread the work is only slower.
-            if thread::Builder::new().name("isofold".into()).spawn(|| self.serve()).is_err() {
+            if thread::Builder::new().name("isofold".into()).spawn(move || self.serve(number)).is_err() {
                 lock(&self.state).threads -= 1;
             }
         }
     }
 
-    fn serve(&'static self) {
-        let mut state = lock(&self.state);
+    fn serve(&'static self, number: usize) {
+        NUMBER.set(number);
+        let mut state = self.state();
         loop {
             if let Some(job) = state.take_seat() {
                 self.recruit(state, 2);
                 if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(job.work)) {
                     *lock(&job.panic) = Some(payload);
                 }
-                state = lock(&self.state);
+                state = self.state();
                 state.busy -= 1;
                 // Nothing is left of this job for anyone.
                 state.jobs.retain(|(listed, _)| !Arc::ptr_eq(listed, &job));
@@ -179,8 +210,10 @@ impl Pool {
             }
             let seen = self.listed.load(Ordering::Relaxed);
             drop(state);
+            WATCHING.fetch_add(1, Ordering::Relaxed);
             spin_until(|| self.listed.load(Ordering::Relaxed) != seen);
-            state = lock(&self.state);
+            WATCHING.fetch_sub(1, Ordering::Relaxed);
+            state = self.state();
             if self.listed.load(Ordering::Relaxed) == seen {
                 state.asleep += 1;
                 state = self.wake.wait(state).unwrap_or_else(PoisonError::into_inner);

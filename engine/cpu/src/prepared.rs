@@ -6,13 +6,11 @@ use crate::pass::{PreparedPass, Run};
 use crate::progress::Listener;
 use crate::scatter::Bins;
 use crate::schedule::Order;
+use crate::temporaries::Temporaries;
 use crate::unstack::unstack;
 use crate::worker::Store;
 use crate::{Cpu, Error};
 use isofold_graph::plan::{Buffer, Observer, Plan, Role, Sink};
-
-/// The host is asked for the room of a temporary with more bytes than this.
-const HEAP_LIMIT: usize = 16 << 20;
 
 /// A plan, compiled for one [`Cpu`]. Any number of threads may run it at once.
 pub struct Prepared {
@@ -21,32 +19,6 @@ pub struct Prepared {
     buffers: Vec<Buffer>,
     /// What runs for each pass of the plan.
     passes: Vec<Vec<PreparedPass>>,
-}
-
-/// The room of a temporary.
-enum Room {
-    Heap(Box<[u64]>),
-    Host(Box<dyn AsMut<[u8]> + Send>),
-}
-
-impl Room {
-    fn new(bytes: usize, observer: &dyn Observer) -> Result<Room, Error> {
-        if bytes > HEAP_LIMIT
-            && let Some(room) = observer.scratch(bytes).map_err(Error::Scratch)?
-        {
-            return Ok(Room::Host(room));
-        }
-        bytemuck::try_zeroed_slice_box(bytes.div_ceil(8))
-            .map(Room::Heap)
-            .map_err(|()| Error::Memory { bytes })
-    }
-
-    fn bytes(&mut self) -> &mut [u8] {
-        match self {
-            Room::Heap(words) => bytemuck::cast_slice_mut(words),
-            Room::Host(room) => (**room).as_mut(),
-        }
-    }
 }
 
 impl Prepared {
@@ -83,20 +55,19 @@ impl Prepared {
         outputs: &mut [&mut [u8]],
         observer: &dyn Observer,
     ) -> Result<(), Error> {
-        let temporaries = self.buffers.iter().filter(|buffer| buffer.role == Role::Temporary);
-        let mut rooms =
-            temporaries.map(|buffer| Room::new(buffer.bytes(), observer)).collect::<Result<Vec<_>, _>>()?;
-        let mut rooms = rooms.iter_mut();
+        let sizes = self.buffers.iter().filter(|buffer| buffer.role == Role::Temporary).map(Buffer::bytes);
+        let mut temporaries = Temporaries::new(sizes.clone(), observer)?;
+        let mut rooms = temporaries.rooms(sizes);
         let mut outputs: Few<&mut [u8]> = outputs.iter_mut().map(|output| &mut **output).collect();
+        let count = self.buffers.len();
         // A buffer moves from the second list to the first when its pass is over.
-        let (mut readable, mut writable) = (Few::<&[u8]>::new(), Few::<&mut [u8]>::new());
+        let (mut readable, mut writable) =
+            (Few::<&[u8]>::with_capacity(count), Few::<&mut [u8]>::with_capacity(count));
         for buffer in &self.buffers {
             let (read, write): (&[u8], &mut [u8]) = match buffer.role {
                 Role::Input(argument) => (&inputs[argument][..buffer.bytes()], &mut []),
                 Role::Output(result) => (&[], &mut std::mem::take(&mut outputs[result])[..buffer.bytes()]),
-                Role::Temporary => {
-                    (&[], &mut rooms.next().expect("a room for each").bytes()[..buffer.bytes()])
-                }
+                Role::Temporary => (&[], rooms.next().expect("a room for each")),
             };
             readable.push(read);
             writable.push(write);
@@ -121,7 +92,7 @@ impl Prepared {
     ) -> Result<(), Error> {
         let mut writable: Few<&mut [u8]> = writable.iter_mut().map(|bytes| &mut **bytes).collect();
         let (mut stores, mut scatters, mut scattered, mut bins) =
-            (Few::new(), Vec::new(), Vec::new(), Vec::new());
+            (Few::with_capacity(pass.sinks.len()), Vec::new(), Vec::new(), Vec::new());
         let mut output = 0;
         for &sink in &pass.sinks {
             match sink {

@@ -27,6 +27,8 @@ pub(crate) struct Tuning {
     pub parallel_nanos: u64,
     /// The least work that is worth another thread.
     pub thread_nanos: u64,
+    /// The same if that thread is awake.
+    pub awake_nanos: u64,
     /// The least work that is worth a task.
     pub task_nanos: u64,
     /// What the threads' own copies of a scatter's bins may take in all.
@@ -81,7 +83,8 @@ impl Tuning {
         vast_bytes: 160 << 20,
         parallel_nanos: 150_000,
         thread_nanos: 25_000,
-        task_nanos: 10_000,
+        awake_nanos: 4000,
+        task_nanos: 4000,
         private_bytes: 32 << 20,
         queue_len: 512,
         report_bytes: 4 << 20,
@@ -95,8 +98,8 @@ impl Tuning {
         least_strip: 4096,
         native: true,
         native_operations: 4096,
-        strip_bytes: 20 << 10,
-        hoisted_operations: 100_000,
+        strip_bytes: 28 << 10,
+        hoisted_operations: 40_000,
         least_reuse: 8,
         hoisted_elements: 1 << 21,
         oversubscribe: false,
@@ -124,8 +127,9 @@ impl Tuning {
             panel_bytes: pick(&[0, 8 << 10, 1 << 20, 1 << 20]),
             panel_run_bytes: pick(&[24, 72, 256]),
             vast_bytes: if seed.is_multiple_of(3) { 0 } else { usize::MAX },
-            parallel_nanos: 0,
+            parallel_nanos: if seed % 8 == 6 { u64::MAX } else { 0 },
             thread_nanos: 1,
+            awake_nanos: 1,
             task_nanos: pick(&[1, 1, 500]) as u64,
             private_bytes: pick(&[0, 1 << 20]),
             queue_len: pick(&[1, 5, 512]),

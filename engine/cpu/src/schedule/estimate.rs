@@ -3,6 +3,7 @@
 use crate::machine::Code;
 use isofold_graph::plan::{Fold, Pass, Sink, Stage};
 use isofold_graph::tape::{Op, Tape};
+use isofold_types::DType;
 
 /// The size and strides of each load of a stage.
 pub(super) fn loads(stage: &Stage) -> impl Iterator<Item = (usize, &[i64])> {
@@ -30,7 +31,9 @@ pub(super) fn picos_per_line(pass: &Pass) -> f64 {
     let per_line = bytes(&pass.body) * pass.line_len() as f64 + bytes(&pass.finish);
     // Beyond a core's own cache, reading is several times slower.
     let byte = if per_line * pass.lines() as f64 > f64::from(1 << 20) { 35.0 } else { 10.0 };
-    let tape = |tape: &Tape| 12.0 * tape.cost() as f64;
+    // A vector holds half as many doubles.
+    let has_doubles = |tape: &Tape| tape.insts.iter().any(|inst| inst.dtype == DType::F64);
+    let tape = |tape: &Tape| if has_doubles(tape) { 24.0 } else { 12.0 } * tape.cost() as f64;
     let stage = |stage| bytes(stage) * byte + tape(&stage.tape);
     let folds = pass.folds.iter().map(|fold| match fold {
         Fold::Simple(_) | Fold::ArgMin | Fold::ArgMax => 5.0,

@@ -14,7 +14,7 @@ use crate::load::Region;
 use crate::machine::{Code, Grid};
 use crate::tuning::Tuning;
 use estimate::{loads, picos_per_line, touched};
-use isofold_graph::plan::{Fold, LANES, Pass, TILE};
+use isofold_graph::plan::{Fold, LANES, Pass, Sink, TILE};
 use isofold_graph::tape::Binary;
 use std::fmt;
 use std::ops::Range;
@@ -85,6 +85,8 @@ pub(crate) struct Schedule {
     pub finish: Arc<Code>,
     pub folds: Vec<Kind>,
     pub threads: usize,
+    /// The threads to use if the pool's are awake. They are never fewer.
+    pub awake_threads: usize,
     /// The fewest elements that are worth a task.
     pub task_elements: usize,
     /// How many elements a thread may do between reports.
@@ -103,6 +105,10 @@ impl Schedule {
         } else {
             cpu.usable_threads((nanos / tuning.thread_nanos) as usize)
         };
+        // Two threads take a while to meet, and each thread of a scatter has its own bins.
+        let awake = Some(nanos / tuning.awake_nanos).filter(|&threads| threads > 3);
+        let awake = awake.filter(|_| pass.sinks.iter().all(|sink| matches!(sink, Sink::Store(_))));
+        let awake_threads = awake.map_or(threads, |threads| cpu.usable_threads(threads as usize));
         let axes = [pass.kept.as_slice(), &pass.reduced].concat();
         let across = order == Order::Promised && prefers_across(pass, tuning);
         let sums = if across || order == Order::Pairwise { None } else { sums::compile(cpu, pass) };
@@ -158,6 +164,7 @@ impl Schedule {
             finish: Arc::new(finish),
             folds,
             threads,
+            awake_threads,
             task_elements: elements_in(tuning.task_nanos).max(panel).max(1),
             // Slow arithmetic is reported every few milliseconds too.
             report_elements: (tuning.report_bytes / touched.max(1)).min(elements_in(2_000_000)),

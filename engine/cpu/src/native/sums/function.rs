@@ -7,10 +7,13 @@ use super::frame::{self, ARGUMENTS, HELD, SAVED};
 use super::node::Node;
 use super::registers::{Allocator, Detour, entry};
 use super::unroll::Round;
-use super::{Layout, STEP_ROWS};
+use super::{Layout, STEP, STEP_ROWS};
 use crate::native::LINE;
 use crate::native::x86::{Address, Assembler, General, Opcode, Place, RAX, RCX, RDI, RDX, RSI, Vector};
+use isofold_graph::plan::{LANES, TILE};
 
+/// How many bytes should be on their way, over all streams.
+const AHEAD: usize = 8192;
 /// The registers that a function must give back as it found them, and those that it need not.
 const KEPT: [u8; 6] = [3, 5, 12, 13, 14, 15];
 const SCRATCH: [u8; 9] = [8, 9, 10, 11, RAX.0, RCX.0, RDX.0, RSI.0, RDI.0];
@@ -19,9 +22,21 @@ const SCRATCH: [u8; 9] = [8, 9, 10, 11, RAX.0, RCX.0, RDX.0, RSI.0, RDI.0];
 #[derive(Clone, Copy)]
 pub(super) struct Fetch {
     /// In bytes.
-    pub ahead: usize,
+    ahead: usize,
     /// Whether into the first-level cache, and not only the second.
-    pub near: bool,
+    near: bool,
+}
+
+impl Fetch {
+    /// The rows of a step, and the steps of a narrow strip, are read side by side. So all of the next step must be on
+    /// its way, or all of the next tile.
+    pub fn new(inputs: &[Layout], strip: usize, size: usize) -> Fetch {
+        if strip < LANES {
+            return Fetch { ahead: TILE * size, near: false };
+        }
+        let streams = inputs.iter().filter(|layout| layout.is_stream()).count();
+        Fetch { ahead: (AHEAD / streams.max(1) / LINE * LINE).max(STEP * size), near: true }
+    }
 }
 
 pub(super) struct Function<'a> {

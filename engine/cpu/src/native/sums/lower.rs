@@ -6,10 +6,10 @@
 use super::node::{Action, Id, Node};
 use super::{Origin, Terms};
 use crate::native::x86::{Opcode, Predicate};
-use isofold_graph::tape::{Binary, Inst, Op, Tape, Unary, Value, maths_tape, nan};
+use isofold_graph::tape::{Binary, Inst, Op, Tape, Unary, Value, cast, maths_tape, nan};
 use isofold_maths::Function;
-use isofold_types::DType;
-use std::collections::HashMap;
+use isofold_types::{DType, Scalar};
+use smallvec::SmallVec;
 
 /// Whether the code can compute an instruction in lanes of `size` bytes.
 pub(crate) fn supports(tape: &Tape, inst: &Inst, size: usize) -> bool {
@@ -53,9 +53,12 @@ pub(super) struct Lowered {
 
 pub(super) fn lower(terms: &Terms<'_>) -> Lowered {
     let (tape, capacity) = (terms.tape, 2 * terms.tape.insts.len());
-    let known = HashMap::with_capacity(capacity);
-    let mut lowerer =
-        Lowerer { dtype: terms.dtype, nodes: Vec::with_capacity(capacity), words: vec![], known };
+    let mut lowerer = Lowerer {
+        dtype: terms.dtype,
+        nodes: Vec::with_capacity(capacity),
+        words: vec![],
+        users: Vec::with_capacity(capacity),
+    };
     let (nothing, mut ids) = (lowerer.constant(lowerer.sign()), Vec::with_capacity(tape.insts.len()));
     for (inst, origin) in tape.insts.iter().zip(terms.origins) {
         ids.push(match *origin {
@@ -64,42 +67,53 @@ pub(super) fn lower(terms: &Terms<'_>) -> Lowered {
             Origin::Word(word) if inst.dtype == DType::Bool => lowerer.word(Word::Mask(word)),
             Origin::Word(word) => lowerer.word(Word::Given(word)),
             Origin::Input(input) => {
-                lowerer.node(Action::Read { input, offset: 0, broadcast: terms.inputs[input].broadcast }, &[])
+                lowerer.push(Action::Read { input, offset: 0, broadcast: terms.inputs[input].broadcast }, &[])
             }
         });
     }
     let terms = terms.sums.iter().map(|term| ids[term.0]).collect();
-    Lowered { nodes: lowerer.nodes, words: lowerer.words, terms, nothing }
+    Lowered {
+        nodes: lowerer.nodes,
+        words: lowerer.words.into_iter().map(|(word, _)| word).collect(),
+        terms,
+        nothing,
+    }
 }
 
 struct Lowerer {
     /// The floats' type.
     dtype: DType,
     nodes: Vec<Node>,
-    words: Vec<Word>,
-    known: HashMap<Node, Id>,
+    /// Each word, with its node.
+    words: Vec<(Word, Id)>,
+    /// For each node, the shared ones whose latest operand it is.
+    users: Vec<SmallVec<[u32; 4]>>,
 }
 
 impl Lowerer {
     /// A node that is not shared.
     fn push(&mut self, action: Action, operands: &[Id]) -> Id {
         self.nodes.push(Node::new(action, operands));
+        self.users.push(SmallVec::new());
         self.nodes.len() - 1
     }
 
     fn node(&mut self, action: Action, operands: &[Id]) -> Id {
-        *self.known.entry(Node::new(action, operands)).or_insert_with_key(|&node| {
-            self.nodes.push(node);
-            self.nodes.len() - 1
+        let (node, latest) =
+            (Node::new(action, operands), operands.iter().copied().max().expect("an operand"));
+        let same = self.users[latest].iter().map(|&user| user as Id).find(|&user| self.nodes[user] == node);
+        same.unwrap_or_else(|| {
+            self.users[latest].push(self.nodes.len() as u32);
+            self.push(action, operands)
         })
     }
 
     fn word(&mut self, word: Word) -> Id {
-        let number = self.words.iter().position(|&other| other == word).unwrap_or_else(|| {
-            self.words.push(word);
-            self.words.len() - 1
-        });
-        self.node(Action::Word(number), &[])
+        let same = self.words.iter().find(|(other, _)| *other == word).map(|&(_, id)| id);
+        same.unwrap_or_else(|| {
+            self.words.push((word, self.nodes.len()));
+            self.push(Action::Word(self.words.len() - 1), &[])
+        })
     }
 
     fn constant(&mut self, bits: u64) -> Id {
@@ -126,7 +140,7 @@ impl Lowerer {
             Op::Const(word) => self.constant(word),
             Op::Bitcast(a) => ids[a.0],
             Op::Cast(a) => {
-                let one = isofold_graph::tape::cast(isofold_types::Scalar::new(true), inst.dtype);
+                let one = cast(Scalar::new(true), inst.dtype);
                 self.with_constant(Opcode::AND, ids[a.0], one.word())
             }
             Op::Unary(op, a) => self.unary(op, ids[a.0]),

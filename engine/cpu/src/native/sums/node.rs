@@ -7,7 +7,7 @@ use isofold_maths::Function;
 pub(super) type Id = usize;
 
 /// What a node does. A bool is a *mask*: a lane with all its bits set, or none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
     /// The frame's word with this number, in every lane.
     Word(usize),
@@ -48,16 +48,17 @@ pub(super) enum Action {
     Store(i32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Node {
-    pub action: Action,
+    /// First, since they are the quickest to tell two nodes apart.
     operands: [u32; 3],
+    pub action: Action,
     count: u8,
 }
 
 impl Node {
     pub fn new(action: Action, operands: &[Id]) -> Node {
-        let all = std::array::from_fn(|number| operands.get(number).map_or(0, |&operand| operand as u32));
+        let all = [0, 1, 2].map(|number| operands.get(number).map_or(0, |&operand| operand as u32));
         Node { action, operands: all, count: operands.len() as u8 }
     }
 

@@ -7,16 +7,17 @@ use super::node::{Action, Id, Node};
 use crate::native::x86::{Address, Assembler, General, Opcode, Place, RCX, RDI, RDX, RSI, Vector};
 use isofold_maths::Function;
 
-const NEVER: usize = usize::MAX;
+/// Later than any node.
+const NEVER: u32 = (1 << 26) - 1;
 
 /// Where a value is.
 #[derive(Clone, Copy)]
 struct Home {
     register: Option<Vector>,
     /// Its byte of the frame, once it has been stored there.
-    stored: Option<usize>,
+    stored: Option<u32>,
     /// The next node that reads it.
-    next: usize,
+    next: u32,
 }
 
 /// A jump to the code that mends a maths function's results.
@@ -40,13 +41,15 @@ pub(super) struct Allocator<'a> {
     in_rdx: Option<usize>,
     homes: Vec<Home>,
     /// For each operand of each node, the next node that reads it.
-    later: Vec<[usize; 3]>,
-    /// The value in each register.
-    held: Vec<Option<Id>>,
-    /// A bit for each register that the present instruction needs.
+    later: Vec<[u32; 3]>,
+    /// The value in each register, and the next node that reads it.
+    held: [Id; 32],
+    needed: [u32; 32],
+    /// A bit for each register that holds no value, and for each that the present instruction needs.
+    free: u32,
     pinned: u32,
     /// Bytes of the frame whose vectors are dead.
-    spare: Vec<usize>,
+    spare: Vec<u32>,
     /// The bytes of the frame that are in use.
     pub frame_len: usize,
     pub detours: Vec<Detour>,
@@ -64,9 +67,9 @@ impl<'a> Allocator<'a> {
         let mut later = vec![[NEVER; 3]; nodes.len()];
         for (at, node) in nodes.iter().enumerate().rev() {
             node.operands().zip(&mut later[at]).for_each(|(operand, later)| *later = homes[operand].next);
-            node.operands().for_each(|operand| homes[operand].next = at);
+            node.operands().for_each(|operand| homes[operand].next = at as u32);
         }
-        let (held, spare, detours) = (vec![None; if out.wide { 32 } else { 16 }], vec![], vec![]);
+        let (free, spare, detours) = (u32::MAX >> (32 - out.registers()), vec![], vec![]);
         Allocator {
             out,
             nodes,
@@ -75,7 +78,9 @@ impl<'a> Allocator<'a> {
             in_rdx: None,
             homes,
             later,
-            held,
+            held: [0; 32],
+            needed: [0; 32],
+            free,
             pinned: 0,
             spare,
             frame_len,
@@ -88,7 +93,9 @@ impl<'a> Allocator<'a> {
         for (at, node) in self.nodes.iter().enumerate().filter(|(_, node)| !node.is_leaf()) {
             for (operand, next) in node.operands().zip(self.later[at]) {
                 self.homes[operand].next = next;
-                self.pinned |= self.pin_of(operand);
+                if let Some(register) = self.homes[operand].register {
+                    self.give(register, operand);
+                }
             }
             self.instruction(at, *node);
             self.release(*node);
@@ -173,7 +180,7 @@ impl<'a> Allocator<'a> {
         let jump = self.out.jump_if_any(mask);
         let results: Vec<Vector> =
             self.homes[at - self.ways..at].iter().map(|home| home.register.expect("a pinned copy")).collect();
-        let live = (0..self.held.len() as Vector).filter(|&register| self.held[register as usize].is_some());
+        let live = (0..self.out.registers()).filter(|register| self.free >> register & 1 == 0);
         let live = live.filter(|register| !results.contains(register)).collect();
         self.detours.push(Detour { function, jump, results, live });
     }
@@ -187,7 +194,7 @@ impl<'a> Allocator<'a> {
     }
 
     /// Of two operands, the one with the lesser wish gets a register, and the other may stay in memory.
-    fn wish(&self, id: Id) -> usize {
+    fn wish(&self, id: Id) -> u32 {
         if self.homes[id].register.is_some() || self.is_broadcast(id) { 0 } else { self.homes[id].next }
     }
 
@@ -205,7 +212,7 @@ impl<'a> Allocator<'a> {
                 }
                 Place::Memory(Address { base, scale: usize::from(!broadcast), offset })
             }
-            _ => frame::at(self.homes[id].stored.expect("a value that has lost its register")),
+            _ => frame::at(self.homes[id].stored.expect("a value that has lost its register") as usize),
         }
     }
 
@@ -269,26 +276,34 @@ impl<'a> Allocator<'a> {
     }
 
     fn give(&mut self, register: Vector, id: Id) -> Vector {
-        (self.held[register as usize], self.homes[id].register) = (Some(id), Some(register));
+        self.homes[id].register = Some(register);
+        (self.held[register as usize], self.needed[register as usize]) = (id, self.homes[id].next);
+        self.free &= !(1 << register);
         self.pinned |= 1 << register;
         register
     }
 
     /// A register that is free, or is made so.
     fn vacate(&mut self) -> Vector {
-        if let Some(free) = self.held.iter().position(Option::is_none) {
-            return free as Vector;
+        if self.free != 0 {
+            return self.free.trailing_zeros() as Vector;
         }
-        let candidates =
-            self.held.iter().enumerate().filter(|(register, _)| self.pinned >> register & 1 == 0);
-        let candidates = candidates.filter_map(|(register, &id)| Some((register as Vector, id?)));
-        let (register, id) = candidates.max_by_key(|&(_, id)| self.homes[id].next).expect("few are pinned");
+        let mut needed = self.needed;
+        let mut pinned = self.pinned;
+        while pinned != 0 {
+            needed[pinned.trailing_zeros() as usize] = 0;
+            pinned &= pinned - 1;
+        }
+        // With each register's number in the low bits, one plain maximum finds the latest.
+        let latest = needed.into_iter().zip(0..).map(|(next, register)| (next << 5 | register) as i32).max();
+        let register = (latest.unwrap_or(0) & 31) as Vector;
+        let id = self.held[register as usize];
         if !self.nodes[id].is_leaf() && self.homes[id].stored.is_none() {
             let offset = self.spare.pop().unwrap_or_else(|| {
                 self.frame_len += self.out.vector_bytes();
-                self.frame_len - self.out.vector_bytes()
+                (self.frame_len - self.out.vector_bytes()) as u32
             });
-            self.out.vector(Opcode::STORE, register, 0, frame::at(offset));
+            self.out.vector(Opcode::STORE, register, 0, frame::at(offset as usize));
             self.homes[id].stored = Some(offset);
         }
         self.homes[id].register = None;
@@ -298,7 +313,7 @@ impl<'a> Allocator<'a> {
     fn release_register(&mut self, id: Id) {
         let home = &mut self.homes[id];
         if let Some(register) = home.register.take_if(|_| home.next == NEVER) {
-            self.held[register as usize] = None;
+            self.free |= 1 << register;
         }
     }
 

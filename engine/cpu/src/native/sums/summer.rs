@@ -28,8 +28,6 @@ type Entry = unsafe extern "C" fn(*const usize, *mut u8, *mut u8);
 const MOST_NODES: usize = 5000;
 /// The widest strip of a line that is shorter than a row. What the last strip lacks is computed in vain.
 const SHORT_STRIP: usize = 32;
-/// How far ahead the streams are fetched when a strip is a whole row, in bytes.
-const AHEAD: usize = 2048;
 
 /// Compiled [`Terms`].
 pub(crate) struct Summer {
@@ -66,10 +64,7 @@ impl Summer {
         let strip = power_of_two_below(fitting).clamp(vector / size, widest);
         // The extra line keeps the steps out of each other's sets of the cache.
         let pitch = (sums * strip * size).next_multiple_of(LINE) + LINE;
-        let fetch = Fetch {
-            ahead: if strip == LANES { AHEAD.max(STEP * size) } else { TILE * size },
-            near: strip == LANES,
-        };
+        let fetch = Fetch::new(&terms.inputs, strip, size);
         let taken = (frame::WORDS + 8 * lowered.words.len()).next_multiple_of(LINE);
         let (mut frame_len, mut rest) = (taken, 0);
         for elements in [if len >= STEP { STEP } else { 0 }, len % STEP] {

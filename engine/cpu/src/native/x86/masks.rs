@@ -9,7 +9,7 @@ use isofold_graph::tape::Binary;
 const K1: u8 = 1;
 
 /// How floats are compared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::native) struct Predicate(u8);
 
 impl Predicate {

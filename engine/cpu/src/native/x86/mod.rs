@@ -38,7 +38,7 @@ pub(super) enum Place {
 }
 
 /// An instruction on vectors, with its opcode map in the high byte. AVX2 and AVX-512 share these numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Opcode {
     /// One that has a form for `f32` and one for `f64`.
     Float(u16),
@@ -152,6 +152,10 @@ impl Assembler {
         }
         // AVX-512 would scale a short offset.
         self.operands(to, second, !self.wide);
+    }
+
+    pub fn registers(&self) -> Vector {
+        if self.wide { 32 } else { 16 }
     }
 
     pub fn vector_bytes(&self) -> usize {
