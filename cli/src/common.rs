@@ -4,7 +4,7 @@ use crate::failure::Result;
 use isofold::Device;
 use std::num::NonZero;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Common {
     /// auto, cpu, cpu:scalar, cpu:avx2, cpu:avx512, cpu:neon, cuda, cuda:N, opencl, opencl:N; a list such as
@@ -32,6 +32,16 @@ impl Common {
             return Ok(Choice::All);
         }
         self.open(&self.device).map(Choice::One)
+    }
+
+    /// Whether the choice of a device is left to the command.
+    pub fn is_auto(&self) -> bool {
+        self.device.trim().eq_ignore_ascii_case("auto")
+    }
+
+    /// The same, with these threads unless `--threads` is given.
+    pub fn or_threads(&self, threads: Option<NonZero<usize>>) -> Common {
+        Common { threads: self.threads.or(threads), ..self.clone() }
     }
 
     /// The flags that ask for the same again.

@@ -5,7 +5,7 @@ use crate::report::{Report, duration, table};
 use crate::resident;
 use crate::values::Dense;
 use isofold::{Array, Layout, Scalar};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::time::{Duration, Instant};
 
 /// The shortest time of `work` in seconds. It runs once, and again while `budget` lasts, up to `most` times.
@@ -45,6 +45,26 @@ pub fn first_difference(want: &[(String, Array)], got: &[(String, Array)]) -> Op
         };
         Some(format!("in `{label}`, {found}"))
     })
+}
+
+/// Describes the first difference between two reports, whose numbers are written so as to keep their bits.
+pub fn json_difference(want: &Value, got: &Value) -> Option<String> {
+    fn below(place: &str, want: &Value, got: &Value) -> Option<String> {
+        match (want, got) {
+            (Value::Object(want), Value::Object(_)) => {
+                want.iter().find_map(|(key, want)| below(&format!("{place}.{key}"), want, &got[key]))
+            }
+            (Value::Array(want), Value::Array(got)) if want.len() == got.len() => (want.iter().zip(got))
+                .enumerate()
+                .find_map(|(at, (want, got))| below(&format!("{place}[{at}]"), want, got)),
+            (Value::Array(_), _) => Some(format!("the size of {place} differs")),
+            _ => {
+                let [want, got] = [want, got].map(Value::to_string);
+                (want != got).then(|| format!("{place} is {got}, not {want}"))
+            }
+        }
+    }
+    below("", want, got)
 }
 
 /// How one device fared.
@@ -103,6 +123,14 @@ mod tests {
         assert_eq!(compared(&got), None);
         got[2_000_000] = -0.0;
         assert_eq!(compared(&got).unwrap(), "element 2000000 is -0.0 (0x80000000), not 0.0 (0x0)");
+    }
+
+    #[test]
+    fn reports_differ_by_their_bits() {
+        let report = |value: f64| json!({"ndf": 3, "parameters": [{"value": 1.5}, {"value": value}]});
+        assert_eq!(json_difference(&report(0.0), &report(0.0)), None);
+        let difference = json_difference(&report(0.0), &report(-0.0));
+        assert_eq!(difference.unwrap(), ".parameters[1].value is -0.0, not 0.0");
     }
 
     #[test]

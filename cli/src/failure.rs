@@ -67,6 +67,15 @@ impl From<isofold::Error> for Failure {
     }
 }
 
+impl From<isofold_musr::Error> for Failure {
+    fn from(error: isofold_musr::Error) -> Failure {
+        match error.kind() {
+            isofold::ErrorKind::Input => Failure::Input(error.to_string()),
+            _ => Failure::System(error.to_string()),
+        }
+    }
+}
+
 impl From<isofold_files::Error> for Failure {
     fn from(error: isofold_files::Error) -> Failure {
         match error {

@@ -32,6 +32,7 @@ Examples:
   isofold eval 'sum(((y - model) / sigma)**2)' demo/measurements.csv
   isofold eval 'mean(float32(random(1e8, seed=1)))' --device all
   isofold iterate 'u = (u[-1,0] + u[1,0] + u[0,-1] + u[0,1]) / 4' u=plate.npy --max-iter 100 --out plate.npy
+  isofold musr fit run.msr --plot run.svg
 
 Exit status: 0 done, 1 a device or the system failed, 2 bad usage or input, 3 not converged.";
 

@@ -63,16 +63,22 @@ pub fn tell(kind: &str, message: &dyn Display) {
 /// Lines up rows under their headings. A heading that starts with `>` has its column aligned to the right, and a
 /// cell of the last column may have several lines.
 pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let first = headings.map(|heading| heading.trim_start_matches('>').to_owned());
-    let rows: Vec<[String; N]> = std::iter::once(first).chain(rows).collect();
+    columns(&headings, rows.into_iter().map(Vec::from))
+}
+
+/// A [`table`] of any width.
+pub fn columns(headings: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let headings: Vec<&str> = headings.iter().map(AsRef::as_ref).collect();
+    let first = headings.iter().map(|heading| heading.trim_start_matches('>').to_owned()).collect();
+    let rows: Vec<Vec<String>> = std::iter::once(first).chain(rows).collect();
     let width = |column: usize| {
         rows.iter().flat_map(|row| row[column].lines()).map(|line| line.chars().count()).max().unwrap_or(0)
     };
-    let widths: [usize; N] = std::array::from_fn(width);
+    let widths: Vec<usize> = (0..headings.len()).map(width).collect();
     let mut text = String::new();
     for row in &rows {
         let mut line = String::new();
-        for ((cell, heading), width) in row.iter().zip(headings).zip(widths) {
+        for ((cell, heading), width) in row.iter().zip(&headings).zip(&widths) {
             let cell = cell.replace('\n', &format!("\n{}", " ".repeat(line.chars().count())));
             let padding = " ".repeat(width.saturating_sub(cell.chars().count()));
             line += &if heading.starts_with('>') { padding + &cell } else { cell + &padding };

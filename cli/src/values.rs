@@ -50,6 +50,11 @@ pub fn number(value: Scalar) -> Value {
     }
 }
 
+/// A float64 as [`number`] gives it.
+pub fn real(value: f64) -> Value {
+    number(Scalar::new(value))
+}
+
 /// Elements in C order.
 #[derive(Clone, Copy)]
 pub struct Dense<'a> {

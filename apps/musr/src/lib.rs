@@ -64,6 +64,7 @@ mod fit;
 mod form;
 mod misfit;
 mod options;
+mod plot;
 mod problem;
 mod report;
 mod save;

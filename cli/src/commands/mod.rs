@@ -5,6 +5,7 @@ mod devices;
 mod eval;
 mod example;
 mod iterate;
+mod musr;
 
 use crate::common::Common;
 use crate::failure::Result;
@@ -16,6 +17,9 @@ pub enum Command {
     Eval(eval::Args),
     /// Repeat a stencil over a grid until a test holds, or do so for each frame of a stream
     Iterate(Box<iterate::Args>),
+    /// Fit muon spin spectra from musrfit's .msr files, and look at their data
+    #[command(subcommand)]
+    Musr(Box<musr::Command>),
     /// List the devices, and say how to get the back ends that are missing
     Devices,
     /// Write generated inputs for a command, and show how to run it
@@ -29,6 +33,7 @@ impl Command {
         match self {
             Command::Eval(args) => eval::run(args, common),
             Command::Iterate(args) => iterate::run(args, common),
+            Command::Musr(command) => command.run(common),
             Command::Devices => devices::run(common),
             Command::Example(args) => example::run(args, common),
             Command::Bench(args) => bench::run(args, common),

@@ -22,6 +22,8 @@ pub struct DeviceInfo {
     pub id: String,
     /// The maker's name for it.
     pub name: String,
+    /// Whether it is a GPU. An OpenCL device need not be.
+    pub is_gpu: bool,
     /// The bytes of its own memory; `None` for the CPU.
     pub memory: Option<u64>,
     /// Why it refuses some kernels, if it does.
@@ -46,6 +48,7 @@ pub fn devices() -> Inventory {
     let cpu = |id: String, isa: Isa| DeviceInfo {
         id,
         name: format!("{model} ({})", isa.name()),
+        is_gpu: false,
         memory: None,
         limits: vec![],
     };
@@ -58,6 +61,7 @@ pub fn devices() -> Inventory {
             Ok(found) => inventory.devices.extend(found.into_iter().map(|info| DeviceInfo {
                 id: info.id(),
                 name: info.name,
+                is_gpu: info.is_gpu,
                 memory: Some(info.memory),
                 limits: info.f32_fault.into_iter().chain(info.f64_fault).collect(),
             })),

@@ -139,6 +139,14 @@ impl Simulation {
         Ok(paths)
     }
 
+    /// Writes the data alone, to exactly this path, for a `.msr` file that reads one data file. What was there is lost.
+    pub fn write_data(&self, path: impl AsRef<Path>) -> Result<()> {
+        let [file] = &self.files[..] else {
+            return Err(Error::input(format!("the simulation has {} data files, not one", self.files.len())));
+        };
+        Ok(Finished::write(path.as_ref(), |out| file.write(out))?.commit()?)
+    }
+
     /// The counts in all histograms.
     pub fn counts(&self) -> u64 {
         self.each_histogram().flatten().map(|&count| u64::from(count)).sum()

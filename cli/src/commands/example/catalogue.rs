@@ -1,6 +1,7 @@
 //! What each example writes, and the commands that use it.
 
-use Content::{Recipe, Text};
+use super::muons::{self, Experiment};
+use Content::{Counts, Msr, Recipe, Text};
 
 pub struct Example {
     pub name: &'static str,
@@ -14,6 +15,10 @@ pub enum Content {
     Text(&'static str),
     /// The expression whose results the file holds. A video's frames lie along the first axis.
     Recipe(&'static str),
+    /// An experiment's `.msr` file.
+    Msr(fn() -> Experiment),
+    /// An experiment's data file.
+    Counts(fn() -> Experiment),
 }
 
 /// A file of the repository's `examples/`, under its own name.
@@ -36,8 +41,18 @@ macro_rules! scene {
     };
 }
 
+/// The template of the superconductor's series, and these runs.
+macro_rules! vortices {
+    ($($run:literal)*) => {
+        [
+            ("vortex.msr", Msr(|| muons::superconductor(101))),
+            $((concat!("vortex_0", $run, ".nemu"), Counts(|| muons::superconductor($run)))),*
+        ]
+    };
+}
+
 #[rustfmt::skip]
-pub const EXAMPLES: [Example; 8] = [
+pub const EXAMPLES: [Example; 13] = [
     Example {
         name: "eval",
         about: "200 measurements of a damped oscillation, with a model and error bars",
@@ -165,5 +180,43 @@ pub const EXAMPLES: [Example; 8] = [
             "--out", "{}wave.npz", "--snapshot", "{}slices/wave.png", "--snapshot-every", "30",
             "--snapshot-of", "uint8(128 + 127 * u[:, 24] / max(abs(u)))",
         ]],
+    },
+    Example {
+        name: "musr",
+        about: "the muon asymmetry of a magnet in zero field",
+        files: &[("magnet.msr", Msr(muons::zero_field)), ("magnet_0042.nemu", Counts(muons::zero_field))],
+        commands: &[
+            &["musr", "fit", "{}magnet.msr", "--plot", "{}magnet.svg"],
+            &["musr", "info", "{}magnet_0042.nemu"],
+            &["musr", "export", "{}magnet_0042.nemu", "--packing", "10", "--out", "{}magnet.csv"],
+            &["musr", "simulate", "{}magnet.msr", "--events", "1e6", "--out", "{}shorter"],
+        ],
+    },
+    Example {
+        name: "musr-series",
+        about: "ten muon runs that warm a superconductor through its transition",
+        files: &vortices!(101 102 103 104 105 106 107 108 109 110),
+        commands: &[&[
+            "musr", "series", "{}vortex.msr", "101-110", "--show", "Sigma,Field,Asym_1",
+            "--out", "{}vortex.csv", "--plot", "{}vortex.svg",
+        ]],
+    },
+    Example {
+        name: "musr-gauss",
+        about: "8 muon detectors, and DKS's Gaussian model by chi-square",
+        files: &[("gauss.msr", Msr(muons::gauss)), ("gauss.nemu", Counts(muons::gauss))],
+        commands: &[&["musr", "fit", "{}gauss.msr", "--plot", "{}gauss.svg"]],
+    },
+    Example {
+        name: "musr-gauss-likelihood",
+        about: "8 muon detectors with few counts, and DKS's Gaussian model by likelihood",
+        files: &[("sparse.msr", Msr(muons::gauss_likelihood)), ("sparse.nemu", Counts(muons::gauss_likelihood))],
+        commands: &[&["musr", "fit", "{}sparse.msr", "--corrected", "--plot", "{}sparse.svg"]],
+    },
+    Example {
+        name: "musr-double-lorentz",
+        about: "16 muon detectors in 7 T with a million bins, and DKS's two Lorentzian lines by likelihood",
+        files: &[("highfield.msr", Msr(muons::double_lorentz)), ("highfield.nemu", Counts(muons::double_lorentz))],
+        commands: &[&["musr", "fit", "{}highfield.msr", "--corrected", "--plot", "{}highfield.svg"]],
     },
 ];

@@ -1,12 +1,13 @@
 //! `isofold example`: a name and a folder go in; generated inputs, and the commands that use them, come out.
 //!
-//! Each input is the result of an expression, so it has the same bytes on every machine.
+//! Each input is the result of an expression or of a seeded simulation, so it has the same bytes on every machine.
 
 mod catalogue;
+mod muons;
 
 use crate::common::{Choice, Common};
 use crate::failure::{Failure, Result, refuse};
-use crate::outputs::{Room, has_extension, make_folder_for};
+use crate::outputs::{Room, has_extension, listed, make_folder_for};
 use crate::report::{Report, table};
 use crate::values::Dense;
 use crate::words::quoted;
@@ -53,7 +54,12 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
         format!("isofold {}", words.collect::<Vec<_>>().join(" "))
     };
     let commands: Vec<String> = example.commands.iter().map(spelled).collect();
-    let text = format!("Wrote {}: {}. Try:\n\n  {}", files.join(", "), example.about, commands.join("\n  "));
+    let text = format!(
+        "Wrote {}: {}. Try:\n\n  {}",
+        listed(files.iter().cloned()),
+        example.about,
+        commands.join("\n  ")
+    );
     Ok(Report::new(text, json!({"name": name, "files": files, "commands": commands})))
 }
 
@@ -61,10 +67,9 @@ fn write(path: &Path, content: &Content, device: &Device) -> Result<()> {
     make_folder_for(path)?;
     let kernel = match content {
         Content::Recipe(recipe) => Kernel::parse(recipe, &[])?,
-        Content::Text(text) => {
-            return std::fs::write(path, text)
-                .map_err(|error| Failure::Input(format!("{}: {error}", path.display())));
-        }
+        Content::Text(text) => return write_text(path, text),
+        Content::Msr(experiment) => return write_text(path, &experiment().msr()),
+        Content::Counts(experiment) => return experiment().write_counts(path, device),
     };
     let job = kernel.prepare(device, ())?;
     if has_extension(path, "y4m") {
@@ -79,6 +84,10 @@ fn write(path: &Path, content: &Content, device: &Device) -> Result<()> {
         Room::new(vec![(path.into(), (0..job.results().len()).collect())], job.labels(), job.results())?;
     job.run_into(&mut room.buffers())?;
     room.commit()
+}
+
+fn write_text(path: &Path, text: &str) -> Result<()> {
+    std::fs::write(path, text).map_err(|error| Failure::Input(format!("{}: {error}", path.display())))
 }
 
 fn list() -> Report {

@@ -1,0 +1,175 @@
+//! The fits of a series go in; their table comes out, for a person, as CSV and as JSON.
+
+use crate::commands::musr::numbers::{plain, rounded};
+use crate::commands::musr::summary;
+use crate::failure::Result;
+use crate::report::columns;
+use crate::values::real;
+use isofold_files::Cell;
+use isofold_musr::{Member, Report, Source};
+use serde_json::{Value, json};
+
+/// How many parameters a person's table has, unless they are named.
+pub const PRINTED: usize = 4;
+
+/// What may change from run to run.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Condition {
+    Temperature,
+    Field,
+    Energy,
+    Run,
+}
+
+impl Condition {
+    /// Those that a header measures.
+    pub const MEASURED: [Condition; 3] = [Condition::Temperature, Condition::Field, Condition::Energy];
+
+    /// Its key in JSON and CSV, and its heading for a person.
+    pub fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Condition::Temperature => ("temperature", "temperature (K)"),
+            Condition::Field => ("field", "field (G)"),
+            Condition::Energy => ("energy", "energy (keV)"),
+            Condition::Run => ("run", "run"),
+        }
+    }
+}
+
+/// One run, as it was named.
+pub struct Row {
+    pub source: String,
+    pub outcome: Result<Fitted>,
+}
+
+/// A member of the series, without its data.
+pub struct Fitted {
+    pub report: Report,
+    /// The run's number if it has one, and otherwise its file.
+    label: String,
+    run: Option<u64>,
+    measured: [Option<f64>; 3],
+}
+
+impl Fitted {
+    pub fn new(
+        source: &Source,
+        Member { mut report, run, temperature, field, energy, .. }: Member,
+    ) -> Fitted {
+        report.covariance = None;
+        let label = run.map_or_else(|| plain(&source.to_string()), |run| run.to_string());
+        Fitted { report, label, run, measured: [temperature, field, energy] }
+    }
+
+    pub fn condition(&self, condition: Condition) -> Option<f64> {
+        match Condition::MEASURED.iter().position(|&own| own == condition) {
+            Some(at) => self.measured[at],
+            None => self.run.map(|run| run as f64),
+        }
+    }
+
+    /// The objective for each degree of freedom.
+    pub fn ratio(&self) -> f64 {
+        if self.report.ndf > 0 { self.report.value / self.report.ndf as f64 } else { f64::NAN }
+    }
+}
+
+impl Row {
+    pub fn json(&self) -> Value {
+        let mut object = json!({"source": self.source});
+        match &self.outcome {
+            Err(failure) => object["error"] = json!(failure.to_string()),
+            Ok(fitted) => {
+                object["run"] = json!(fitted.run);
+                for condition in Condition::MEASURED {
+                    object[condition.names().0] = json!(fitted.condition(condition).map(real));
+                }
+                if let (Value::Object(object), Value::Object(rest)) =
+                    (&mut object, summary::brief(&fitted.report))
+                {
+                    object.extend(rest);
+                }
+            }
+        }
+        object
+    }
+}
+
+/// The parameters that a fit has varied.
+pub fn free(fitted: &Fitted) -> Vec<usize> {
+    let parameters = fitted.report.parameters.iter().enumerate();
+    parameters.filter(|(_, estimate)| !estimate.fixed).map(|(at, _)| at).collect()
+}
+
+/// The runs, of which there is at least one, with the parameters that are `shown`.
+pub fn text(fitted: &[&Fitted], shown: &[usize]) -> String {
+    let is_known = |&condition: &Condition| fitted.iter().any(|fitted| fitted.condition(condition).is_some());
+    let (known, first) =
+        (Vec::from_iter(Condition::MEASURED.into_iter().filter(is_known)), &fitted[0].report);
+    let mut headings = vec!["run".to_owned()];
+    headings.extend(known.iter().map(|condition| format!(">{}", condition.names().1)));
+    headings.extend(shown.iter().map(|&at| format!(">{}", plain(&first.parameters[at].name))));
+    headings.extend([format!(">{}/NDF", first.objective.name()), String::new()]);
+    let row = |fitted: &&Fitted| {
+        let conditions = known.iter().map(|&condition| fitted.condition(condition));
+        let estimates = shown.iter().map(|&at| &fitted.report.parameters[at]);
+        let mut cells = vec![fitted.label.clone()];
+        cells.extend(conditions.map(|value| value.map_or(String::new(), |value| rounded(value, None))));
+        cells.extend(estimates.map(|estimate| {
+            let error = estimate.error.map(|error| format!(" ± {}", rounded(error, Some(error))));
+            rounded(estimate.value, estimate.error) + &error.unwrap_or_default()
+        }));
+        let failure = fitted.report.failure.as_ref().map(|failure| format!("{} failed", failure.command));
+        cells.extend([rounded(fitted.ratio(), Some(0.01)), failure.unwrap_or_default()]);
+        cells
+    };
+    columns(&headings, fitted.iter().map(row))
+}
+
+/// Every row, with every parameter. A run that could not be fitted has only its source and its problem.
+pub fn csv(rows: &[Row], fitted: &[&Fitted]) -> String {
+    let (first, number) = (&fitted[0].report, |value: Option<f64>| value.map_or(Cell::Empty, Cell::Number));
+    let mut estimates = fitted.iter().flat_map(|fitted| &fitted.report.parameters);
+    let endings = &["", "_error", "_low", "_high"]
+        [..if estimates.any(|estimate| estimate.minos.is_some()) { 4 } else { 2 }];
+    let mut header = ["run", "temperature", "field", "energy"].map(String::from).to_vec();
+    let last = [first.objective.name(), "NDF", "converged", "source", "title", "problem"].map(String::from);
+    for estimate in &first.parameters {
+        let names = |stem: &str| Vec::from_iter(endings.iter().map(|ending| format!("{stem}{ending}")));
+        let mut stem = estimate.name.clone();
+        // A parameter may be called `field`.
+        while names(&stem).iter().any(|name| header.contains(name) || last.contains(name)) {
+            stem += "_fit";
+        }
+        header.extend(names(&stem));
+    }
+    let row = |Row { source, outcome }: &Row| {
+        let (mut cells, source) = (Vec::new(), Cell::Text(source.clone()));
+        match outcome {
+            Err(failure) => {
+                cells.resize(header.len() + 2, Cell::Empty);
+                cells.extend([Cell::Whole(0), source, Cell::Empty, Cell::Text(failure.to_string())]);
+            }
+            Ok(Fitted { report, run, measured, .. }) => {
+                cells.push(run.and_then(|run| run.try_into().ok()).map_or(Cell::Empty, Cell::Whole));
+                cells.extend(measured.map(number));
+                for estimate in &report.parameters {
+                    let [low, high] = estimate.minos.map_or([None; 2], |ends| ends.map(Some));
+                    let values = [Some(estimate.value), estimate.error, low, high];
+                    cells.extend(values.into_iter().take(endings.len()).map(number));
+                }
+                let problem =
+                    report.failure.as_ref().map_or(Cell::Empty, |failure| Cell::Text(failure.to_string()));
+                cells.extend([
+                    Cell::Number(report.value),
+                    Cell::Whole(report.ndf),
+                    Cell::Whole(report.converged.into()),
+                ]);
+                cells.extend([source, Cell::Text(report.title.clone()), problem]);
+            }
+        }
+        cells
+    };
+    let rows: Vec<Vec<Cell>> = rows.iter().map(row).collect();
+    isofold_files::table(&[header, last.to_vec()].concat(), &rows)
+}
