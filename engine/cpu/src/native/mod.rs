@@ -13,7 +13,7 @@ pub(crate) use operations::supports;
 pub(crate) use routine::Routine;
 
 use isofold_graph::tape::{Tape, Value};
-use memmap2::{Mmap, MmapMut};
+use memmap2::{Mmap, MmapOptions};
 
 /// The bytes of a cache line, and of the widest vector.
 const LINE: usize = 64;
@@ -22,7 +22,7 @@ pub(crate) const MOST_LIVE: usize = 13;
 
 /// Code that can be run, unless the system allows none. It is never writable while it is executable.
 fn executable(bytes: &[u8]) -> Option<Mmap> {
-    let mut code = MmapMut::map_anon(bytes.len()).ok()?;
+    let mut code = MmapOptions::new().len(bytes.len()).populate().map_anon().ok()?;
     code.copy_from_slice(bytes);
     code.make_exec().ok()
 }

@@ -48,7 +48,9 @@ pub(super) fn compile(cpu: &Cpu, pass: &mut Pass) -> Option<Compiled> {
     let body = with_masks(part(tape, &outputs), others.len(), dtype);
     // The interpreter is slower on whole tiles than on its own blocks, so the code must take enough off it.
     let computed = origins.iter().filter(|&&origin| origin == Origin::Computed).count();
-    if computed == 0 || (tuning.native_operations > 0 && 2 * body.cost() > tape.cost() + 2 * sums.len()) {
+    let splats = inputs.iter().filter(|input| input.broadcast).count();
+    let spared = tape.cost().saturating_sub(body.cost()) + 2 * (sums.len() + splats);
+    if computed == 0 || (tuning.native_operations > 0 && spared < body.cost()) {
         return None;
     }
     let terms = Terms { tape, origins, sums: &terms, dtype, inputs, len };

@@ -1,13 +1,12 @@
 //! [`Terms`] go in, and the nodes for one element come out, with nothing repeated.
 //!
-//! A maths function is spelled out from its tape, so `sin` and `cos` of one angle share most of their work. Its rare
-//! branches are left out: where a lane would take one, the compiled function mends the result.
+//! Maths functions are spelled out too, so `sin` and `cos` of one angle share most of their work.
 
+use super::maths::spell;
 use super::node::{Action, Id, Node};
 use super::{Origin, Terms};
 use crate::native::x86::{Opcode, Predicate};
-use isofold_graph::tape::{Binary, Inst, Op, Tape, Unary, Value, cast, maths_tape, nan};
-use isofold_maths::Function;
+use isofold_graph::tape::{Binary, Inst, Op, Tape, Unary, Value, cast, nan};
 use isofold_types::{DType, Scalar};
 use smallvec::SmallVec;
 
@@ -80,9 +79,9 @@ pub(super) fn lower(terms: &Terms<'_>) -> Lowered {
     }
 }
 
-struct Lowerer {
+pub(super) struct Lowerer {
     /// The floats' type.
-    dtype: DType,
+    pub dtype: DType,
     nodes: Vec<Node>,
     /// Each word, with its node.
     words: Vec<(Word, Id)>,
@@ -92,13 +91,13 @@ struct Lowerer {
 
 impl Lowerer {
     /// A node that is not shared.
-    fn push(&mut self, action: Action, operands: &[Id]) -> Id {
+    pub fn push(&mut self, action: Action, operands: &[Id]) -> Id {
         self.nodes.push(Node::new(action, operands));
         self.users.push(SmallVec::new());
         self.nodes.len() - 1
     }
 
-    fn node(&mut self, action: Action, operands: &[Id]) -> Id {
+    pub fn node(&mut self, action: Action, operands: &[Id]) -> Id {
         let (node, latest) =
             (Node::new(action, operands), operands.iter().copied().max().expect("an operand"));
         let same = self.users[latest].iter().map(|&user| user as Id).find(|&user| self.nodes[user] == node);
@@ -116,8 +115,15 @@ impl Lowerer {
         })
     }
 
-    fn constant(&mut self, bits: u64) -> Id {
+    pub fn constant(&mut self, bits: u64) -> Id {
         self.word(Word::Const(bits))
+    }
+
+    /// The bits of a constant.
+    fn known(&self, id: Id) -> Option<u64> {
+        let Action::Word(word) = self.nodes[id].action else { return None };
+        let Word::Const(bits) = self.words[word].0 else { return None };
+        Some(bits)
     }
 
     fn sign(&self) -> u64 {
@@ -136,8 +142,6 @@ impl Lowerer {
     /// `ids` has the node of each earlier value of the tape.
     fn instruction(&mut self, tape: &Tape, inst: &Inst, ids: &[Id]) -> Id {
         match inst.op {
-            Op::Const(word) if inst.dtype == DType::Bool => self.constant(word.wrapping_neg()),
-            Op::Const(word) => self.constant(word),
             Op::Bitcast(a) => ids[a.0],
             Op::Cast(a) => {
                 let one = cast(Scalar::new(true), inst.dtype);
@@ -151,13 +155,16 @@ impl Lowerer {
             Op::Binary(op, a, b) => self.binary(op, tape.dtype(a), ids[a.0], ids[b.0]),
             Op::Fma(a, b, c) => self.node(Action::Fma, &[ids[a.0], ids[b.0], ids[c.0]]),
             Op::Select(mask, yes, no) => self.node(Action::Select, &[ids[mask.0], ids[yes.0], ids[no.0]]),
-            Op::Maths(function, a, b) => self.maths(function, [ids[a.0], ids[b.0]]),
+            Op::Maths(function, a, b) => spell(self, function, [ids[a.0], ids[b.0]]),
             ref other => unreachable!("{other:?} is not supported"),
         }
     }
 
-    fn unary(&mut self, op: Unary, a: Id) -> Id {
+    pub fn unary(&mut self, op: Unary, a: Id) -> Id {
         let round = |mode| Action::Unary(Opcode::ROUND, Some(mode));
+        if let (Unary::Neg, Some(bits)) = (op, self.known(a)) {
+            return self.constant(bits ^ self.sign());
+        }
         match (op, self.nodes[a]) {
             (Unary::Neg, _) => self.with_constant(Opcode::XOR, a, self.sign()),
             (Unary::Abs, _) => self.with_constant(Opcode::AND, a, self.sign() - 1),
@@ -179,7 +186,7 @@ impl Lowerer {
         }
     }
 
-    fn binary(&mut self, op: Binary, dtype: DType, a: Id, b: Id) -> Id {
+    pub fn binary(&mut self, op: Binary, dtype: DType, a: Id, b: Id) -> Id {
         let opcode = || Opcode::binary(op, dtype).expect("a supported operation");
         match op {
             _ if op.compares() => self.node(Action::Compare(Predicate::of(op)), &[a, b]),
@@ -200,33 +207,5 @@ impl Lowerer {
             }
             _ => self.node(Action::Binary { opcode: opcode(), commutes: op.commutes() }, &[a, b]),
         }
-    }
-
-    fn maths(&mut self, function: Function, arguments: [Id; 2]) -> Id {
-        let tape = maths_tape(function, self.dtype);
-        if tape.insts.iter().any(|inst| matches!(inst.op, Op::While(_))) {
-            for (argument, &id) in arguments.iter().enumerate().take(function.arity()) {
-                self.push(Action::Hold { argument, way: 0 }, &[id]);
-            }
-        }
-        let (mut ids, mut rare, mut at) = (vec![0; tape.insts.len()], None, 0);
-        while let Some(inst) = tape.insts.get(at) {
-            match inst.op {
-                Op::Input(argument) => ids[at] = arguments[argument],
-                Op::Var(usual) => ids[at] = ids[usual.0],
-                Op::Repeat(_) => {
-                    let Op::While(mask) = tape.insts[at + 1].op else {
-                        unreachable!("a loop that is no branch")
-                    };
-                    let any = self.node(Action::Any, &[ids[mask.0]]);
-                    rare = Some(rare.map_or(any, |earlier| self.bitwise(Opcode::OR, earlier, any)));
-                    at = tape.end_of_loop(at);
-                }
-                _ => ids[at] = self.instruction(&tape, inst, &ids),
-            }
-            at += 1;
-        }
-        let usual = ids[tape.outputs[0].0];
-        rare.map_or(usual, |rare| self.push(Action::Mend(function), &[rare, usual]))
     }
 }

@@ -8,6 +8,7 @@
 mod frame;
 mod function;
 mod lower;
+mod maths;
 mod node;
 mod registers;
 mod summer;
