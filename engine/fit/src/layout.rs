@@ -7,10 +7,9 @@
 use crate::block::{Block, Places};
 use std::ops::Range;
 
-/// The points in a row of a uniform grid, whose place is the row's start plus the lane's offset.
-const LANES: usize = 256;
-/// With fewer rows than this in a block, tables for its rows and lanes would cost more than they save.
-const FEWEST_ROWS: usize = 6;
+/// For blocks of at least so many points on average, the points in a row of a uniform grid. A place is then the row's
+/// start plus the lane's offset. In shorter blocks, tables for the rows and the lanes would cost more than they save.
+const GRIDS: [(usize, usize); 2] = [(8192, 256), (512, 128)];
 /// What one more line costs, in rows of a grid, and in points without one.
 const LINE_COST: [usize; 2] = [8, 64];
 
@@ -29,11 +28,11 @@ impl Layout {
     /// One block at least has points.
     pub fn new(blocks: &[Block]) -> Layout {
         let lengths: Vec<usize> = blocks.iter().map(|block| block.y.len()).collect();
-        let is_grid = blocks.iter().all(|block| matches!(block.places, Places::Uniform { .. }))
-            && lengths.iter().sum::<usize>() >= FEWEST_ROWS * LANES * blocks.len();
-        let [rows, lanes] = match is_grid {
-            true => [cheapest_line(&lengths, LANES, LINE_COST[0]), LANES],
-            false => [1, cheapest_line(&lengths, 1, LINE_COST[1])],
+        let uniform = blocks.iter().all(|block| matches!(block.places, Places::Uniform { .. }));
+        let mean = lengths.iter().sum::<usize>() / blocks.len();
+        let (is_grid, rows, lanes) = match GRIDS.into_iter().find(|grid| uniform && mean >= grid.0) {
+            Some((_, lanes)) => (true, cheapest_line(&lengths, lanes, LINE_COST[0]), lanes),
+            None => (false, 1, cheapest_line(&lengths, 1, LINE_COST[1])),
         };
         let cut =
             |(block, &len): (usize, &usize)| (0..len).step_by(rows * lanes).map(move |first| (block, first));

@@ -6,7 +6,7 @@ use isofold_musr::{NUMERICS, Options, Report, Simulation};
 use sha2::{Digest, Sha256};
 
 /// For [`NUMERICS`] 1: a long likelihood fit, whose points form a grid, and a short asymmetry with a table.
-const PINNED: [&str; 2] = ["ffeebc85a0f191bf", "c7a1fa3a737b5e7f"];
+const PINNED: [&str; 2] = ["7f18bec2e5320e40", "c7a1fa3a737b5e7f"];
 
 fn hash(report: &Report) -> String {
     let (matrix, mut numbers) =
