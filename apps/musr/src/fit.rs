@@ -49,7 +49,7 @@ impl Fit {
         options: &Options,
     ) -> Result<Fit> {
         let mut library = Library::new(setup, only);
-        let data = setup.msr.runs.iter().map(|run| library.open(run)).collect::<Result<Vec<_>>>()?;
+        let data = library.open_all(device)?;
         Ok(Fit { files: library.files(), ..Fit::of(setup, &data, device, options)? })
     }
 

@@ -17,6 +17,9 @@ use std::sync::Arc;
 /// The operations in each pass that a further model must save, to be worth compiling and launching.
 const WORTH_A_MODEL: usize = 5_000_000;
 
+/// A small fit would take longer to start threads than to pack its bins.
+const BLOCKS_FOR_A_THREAD: usize = 4;
+
 /// For each RUN block, the range that replaces its own.
 pub(crate) type Ranges = Vec<Option<Given<FitRange>>>;
 
@@ -54,8 +57,11 @@ pub(crate) struct Misfit {
 impl Misfit {
     pub(crate) fn new(problem: &Arc<Problem>, device: &Device, ranges: Ranges) -> Result<Misfit> {
         let (mut windows, mut defects, mut blocks, mut latest) = (Vec::new(), Vec::new(), Vec::new(), 0.0f64);
-        for (block, &range) in problem.blocks.iter().zip(&ranges) {
-            let Points { x, y, weight, counted, first, quirks } = block.spectrum.window(range)?;
+        let wanted: Vec<_> = problem.blocks.iter().zip(&ranges).collect();
+        let packers = device.clone().with_threads(device.threads().min(wanted.len() / BLOCKS_FOR_A_THREAD));
+        let packed = packers.each(&wanted, |(block, range)| block.spectrum.window(**range));
+        for (block, points) in problem.blocks.iter().zip(packed) {
+            let Points { x, y, weight, counted, first, quirks } = points?;
             let used = block.formulas.iter().flat_map(Formula::parameters).copied();
             let mut parameters: Vec<usize> = used.filter(|&number| problem.movable[number]).collect();
             parameters.sort_unstable();
@@ -133,17 +139,14 @@ impl Misfit {
         let mut expected = vec![None; self.windows.len()];
         for part in self.parts.iter_mut().filter(|part| part.form.kind.has_counts()) {
             let arguments = part.arguments(&self.problem, values, false);
-            for (&member, model) in
-                part.members.iter().zip(part.model.curves(&arguments, part.tables.values())?)
-            {
-                let spectrum = &self.problem.blocks[member].spectrum;
-                let pairs = spectrum.window(self.ranges[member])?.y.into_iter().zip(model);
-                let value = if self.problem.statistic() == Statistic::Poisson {
-                    let excess: f64 = pairs.filter(|&(_, m)| m > 0.0).map(|(y, m)| m - y).sum();
-                    found[member] - 2.0 * spectrum.scale() * excess
-                } else {
-                    spectrum.scale() * pairs.map(|(y, m)| (y - m) * (y - m) / m).sum::<f64>()
-                };
+            let likelihood = self.problem.statistic() == Statistic::Poisson;
+            let totals = part.model.totals(&arguments, part.tables.values(), |m, y| match likelihood {
+                true => m.greater(0.0).select(m - y, 0.0),
+                false => (y - m) * (y - m) / m,
+            })?;
+            for (&member, total) in part.members.iter().zip(totals) {
+                let scaled = self.problem.blocks[member].spectrum.scale() * total;
+                let value = if likelihood { found[member] - 2.0 * scaled } else { scaled };
                 expected[member] = Some(value).filter(|value| value.is_finite());
             }
         }

@@ -1,7 +1,8 @@
 //! The RUN lines of a file go in; their data come out, with each file read once.
 
 use crate::{Result, Setup};
-use isofold_musr_formats::data::{Columns, Header, Run, SearchPath};
+use isofold::Device;
+use isofold_musr_formats::data::{Columns, Format, Header, Run, SearchPath};
 use isofold_musr_formats::msr::{Msr, RunBlock, Source};
 use isofold_musr_formats::points::{Rules, Spectrum};
 use std::collections::BTreeMap;
@@ -70,6 +71,17 @@ impl<'a> Library<'a> {
         Ok(Data::joined(sources.collect::<Result<Vec<_>>>()?))
     }
 
+    /// The data of every RUN block. Its files are read side by side, and the first fault in line order is reported.
+    pub(crate) fn open_all(&mut self, device: &Device) -> Result<Vec<Data>> {
+        let runs = &self.setup.msr.runs;
+        let found = |source: &Source| Some(((self.find(source).ok()?, source.format.name()), source.format));
+        let files: BTreeMap<_, _> = runs.iter().flat_map(|run| &run.sources).map_while(found).collect();
+        let files: Vec<_> = files.into_iter().collect();
+        let read = device.each(&files, |((path, _), format)| read(path, *format).ok());
+        self.opened.extend(files.into_iter().zip(read).filter_map(|((key, _), data)| Some((key, data?))));
+        runs.iter().map(|run| self.open(run)).collect()
+    }
+
     /// The files that have been opened.
     pub(crate) fn files(self) -> Vec<PathBuf> {
         let mut files: Vec<PathBuf> = self.opened.into_keys().map(|key| key.0).collect();
@@ -91,10 +103,14 @@ impl<'a> Library<'a> {
         if let Some(data) = self.opened.get(&key) {
             return Ok(data.clone());
         }
-        let data = match source.format.has_columns() {
-            true => Data::Columns(Arc::new(Columns::open(&key.0, source.format)?)),
-            false => Data::Runs(vec![Arc::new(Run::open(&key.0, Some(source.format))?)]),
-        };
+        let data = read(&key.0, source.format)?;
         Ok(self.opened.entry(key).or_insert(data).clone())
     }
+}
+
+fn read(path: &Path, format: Format) -> Result<Data> {
+    Ok(match format.has_columns() {
+        true => Data::Columns(Arc::new(Columns::open(path, format)?)),
+        false => Data::Runs(vec![Arc::new(Run::open(path, Some(format))?)]),
+    })
 }

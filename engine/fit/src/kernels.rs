@@ -25,7 +25,7 @@ pub(crate) struct Recipe {
 impl Recipe {
     /// For each line: the value, then the gradient, then the lower triangle of the matrix, as far as `order` goes.
     pub fn sums(&self, order: Order) -> Kernel {
-        self.trace(|point, model, loss| {
+        self.trace(|point, model, loss, _| {
             let mut terms = vec![loss.value];
             let wanted = point
                 .arguments
@@ -42,8 +42,15 @@ impl Recipe {
         })
     }
 
+    /// For each line, the sum of a term of the model and the value.
+    pub fn total(&self, term: impl FnOnce(Expr, Expr) -> Expr) -> Kernel {
+        self.trace(|_, model, _, [y, weight]| {
+            vec![weight.equal(0.0).select(0.0, term(model, y).cast(DType::F64)).along([1, 2]).sum()]
+        })
+    }
+
     pub fn column(&self, column: Column) -> Kernel {
-        self.trace(|point, model, loss| {
+        self.trace(|point, model, loss, _| {
             let value = match column {
                 Column::Model => model,
                 Column::Term => loss.value,
@@ -54,8 +61,9 @@ impl Recipe {
         })
     }
 
-    /// The kernel's `arguments` have a row for each argument, and a column for each line.
-    fn trace(&self, results: impl FnOnce(&Point, Expr, Loss) -> Vec<Expr>) -> Kernel {
+    /// The kernel's `arguments` have a row for each argument, and a column for each line. `results` gets the
+    /// model, its loss, and the data's values and weights.
+    fn trace(&self, results: impl FnOnce(&Point, Expr, Loss, [Expr; 2]) -> Vec<Expr>) -> Kernel {
         Kernel::trace(|[y, weight, rows, lanes, arguments, table, impossible]| {
             let argument = |row: isize| arguments.slice(0, row, row + 1).reshape([-1, 1, 1]);
             let x = match self.is_grid {
@@ -65,7 +73,7 @@ impl Recipe {
             let point =
                 Point { x, arguments: (0..self.varying.len() as isize).map(argument).collect(), table };
             let model = (self.function)(&point).cast(DType::F64);
-            results(&point, model, self.statistic.loss(model, y, weight, impossible))
+            results(&point, model, self.statistic.loss(model, y, weight, impossible), [y, weight])
         })
     }
 }

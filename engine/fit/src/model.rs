@@ -117,6 +117,19 @@ impl Model {
         Ok(terms)
     }
 
+    /// Each block's sum of `term(m, y)`, over the points whose weight is not 0. It is traced anew at each call.
+    pub fn totals(
+        &self,
+        arguments: &[f64],
+        table: &[f64],
+        term: impl FnOnce(Expr, Expr) -> Expr,
+    ) -> Result<Vec<f64>> {
+        let (mut sums, mut totals) = (vec![0.0; self.layout.lines.len()], vec![0.0; self.blocks()]);
+        self.with_job(&self.recipe.total(term), arguments, table, |job| job.run_into_slice(&mut sums))?;
+        self.layout.lines.iter().zip(sums).for_each(|(line, sum)| totals[line.0] += sum);
+        Ok(totals)
+    }
+
     /// The model at each point of each block.
     pub fn curves(&self, arguments: &[f64], table: &[f64]) -> Result<Vec<Vec<f64>>> {
         self.column(Column::Model, arguments, table)

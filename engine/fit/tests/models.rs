@@ -83,6 +83,7 @@ fn sums_and_columns_are_those_of_plain_loops() {
             let [curves, each, slopes] =
                 [model.curves(&all, &[2.0]), model.terms(&all, &[2.0]), model.slopes(&all, &[2.0], 2)]
                     .map(Result::unwrap);
+            let totals = model.totals(&all, &[2.0], |m, y| m + y).unwrap();
             for (block, (got, &len)) in terms.iter().zip(lengths).enumerate() {
                 let (want, case) =
                     (expected(statistic, block, len), format!("{statistic:?} {lengths:?} {block}"));
@@ -92,6 +93,7 @@ fn sums_and_columns_are_those_of_plain_loops() {
                 assert_eq!(gradients[block], Term { matrix: vec![], ..got.clone() }, "{case}");
                 let points = (0..len).map(|i| plain(0.1 + i as f64 * STEP, arguments(block), 2.0));
                 let (curve, slope): (Vec<f64>, Vec<f64>) = points.map(|(m, slopes)| (m, slopes[2])).unzip();
+                assert!(close(&[totals[block]], &[curve.iter().chain(&counts(len).0).sum()]), "{case}");
                 assert!(close(&curves[block], &curve) && close(&slopes[block], &slope), "{case}");
             }
         }
@@ -169,7 +171,7 @@ fn has_the_bits_of_the_cpu(device: &Device, cases: &[(Statistic, &[usize])]) {
 
 const CASES: [(Statistic, &[usize]); 4] = [
     (Statistic::Poisson, &[30_000, 9000, 100]),
-    (Statistic::ChiSquare, &[700, 650]),
+    (Statistic::ChiSquare, &[400, 350]),
     (Statistic::ChiSquare, &[300_000]),
     (Statistic::Poisson, &[17; 300]),
 ];

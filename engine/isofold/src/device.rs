@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use isofold_drivers::Api;
 use isofold_types::{Layout, Shape, checked_size};
 use std::num::NonZero;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 /// Where kernels run. It is cheap to clone, and to open again.
 ///
@@ -115,6 +115,22 @@ impl Device {
         let Device { unit: None, .. } = self else { return self.clone() };
         let gpu = self.worthwhile_gpu(operations, bytes).filter(|&gpu| self.on(gpu).engine().is_ok());
         Device { unit: gpu.or(Some(Unit::cpu())), plain: gpu.is_none(), ..*self }
+    }
+
+    /// `work` of each item, in order, on the host's threads and in the standard floating-point mode.
+    ///
+    /// ```
+    /// let lengths = isofold::Device::open("cpu")?.each(&["one", "three"], |word| word.len());
+    /// assert_eq!(lengths, [3, 5]);
+    /// # Ok::<(), isofold::Error>(())
+    /// ```
+    pub fn each<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        let results: Vec<Mutex<Option<R>>> = items.iter().map(|_| Mutex::new(None)).collect();
+        let cpu = self.on(Unit::cpu()).cpu().expect("the processor's own instruction set");
+        cpu.for_each(items.len(), &|at| {
+            *results[at].lock().expect("one task for each") = Some(work(&items[at]))
+        });
+        results.into_iter().filter_map(|result| result.into_inner().ok().flatten()).collect()
     }
 
     /// An array in host memory whose elements `fill` writes, all of them, since they start with unspecified values.
