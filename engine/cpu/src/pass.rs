@@ -51,8 +51,7 @@ impl Run<'_, '_> {
     /// `stores` has the room of all the lines.
     pub fn run(&self, stores: &mut [Store<'_>]) -> Result<(), Stopped> {
         let schedule = &self.prepared.schedule;
-        let awake = schedule.awake_threads > schedule.threads && pool::is_awake();
-        let threads = if awake { schedule.awake_threads } else { schedule.threads };
+        let threads = schedule.threads.max(schedule.awake_threads.min(pool::awake()));
         if threads == 1 {
             self.work(|worker| worker.groups(0..schedule.groups.count, stores));
         } else if let Some(leaves) = self.leaves_per_task(threads) {

@@ -71,9 +71,9 @@ pub(crate) fn cores() -> usize {
     CORES.load(Ordering::Relaxed)
 }
 
-/// Whether some thread would join in at once, without being woken.
-pub(crate) fn is_awake() -> bool {
-    WATCHING.load(Ordering::Relaxed) > 0
+/// How many threads would share work at once, without being woken. The caller is one.
+pub(crate) fn awake() -> usize {
+    WATCHING.load(Ordering::Relaxed) + 1
 }
 
 /// This thread's number: from 1 in the pool, and 0 outside it. Work that goes by it finds its data in cache again.

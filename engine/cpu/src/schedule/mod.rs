@@ -85,7 +85,7 @@ pub(crate) struct Schedule {
     pub finish: Arc<Code>,
     pub folds: Vec<Kind>,
     pub threads: usize,
-    /// The threads to use if the pool's are awake. They are never fewer.
+    /// The most threads to use of those that are awake already.
     pub awake_threads: usize,
     /// The fewest elements that are worth a task.
     pub task_elements: usize,

@@ -11,8 +11,8 @@ use isofold_graph::plan::{Fold, LANES, Pass, ROWS, TILE};
 use isofold_graph::tape::{Binary, Inst, Op, Tape, Unary, Value};
 use isofold_types::DType;
 
-/// Row starts that are farther apart than this many elements do not fit an instruction.
-const FARTHEST: i64 = 1 << 26;
+/// The rows of a tile start within this many elements, so that it brings in little more than a huge page of a file.
+const FARTHEST: i64 = 1 << 17;
 
 /// The sums' results come after those of the other folds, and the blocks that they read after those folds' operands.
 pub(super) fn compile(cpu: &Cpu, pass: &mut Pass) -> Option<Compiled> {
