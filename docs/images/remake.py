@@ -1,4 +1,4 @@
-"""Runs the stencil examples, and sets their outputs side by side as the pictures of the manual.
+"""Runs the examples, and makes the pictures of the manual from their outputs.
 
 Usage: python remake.py PATH_TO_ISOFOLD
 """
@@ -40,12 +40,13 @@ def main(isofold: Path, folder: Path) -> None:
     def run(*words: str) -> bytes:
         return subprocess.run([isofold, *words], cwd=folder, stdout=subprocess.PIPE, check=True).stdout
 
-    for name in ["helmholtz", *PICTURES]:
+    for name in ["helmholtz", "musr", *PICTURES]:
         for command in json.loads(run("example", name, "--json"))["commands"]:
             run(*shlex.split(command)[1:])
     for video in ["noisy", "restored", "clean"]:
         run("eval", "u", f"u={video}.y4m", "--out", video)
     shutil.copyfile(folder / "residual.svg", HERE / "helmholtz.svg")
+    shutil.copyfile(folder / "magnet.svg", HERE / "magnet.svg")
     for name, (scale, panels) in PICTURES.items():
         side_by_side([folder / panel for panel in panels], scale).save(HERE / f"{name}.png", optimize=True)
 

@@ -131,7 +131,7 @@ impl Fit {
     }
 }
 
-/// Such as `run_12, 1-4 / 5 7`.
+/// Such as `run_12, hist. 1-4 vs 5 7`.
 fn label(run: &RunBlock) -> String {
     let span = |numbers: Range<usize>| match numbers.len() {
         1 => numbers.start.to_string(),
@@ -144,5 +144,5 @@ fn label(run: &RunBlock) -> String {
     let names: Vec<&str> =
         run.sources.iter().map(|source| source.name.rsplit('/').next().unwrap_or("")).collect();
     let groups: Vec<String> = run.groups.iter().map(|given| group(&given.value)).collect();
-    [names.join(" + "), groups.join(" / ")][..1 + usize::from(!groups.is_empty())].join(", ")
+    [names.join(" + "), groups.join(" vs ")][..1 + usize::from(!groups.is_empty())].join(", hist. ")
 }

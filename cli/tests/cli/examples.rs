@@ -84,3 +84,45 @@ fn the_wave_travels_at_its_speed() {
     let row = &load(&folder, "wave.npz")[(26 * 48 + 24) * 96 + 48..];
     assert!(row[21] < 0.0 && row[24] > 0.0, "{:?}", &row[..30]);
 }
+
+/// Checks that the first parameters of a fit lie within four errors of the truth.
+fn assert_recovers(fit: &Value, truths: &[f64]) {
+    assert_eq!(fit["converged"], true);
+    for (parameter, truth) in fit["parameters"].as_array().unwrap().iter().zip(truths) {
+        let [value, error] = ["value", "error"].map(|key| parameter[key].as_f64().unwrap_or(0.0));
+        assert!((value - truth).abs() <= 4.0 * error, "{parameter} is not {truth}");
+    }
+}
+
+#[test]
+fn the_muon_fits_find_what_was_simulated() {
+    let magnet = reports(&Folder::new(), "musr");
+    assert_recovers(&magnet[0], &[1.06, 0.24, 0.66, 0.0, 2.35, 0.9, 0.08]);
+    assert!((magnet[3]["counts"].as_f64().unwrap() / 2e6 - 1.0).abs() < 0.1, "a million on each side");
+    for (name, objective) in [("musr-gauss", "chisq"), ("musr-gauss-likelihood", "maxLH")] {
+        let fit = reports(&Folder::new(), name).remove(0);
+        assert_recovers(&fit, &[200.3, 0.35]);
+        assert_eq!(fit["objective"], objective);
+    }
+}
+
+#[test]
+fn a_million_bins_near_a_gigahertz_are_drawn_in_a_rotating_frame() {
+    let folder = Folder::new();
+    assert_recovers(&reports(&folder, "musr-double-lorentz")[0], &[70_012.0, 0.3, 70_047.0, 0.6]);
+    let svg = folder.text(&format!("{DIR}/highfield.svg"));
+    assert!(
+        svg.contains("rotates at 948") && svg.matches(">asymmetry<").count() == 16 && svg.len() < 400_000
+    );
+}
+
+#[test]
+fn the_superconductor_loses_its_vortices() {
+    let folder = Folder::new();
+    let runs = &reports(&folder, "musr-series")[0]["runs"];
+    assert_recovers(&runs[0], &[197.5, 0.608]);
+    assert_recovers(&runs[9], &[200.0, 0.1]);
+    // `--force` replaces the data too.
+    folder.write(&format!("{DIR}/vortex_0101.nemu"), "mine");
+    folder.run(&["example", "musr-series", DIR, "--force"]).text();
+}

@@ -6,7 +6,7 @@ use std::process::{Child, Command};
 use std::time::Duration;
 
 /// Calls `done` with the text of one of the child's files in /proc, until it says so or the child ends.
-fn watch(child: &mut Child, file: &str, mut done: impl FnMut(&str) -> bool) {
+pub fn watch(child: &mut Child, file: &str, mut done: impl FnMut(&str) -> bool) {
     let path = format!("/proc/{}/{file}", child.id());
     while child.try_wait().unwrap().is_none() && !done(&std::fs::read_to_string(&path).unwrap_or_default()) {
         std::thread::sleep(Duration::from_millis(1));

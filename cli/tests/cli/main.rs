@@ -8,6 +8,7 @@ mod images;
 mod iteration;
 #[cfg(target_os = "linux")]
 mod long_runs;
+mod musr;
 mod outputs;
 mod refusals;
 #[cfg(unix)]

@@ -6,7 +6,9 @@ mod profiles;
 mod rotating;
 mod trace;
 
+use crate::form::Frame;
 use crate::{Fit, Report, Result};
+use isofold::Real;
 use isofold_files::Figure;
 use isofold_musr_formats::msr::Plot as Block;
 use trace::{Request, Trace};
@@ -15,6 +17,8 @@ use trace::{Request, Trace};
 const OVERLAID: usize = 4;
 /// The most runs that one PLOT block draws.
 const MOST_RUNS: usize = 64;
+/// The counts in a fitted bin below which chi-square is noted to be biased.
+const FEW_COUNTS: f64 = 10.0;
 
 impl Fit {
     /// An SVG document with the data, the model at the current values and the residuals, as the file's PLOT blocks
@@ -56,11 +60,29 @@ impl Fit {
         if let Some(note) = captions::share(&mut traces) {
             figure = figure.caption(note);
         }
+        if runs.iter().any(|&run| self.is_biased(run)) {
+            figure = figure.caption(
+                "Chi-square on so few counts in a bin puts the model too low; MAX_LIKELIHOOD does not",
+            );
+        }
+        let signal = panel::signal(&traces);
         Ok(match is_overlaid {
-            true => figure.grid(1, vec![panel::of(&traces, block)]),
-            false => figure
-                .grid(columns(traces.len()), traces.chunks(1).map(|one| panel::of(one, block)).collect()),
+            true => figure.grid(1, vec![panel::of(&traces, block, signal)]),
+            false => figure.grid(
+                columns(traces.len()),
+                traces.chunks(1).map(|one| panel::of(one, block, signal)).collect(),
+            ),
         })
+    }
+
+    /// Whether a run ends in bins so empty that chi-square's bias, about one count in each, shows when they are added.
+    fn is_biased(&self, run: usize) -> bool {
+        let Frame::Counts { norm, lifetime, background } = self.problem.frame(run, self.values()) else {
+            return false;
+        };
+        let spectrum = &self.problem.blocks[run].spectrum;
+        let last = norm * Real::exp(-spectrum.span(self.misfit.ranges[run]).1 / lifetime) + background;
+        !self.problem.msr().settings.likelihood && last * spectrum.scale() < FEW_COUNTS
     }
 }
 

@@ -9,8 +9,8 @@ use isofold_musr_formats::msr::Plot as Block;
 /// The residuals' axis reaches at least this many errors.
 const LEAST_RESIDUAL: f64 = 4.0;
 
-/// There is at least one trace, and all are of one kind.
-pub(super) fn of(traces: &[Trace], block: &Block) -> Plot {
+/// There is at least one trace, and all are of one kind. `signal` is the range of an asymmetry, unless the block has one.
+pub(super) fn of(traces: &[Trace], block: &Block, signal: Option<[f64; 2]>) -> Plot {
     let title = if let [only] = traces { &only.label } else { "" };
     let (x, y) = match traces[0].kind {
         Kind::Asymmetry => ("time (µs)", "asymmetry"),
@@ -25,8 +25,8 @@ pub(super) fn of(traces: &[Trace], block: &Block) -> Plot {
             plot.measured(label, marks.iter().map(|mark| (mark.x, mark.y, mark.error)), line.iter().copied());
         strip = strip.measured("", marks.iter().map(|mark| (mark.x, mark.residual(), 0.0)), []);
     }
-    let marks = || traces.iter().flat_map(|trace| &trace.marks);
-    let reach = marks().map(|mark| 1.1 * mark.residual().abs()).filter(|size| size.is_finite());
+    let marks = traces.iter().flat_map(|trace| &trace.marks);
+    let reach = marks.map(|mark| 1.1 * mark.residual().abs()).filter(|size| size.is_finite());
     let reach = reach.fold(LEAST_RESIDUAL, f64::max);
     plot = plot.strip(strip.y_range([-reach, reach]));
 
@@ -34,17 +34,19 @@ pub(super) fn of(traces: &[Trace], block: &Block) -> Plot {
     if let Some(range) = ranges.and_then(|ranges| span(ranges.into_iter().flatten())) {
         plot = plot.x_range(range);
     }
-    let automatic =
-        || (traces[0].kind == Kind::Asymmetry && !block.log_y).then(|| signal(marks().collect()))?;
-    if let Some(range) = block.y_range.map(<[f64; 2]>::from).or_else(automatic) {
+    let signal = signal.filter(|_| traces[0].kind == Kind::Asymmetry && !block.log_y);
+    if let Some(range) = block.y_range.map(<[f64; 2]>::from).or(signal) {
         plot = plot.y_range(range);
     }
     let plot = if block.log_x { plot.log_x() } else { plot };
     if block.log_y { plot.log_y() } else { plot }
 }
 
-/// A range for the model and the well-measured points. The late ones, when few muons are left, would dwarf them.
-fn signal(mut marks: Vec<&Mark>) -> Option<[f64; 2]> {
+/// One range for the models and the well-measured points of all asymmetries. The late points, when few muons are
+/// left, would dwarf them.
+pub(super) fn signal(traces: &[Trace]) -> Option<[f64; 2]> {
+    let asymmetries = traces.iter().filter(|trace| trace.kind == Kind::Asymmetry);
+    let mut marks: Vec<&Mark> = asymmetries.flat_map(|trace| &trace.marks).collect();
     marks.sort_by(|a, b| a.error.total_cmp(&b.error));
     let largest = 2.0 * marks.get(marks.len() / 2)?.error;
     let bars = marks.iter().take_while(|mark| mark.error <= largest);

@@ -36,9 +36,10 @@ impl Oscillation {
         (periods >= 2.0).then(|| Oscillation { frequency: periods / (end - turns[0]), periods, end })
     }
 
-    /// A round frequency a little below this one. An `earlier` choice is kept if it serves, so that runs compare.
-    pub(super) fn frame(self, earlier: Option<f64>) -> f64 {
-        let offset = self.frequency * TURNS / self.periods;
+    /// A round frequency below this one, by about `fastest` at most. An `earlier` choice is kept if it serves, so that
+    /// runs compare.
+    pub(super) fn frame(self, fastest: f64, earlier: Option<f64>) -> f64 {
+        let offset = (self.frequency * TURNS / self.periods).min(fastest);
         let serves = |frame: &f64| (0.4..2.5).contains(&((self.frequency - frame) / offset));
         earlier.filter(serves).unwrap_or_else(|| {
             let (frame, decimals) = (self.frequency - offset, (-Real::log10(offset / 2.0).floor()).max(0.0));
@@ -90,9 +91,10 @@ mod tests {
         let found = Oscillation::of(&x, &model).unwrap();
         assert!((found.frequency - 987.6).abs() < 0.3 && (0.9..1.1).contains(&found.end), "{found:?}");
         assert_eq!(
-            [None, Some(980.5), Some(900.0)].map(|earlier| found.frame(earlier)),
+            [None, Some(980.5), Some(900.0)].map(|earlier| found.frame(10.0, earlier)),
             [982.0, 980.5, 982.0]
         );
+        assert!((found.frame(1.0, None) - 986.6).abs() < 0.3);
         assert!(Oscillation::of(&x, &precession(0.0, 2.0).model).is_none());
     }
 

@@ -94,14 +94,14 @@ impl Request<'_> {
                 &base,
                 frequency,
                 phase,
-                block.rrf_packing.or(block.view_packing).unwrap_or(group).max(least),
+                block.rrf_packing.or(block.view_packing).unwrap_or(group).clamp(least, points),
             );
             return Ok(trace);
         }
         if let Some(asked) = block.view_packing {
-            let packing = asked.max((points * fitted).div_ceil(GENEROUS * self.marks));
-            trace.note = (packing > asked)
-                .then(|| format!("with a packing of {packing}, as {asked} is too fine to draw"));
+            let packing = asked.clamp((points * fitted).div_ceil(GENEROUS * self.marks), points * fitted / 2);
+            trace.note = (packing != asked)
+                .then(|| format!("with a packing of {packing}, as {asked} cannot be drawn"));
             self.add(&mut trace, packing, [start, end])?;
             return Ok(trace);
         }
@@ -120,7 +120,8 @@ impl Request<'_> {
                 }
             }
             Some(oscillation) if base.kind == Kind::Asymmetry => {
-                let frequency = *frame.insert(oscillation.frame(*frame));
+                let fastest = 1.0 / (1.5 * PER_PERIOD * step * group as f64);
+                let frequency = *frame.insert(oscillation.frame(fastest, *frame));
                 // Whole periods of the sum of the two frequencies average to nothing.
                 let ripple = 1.0 / ((oscillation.frequency + frequency) * step);
                 let group = ((group as f64 / ripple).ceil() * ripple).round() as usize;
@@ -176,7 +177,7 @@ impl Request<'_> {
             return Ok(());
         }
         // A divisor makes the running mean as wide as a mark's bin. The fit itself does not average over its bins.
-        let fine = (1..=packing / parts).rev().find(|fine| packing % fine == 0).unwrap_or(1);
+        let fine = (1..=packing / parts).rev().find(|fine| packing.is_multiple_of(*fine)).unwrap_or(1);
         let (line, width) =
             (self.curve(Some(fine), Some(range))?, if packing > fitted { packing / fine } else { 1 });
         trace.line.extend(running_mean(&line.x, &line.model, width, packing / fine / parts));

@@ -45,7 +45,7 @@ impl Fit {
     pub fn check_writable(&self) -> Result<()> {
         [self.setup().path(), &self.log_path()]
             .into_iter()
-            .try_for_each(|path| self.stage(path, b"").map(drop))
+            .try_for_each(|path| self.spare_data(&[path]).and_then(|()| Ok(Finished::check(path)?)))
     }
 
     /// Replaces the `.msr` file by [`result_text`](Self::result_text), keeps its old text as the `.mlog`, and writes

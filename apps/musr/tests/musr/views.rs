@@ -13,9 +13,9 @@ fn view(packing: Option<usize>, lifetime_corrected: bool) -> View {
 #[test]
 fn the_residuals_as_fitted_add_up_to_chi_square() {
     for (text, kind, label) in [
-        (HISTOGRAMS, Kind::Histogram, "absent-simulated, 1"),
-        (ASYMMETRY, Kind::Asymmetry, "absent-simulated, 1 3 / 2 4"),
-        (MU_MINUS, Kind::MuMinus, "absent-simulated, 1"),
+        (HISTOGRAMS, Kind::Histogram, "absent-simulated, hist. 1"),
+        (ASYMMETRY, Kind::Asymmetry, "absent-simulated, hist. 1 3 vs 2 4"),
+        (MU_MINUS, Kind::MuMinus, "absent-simulated, hist. 1"),
         (LINE, Kind::General, "absent-simulated"),
     ] {
         let mut fit = simulated(text, "MINIMIZE", &Options::default());

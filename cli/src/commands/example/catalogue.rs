@@ -188,7 +188,7 @@ pub const EXAMPLES: [Example; 13] = [
         commands: &[
             &["musr", "fit", "{}magnet.msr", "--plot", "{}magnet.svg"],
             &["musr", "info", "{}magnet_0042.nemu"],
-            &["musr", "export", "{}magnet_0042.nemu", "--packing", "10", "--out", "{}magnet.csv"],
+            &["musr", "export", "{}magnet_0042.nemu", "--t0", "200", "--packing", "10", "--out", "{}magnet.csv"],
             &["musr", "simulate", "{}magnet.msr", "--events", "1e6", "--out", "{}shorter"],
         ],
     },

@@ -67,7 +67,8 @@ impl Experiment {
             format!("COMMANDS\n{commands}\n"),
             format!("PLOT {plot}\n"),
         ];
-        format!("{title} (simulated)\n{}", blocks.map(|block| format!("{RULE}\n{block}")).join("\n"))
+        let remark = if is_true { "" } else { " (simulated)" };
+        format!("{title}{remark}\n{}", blocks.map(|block| format!("{RULE}\n{block}")).join("\n"))
     }
 
     /// Adds a ring of detectors, each with its own asymmetry, phase, N0 and background, and perhaps a fraction.
@@ -111,7 +112,7 @@ pub fn zero_field() -> Experiment {
         title: "An antiferromagnet in zero field",
         run: "magnet_0042".into(),
         parameters: named(&[
-            ("Alpha", 1.06, 1.0, 0.01),
+            ("Alpha", 1.06, 1.06, 0.0),
             ("Asym", 0.24, 0.2, 0.01),
             ("Fraction", 0.66, 0.6, 0.01),
             ("Phase", 0.0, 0.0, 0.0),
@@ -125,7 +126,7 @@ pub fn zero_field() -> Experiment {
             "alpha           1\nforward         1\nbackward        2\nbackground      20      180     20      180\n\
              data            205     8191    205     8191\nt0              {T0}.0   {T0}.0"
         )],
-        commands: "MINIMIZE\nMINOS\nCONTOURS 5 6\nSAVE",
+        commands: "MINIMIZE\nMINOS\nCONTOURS 3 7\nSAVE",
         plot: "2   (asymmetry plot)\nruns     1".into(),
         bins: 8192,
         bin_ns: 1.25,

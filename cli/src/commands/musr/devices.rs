@@ -7,7 +7,7 @@ use crate::failure::{Failure, Result};
 use crate::interrupt;
 use crate::report::Report;
 use isofold::Device;
-use isofold_musr::{Backend, Setup};
+use isofold_musr::{Backend, Cause, Setup};
 use serde_json::Value;
 
 /// What some work gave on one device.
@@ -15,6 +15,8 @@ pub struct Done<T> {
     pub result: T,
     /// All that must be the same on every device.
     pub facts: Value,
+    /// Whether the time limit cut it short, so that its facts cannot be compared.
+    pub is_late: bool,
     /// The seconds for reading and compiling, and for the rest.
     pub compile: f64,
     pub seconds: f64,
@@ -50,10 +52,12 @@ pub fn run<T>(
         |done: &Done<T>, difference| Trial::Ran { compile: done.compile, run: done.seconds, difference };
     let ids = every_device();
     let first = work(&common.open(&ids[0])?)?;
-    let mut trials = vec![(ids[0].clone(), ran(&first, None))];
-    for id in ids[1..].iter().take_while(|_| interrupt::caught().is_none()) {
+    let late = || Trial::Refused("the time limit has passed".into());
+    let mut trials = vec![(ids[0].clone(), if first.is_late { late() } else { ran(&first, None) })];
+    for id in ids[1..].iter().take_while(|_| !first.is_late && interrupt::caught().is_none()) {
         let trial = match common.open(id).and_then(|device| work(&device)) {
             _ if interrupt::caught().is_some() => break,
+            Ok(done) if done.is_late => late(),
             Ok(done) => ran(&done, json_difference(&first.facts, &done.facts)),
             Err(Failure::System(reason)) => Trial::Refused(reason),
             Err(failure) => return Err(failure),
@@ -61,6 +65,10 @@ pub fn run<T>(
         trials.push((id.clone(), trial));
     }
     Ok((first, Trials(trials)))
+}
+
+pub fn is_late(report: &isofold_musr::Report) -> bool {
+    report.failure.as_ref().is_some_and(|failure| failure.cause == Cause::TimedOut)
 }
 
 /// Opens the device that the COMMANDS block names. No other takes its place.

@@ -3,7 +3,7 @@
 use super::devices::{self, Done};
 use super::numbers::plain;
 use super::options::Fitting;
-use super::{follow, guard, summary};
+use super::{follow, guard, profiles, summary};
 use crate::common::Common;
 use crate::failure::{Failure, Result};
 use crate::interrupt;
@@ -47,7 +47,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
     let setup = Setup::read(&args.file)?;
     let plot = args.plot.as_ref().map(PlotFile::create).transpose()?;
     let (done, trials) = devices::run(&common, &setup, |device| args.work(&setup, device, &monitor))?;
-    let Done { result: (mut fit, outcome), facts, compile, seconds } = done;
+    let Done { result: (mut fit, outcome), facts, compile, seconds, .. } = done;
     outcome.notes.iter().for_each(|note| monitor.warn(note));
 
     let mut report = Report::new(args.describe(&outcome, compile + seconds), facts);
@@ -96,7 +96,8 @@ impl Args {
             fit.run_with(follow::commands(monitor))?
         };
         let seconds = began.elapsed().as_secs_f64() - compile;
-        Ok(Done { facts: summary::facts(&outcome), result: (fit, outcome), compile, seconds })
+        let (facts, is_late) = (summary::facts(&outcome), devices::is_late(&outcome));
+        Ok(Done { facts, is_late, result: (fit, outcome), compile, seconds })
     }
 
     fn describe(&self, outcome: &musr::Report, seconds: f64) -> String {
@@ -107,13 +108,14 @@ impl Args {
             (false, None) => "Evaluated",
         };
         format!(
-            "{}\n{verdict} on {}, in {}\n\n{table}{}\n{}{}",
+            "{}\n{verdict} on {}, in {}\n\n{table}{}\n{}{}{}",
             plain(&outcome.title),
             outcome.device,
             duration(seconds),
             summary::score(outcome.objective.name(), outcome.value, outcome.ndf),
             summary::details(outcome, self.fitting.per_run_block_chisq),
             summary::defects(&outcome.defects),
+            profiles::text(outcome),
         )
     }
 

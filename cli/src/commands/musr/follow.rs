@@ -13,8 +13,12 @@ pub fn commands(monitor: &Monitor) -> impl FnMut(&Progress) -> ControlFlow<()> {
         if std::mem::replace(&mut shown, progress.command) != progress.command {
             monitor.begin(progress.command, (progress.of > 1).then_some(progress.of as u64));
         }
-        monitor.reach(progress.done as u64, || {
-            format!("{}: {:.2} after {} evaluations", progress.command, progress.value, progress.evaluations)
+        monitor.reach(progress.done as u64, || match progress.value.is_finite() {
+            true => format!(
+                "{}: {:.2} after {} evaluations",
+                progress.command, progress.value, progress.evaluations
+            ),
+            false => progress.command.into(),
         });
         goes_on()
     }

@@ -70,7 +70,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
             "seed": args.seed, "histograms": simulation.histograms(), "counts": simulation.counts(),
             "value": real(value),
         });
-        Ok(Done { result: simulation, facts, compile: 0.0, seconds })
+        Ok(Done { result: simulation, facts, is_late: false, compile: 0.0, seconds })
     })?;
 
     let (simulation, mut report) = (done.result, Report::new(String::new(), done.facts));

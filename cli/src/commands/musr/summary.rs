@@ -43,7 +43,7 @@ pub fn parameters(report: &Report) -> String {
     table([">no", "name", ">value", error, minos], estimates().enumerate().map(row))
 }
 
-/// The objective in parts: of each RUN block if that is wanted, and of each sector. Then scans and contours.
+/// The objective in parts: of each RUN block if that is wanted, and of each sector.
 pub fn details(report: &Report, each_block: bool) -> String {
     let name = report.objective.name();
     let line = |label: String, value, expected: Option<f64>, ndf| {
@@ -60,7 +60,7 @@ pub fn details(report: &Report, each_block: bool) -> String {
         line(format!("Up to {} µs", sector.end), sector.value, sector.expected, sector.ndf)
             + &blocks(&sector.blocks)
     });
-    blocks(&report.blocks) + &sectors.collect::<String>() + &profiles::text(report)
+    blocks(&report.blocks) + &sectors.collect::<String>()
 }
 
 /// Everything but the device, so that it is the same on all of them.

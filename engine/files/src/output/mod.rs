@@ -208,6 +208,11 @@ impl Finished {
         Finished::new(path.display().to_string(), staged)
     }
 
+    /// Fails if [`write`](Self::write) could not start on this path. Nothing is written, so it does not wait for the disk.
+    pub fn check(path: &Path) -> Result<()> {
+        Staged::new(path).map(drop).map_err(|error| error.at(path.display()))
+    }
+
     pub(crate) fn new(label: String, staged: Staged) -> Result<Finished> {
         staged.settle().map_err(|error| Error::system(error).at(&label))?;
         Ok(Finished { label, staged })

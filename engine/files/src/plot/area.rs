@@ -69,7 +69,15 @@ impl<'a> Area<'a> {
         let values = plot.points().chain(bars).filter(shown).map(|(_, y)| y);
         let values = values.chain(plot.threshold.iter().map(|&(_, y)| y));
         let y = Axis::within(plot.y.range, values.filter(|&y| y.is_finite() && (y > 0.0 || !log)), log, 0.06);
-        Area { plot, y, ticks: y.ticks(((height / 22.0) as usize).clamp(3, 8), false), top: 0.0, height }
+        let most = ((height / 22.0) as usize).clamp(3, 8);
+        let mut ticks = y.ticks(most, false);
+        // A lone tick gives no scale, so take some of a finer set.
+        if ticks.len() < 2 {
+            ticks = y.ticks(2 * most, false);
+            let stride = ticks.len().div_ceil(most + 1).max(1);
+            ticks = ticks.into_iter().step_by(stride).collect();
+        }
+        Area { plot, y, ticks, top: 0.0, height }
     }
 
     /// The room that the labels of the vertical axis need.

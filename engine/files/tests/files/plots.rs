@@ -150,6 +150,9 @@ fn a_strip_shares_the_horizontal_axis() {
     let plot = Plot::new("").measured("", [(1.0, 0.0, 1.0), (7.0, 0.0, 0.0)], []).strip(strip);
     let [above, below] = bars(&plot)[..] else { panic!("not two bars") };
     assert!(above[0] == below[0] && above[1] < below[2]);
+    let strip = Plot::new("").y_range([-4.3, 4.3]);
+    let svg = Figure::new("").grid(4, vec![Plot::new("").strip(strip)]).svg();
+    assert!(svg.contains(">−4<") && svg.contains(">4<") && !svg.contains(">2<"), "a low strip has a scale");
 }
 
 #[test]

@@ -171,7 +171,7 @@ impl Args {
             Some(out) if !has_extension(out, "csv") => {
                 refuse!("{}: the name of the table must end in .csv", out.display())
             }
-            Some(out) => drop(Finished::write(out, |_| Ok(()))?),
+            Some(out) => Finished::check(out)?,
             None => {}
         }
         Ok(self.plot.as_ref().map(PlotFile::create).transpose()?)
@@ -220,7 +220,8 @@ impl Work<'_> {
         }
         self.is_first = false;
         let facts = json!({"runs": Value::from_iter(rows.iter().map(Row::json))});
-        Ok(Done { result: rows, facts, compile: 0.0, seconds: began.elapsed().as_secs_f64() })
+        let is_late = rows.iter().flat_map(|row| &row.outcome).any(|fitted| devices::is_late(&fitted.report));
+        Ok(Done { result: rows, facts, is_late, compile: 0.0, seconds: began.elapsed().as_secs_f64() })
     }
 
     /// Tells and saves what there is to, and lets go of the run's data.

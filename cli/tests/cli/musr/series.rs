@@ -1,0 +1,86 @@
+//! `musr series`.
+
+use super::*;
+use serde_json::json;
+
+/// Runs 7, 8 and 9, at 10, 20 and 30 K, whose rates are 0.4, 0.6 and 0.8.
+fn runs() -> Folder {
+    let folder = experiment();
+    folder.write("run_0008.nemu", wkm("=1+1, \"so\"", 20.0, 0.6));
+    folder.write("run_0009.nemu", wkm("Copper", 30.0, 0.8));
+    folder
+}
+
+#[test]
+fn the_table_follows_the_temperature_and_the_template_is_kept() {
+    let folder = runs();
+    let outcome = folder.musr("series run.msr 7-8 run_0009.nemu -t --out table.csv --plot table.svg");
+    assert_has(
+        outcome.text(),
+        &["Fitted 3 runs", "temperature (K)", "0.600", " ± ", "Wrote table.csv, table.svg"],
+    );
+    let table = folder.text("table.csv");
+    assert!(table.starts_with("run,temperature,field,energy,Asym,Asym_error,Asym_low,Asym_high,Rate,"));
+    assert_has(
+        &table,
+        &[
+            ",chisq,NDF,converged,source,title,problem\n7,10.0,110.0,,0.2",
+            ",3495,1,",
+            ",\"'=1+1, \"\"so\"\"\",\n",
+        ],
+    );
+    assert!(
+        number(&folder.eval(&["max(abs(Rate - 0.2 - temperature / 50))", "table.csv"]).values()[0]) < 1e-3
+    );
+    assert_has(&folder.text("table.svg"), &[">temperature (K)<", ">Rate<", ">chisq/NDF<"]);
+    assert_eq!((folder.text("run.msr").as_str(), folder.listing().len()), (MSR, 6));
+}
+
+#[test]
+fn flags_choose_the_start_what_is_shown_and_what_is_saved() {
+    let folder = runs();
+    let alone = folder.musr("series run.msr 7 --json").json();
+    let [previous, template] = ["previous", "template"]
+        .map(|start| folder.musr(&format!("series run.msr 9-7 --json --start {start}")).json());
+    assert_eq!([&template["runs"][0]["run"], &template["runs"][0]["temperature"]], [&json!(9), &json!(30.0)]);
+    assert!(template["runs"][2] == alone["runs"][0] && previous["runs"][2] != alone["runs"][0]);
+
+    let outcome = folder.musr("series run.msr 8,9 --show Bkg --against run --plot table.svg --save");
+    assert!(outcome.text().contains("Bkg") && !outcome.stdout.contains("Rate"));
+    let svg = folder.text("table.svg");
+    assert!(svg.contains(">run<") && svg.contains(">Bkg<") && !svg.contains(">Rate<"));
+    assert_has(&folder.text("run-9.msr"), &["RUN run_0009 ", "STATISTIC"]);
+    assert_eq!(folder.text("run.msr"), MSR);
+}
+
+#[test]
+fn a_bad_run_spoils_only_its_own_row() {
+    let folder = runs();
+    let outcome = folder.musr("series run.msr 7,6,9 --out table.csv --json");
+    let report = outcome.report(2);
+    assert_has(&outcome.stderr, &["run_0006", "1 of 3 runs"]);
+    assert!(report["runs"][1]["error"].is_string() && report["runs"][2]["converged"] == true);
+    let table = folder.text("table.csv");
+    assert_eq!(table.lines().count(), 4);
+    assert_eq!(folder.eval(&["converged", "table.csv"]).values(), json!([[1, 0, 1]]));
+
+    folder.musr("series run.msr 5-6 --out table.csv").fails(2, &["2 of 2 runs"]);
+    assert_eq!(folder.text("table.csv"), table);
+    assert_eq!(
+        folder.musr("series run.msr 7 --timeout 1e-9 --json").report(3)["runs"][0]["converged"],
+        false
+    );
+}
+
+#[test]
+fn bad_arguments_are_refused_before_any_fit() {
+    let cases = [
+        ("7 --out table.txt", ".csv"),
+        ("7 --out absent/table.csv", "cannot write in"),
+        ("7 --show rate", "Asym, Rate"),
+        ("1-99999999999", "at most 100000"),
+    ];
+    for (arguments, cause) in cases {
+        runs().musr(&format!("series run.msr {arguments}")).fails(2, &[cause]);
+    }
+}
