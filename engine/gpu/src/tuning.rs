@@ -27,10 +27,10 @@ pub(crate) struct Tuning {
     pub chunk: usize,
     /// Instructions that a pass may have with its maths functions inlined.
     pub inlined_code: usize,
-    /// Bytes of folds from which a pass takes the wide frame.
+    /// Bytes of ordered folds from which a pass takes the wide frame.
     pub wide_bytes: usize,
-    /// The cost from which a pass takes it too, if some of its values are constant along a line.
-    pub wide_cost: usize,
+    /// Loads of broadcast arrays from which a pass takes it too.
+    pub wide_broadcasts: usize,
     /// Elements in the shortest line that takes it.
     pub wide_span: usize,
     /// Bytes of loads and subtrees that a thread of it may hold.
@@ -78,7 +78,7 @@ impl Default for Tuning {
             chunk: 128,
             inlined_code: MAX_INLINED,
             wide_bytes: 40,
-            wide_cost: 8,
+            wide_broadcasts: 3,
             wide_span: 32,
             share_bytes: 960,
             wide_groups: 132 * 16,

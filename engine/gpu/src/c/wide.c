@@ -1,5 +1,5 @@
-// Folds one part of one line to a group, in the promised order, where `fold.c` would need too many registers or
-// have too few threads.
+// Folds one part of one line to a group, in the promised order. This is for passes with many folds or many operands,
+// for which `fold.c` would need too many registers.
 //
 // The group takes GROUP * UNROLL adjacent leaves in each step. A thread folds its share of UNROLL, which are rows of
 // one lane, and puts each of the FIELDS results in a slot of local memory. Then the threads turn from leaves to
@@ -17,7 +17,7 @@
 #define RANK_OF(thread) ((thread) % STEP_LANES * STEP_ROWS + (thread) / STEP_LANES)
 #define THREAD_OF(rank) ((rank) % STEP_ROWS * STEP_LANES + (rank) / STEP_ROWS)
 
-PHASE Acc fold_share(const Args* a, i64 line, const Constants* constants, u32 share) {
+INLINE Acc fold_share(const Args* a, i64 line, const Constants* constants, u32 share) {
   // Slices start at whole tiles. With `|` for `+`, here and in the subtrees, a compiler sees which rows read the same
   // element of a broadcast array.
   const u32 lane = share / (ROWS / UNROLL), row = share % (ROWS / UNROLL) * UNROLL;
@@ -38,6 +38,10 @@ PHASE Acc fold_share(const Args* a, i64 line, const Constants* constants, u32 sh
   return careful_subtree(a, line, element, constants, items, room, 0);
 }
 
+PHASE void fill_slots(const Args* a, i64 line, const Constants* constants, u32 share, Slot* to) {
+  put_slots(to, MERGES && a->merging ? identity() : fold_share(a, line, constants, share));
+}
+
 // Folds the first `count` of some nodes of a field, pairwise. It is a power of two, and at most 16.
 INLINE Slot fold_nodes(u32 field, Slot* nodes, int count) {
   EACH(level, 4) EACH(i, 8) {
@@ -46,7 +50,10 @@ INLINE Slot fold_nodes(u32 field, Slot* nodes, int count) {
   return nodes[0];
 }
 
-PHASE void finish_line(const Args* a, i64 line, const Acc* total) { finish_packs(a, line, line + 1, 0, total); }
+PHASE void finish_line(const Args* a, i64 line, const Slot* totals) {
+  const Acc total = get_slots(totals);
+  finish_packs(a, line, line + 1, 0, &total);
+}
 
 KERNEL(GROUP) run(PARAMETERS) {
   const Args args = ARGUMENTS;
@@ -71,7 +78,11 @@ KERNEL(GROUP) run(PARAMETERS) {
       }
     } else
 #endif
-      put_slots(slots + THREAD_ID, PITCH, merging ? identity() : fold_share(a, line, &constants, share));
+    {
+      Slot own[FIELDS];
+      fill_slots(a, line, &constants, share, own);
+      EACH_OF_MANY(field, FIELDS) slots[field * PITCH + THREAD_ID] = own[field];
+    }
     BARRIER();
     _Pragma("unroll 1") for (u32 task = THREAD_ID; task < RUNS * FIELDS; task += GROUP) {
       const u32 field = task % FIELDS, first = field * PITCH + THREAD_OF(task / FIELDS * FAN);
@@ -98,7 +109,8 @@ KERNEL(GROUP) run(PARAMETERS) {
   }
   BARRIER();
   if (THREAD_ID == 0 && a->pitch == 0) {
-    const Acc total = get_slots(waiting + (31 - leading_zeros(steps)) * FIELDS);
-    finish_line(a, line, &total);
+    Slot totals[FIELDS];
+    EACH_OF_MANY(field, FIELDS) totals[field] = waiting[(31 - leading_zeros(steps)) * FIELDS + field];
+    finish_line(a, line, totals);
   }
 }

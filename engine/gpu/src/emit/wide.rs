@@ -47,7 +47,7 @@ impl Slots {
                 false => format!("(Slot)({value})"),
             };
             for number in folds {
-                put += &format!("  to[{field} * pitch] = {};\n", slot(&format!("acc.m{number}")));
+                put += &format!("  to[{field}] = {};\n", slot(&format!("acc.m{number}")));
                 get += &format!("  acc.m{number} = {};\n", from_bits(*dtype, &format!("from[{field}]")));
                 field += 1;
             }
@@ -60,8 +60,8 @@ impl Slots {
         unit.push(&format!(
             "typedef u{} Slot;\n\n\
              INLINE Slot join_slots(u32 field, Slot p, Slot q) {{\n{join}}}\n\n\
-             INLINE void put_slots(LOCAL Slot* to, u32 pitch, Acc acc) {{\n{put}}}\n\n\
-             INLINE Acc get_slots(LOCAL const Slot* from) {{\n  Acc acc;\n{get}  return acc;\n}}\n",
+             INLINE void put_slots(Slot* to, Acc acc) {{\n{put}}}\n\n\
+             INLINE Acc get_slots(const Slot* from) {{\n  Acc acc;\n{get}  return acc;\n}}\n",
             8 * self.size
         ));
     }

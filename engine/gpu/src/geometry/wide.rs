@@ -1,7 +1,7 @@
 //! A pass with folds goes in; the shares of `wide.c` come out, if that frame suits it better than `fold.c`.
 
 use super::{FoldGeometry, WARP, is_broadcast, loads, power_below};
-use crate::emit::{Slots, inlined_size};
+use crate::emit::{Accumulator, Slots, inlined_size};
 use crate::hoist::hoist;
 use crate::tuning::Tuning;
 use isofold_graph::plan::{LANES, Pass, ROWS};
@@ -19,9 +19,9 @@ impl FoldGeometry {
     /// For the body of a pass that goes along its lines, in slices of up to `lines` lines of `span` elements.
     pub fn wide(pass: &Pass, lines: usize, span: usize, tuning: &Tuning) -> Option<FoldGeometry> {
         let slots = Slots::new(pass).filter(|_| span >= tuning.wide_span && pass.line_len() <= MAX_LINE)?;
-        let (bytes, (constants, rest)) = (slots.count * slots.size, hoist(pass));
-        let is_model = !constants.tape.outputs.is_empty() && rest.tape.cost() >= tuning.wide_cost;
-        if bytes < tuning.wide_bytes && !is_model {
+        let (bytes, (_, rest)) = (slots.count * slots.size, hoist(pass));
+        let broadcasts = loads(&pass.body).filter(|&(_, at, _)| is_broadcast(pass, at)).count();
+        if Accumulator::new(pass).ordered_bytes() < tuning.wide_bytes && broadcasts < tuning.wide_broadcasts {
             return None;
         }
         let rows = span.div_ceil(LANES).min(ROWS).next_power_of_two();
