@@ -1,13 +1,15 @@
-//! A geometry and a box of lines and elements go in; the size and the words of one launch come out.
+//! A step and one of its slices go in; the size and the words of each launch come out.
 
 use crate::geometry::{FoldGeometry, MapGeometry};
+use crate::schedule::{Step, Strategy};
+use crate::slices::Slice;
 use std::ops::Range;
 
 /// The names that `map.c` gives a launch's words.
 pub(crate) const MAP_WORDS: [&str; 5] = ["first_line", "end_line", "width", "band_tiles", "row_tiles"];
 
 /// The names that `fold.c` and `wide.c` give a launch's words.
-pub(crate) const FOLD_WORDS: [&str; 14] = [
+pub(crate) const FOLD_WORDS: [&str; 15] = [
     "first_line",
     "end_line",
     "first_element",
@@ -22,26 +24,71 @@ pub(crate) const FOLD_WORDS: [&str; 14] = [
     "pitch",
     "first_part",
     "merging",
+    "backwards",
 ];
 
 /// The rows of a tiled map that are under way together, so that its transposed reads come in long runs too.
 const BAND_ROWS: usize = 256;
 
+/// The level of parts that holds one for each slice of a line. Merges write to the two others in turn.
+const SPAN_LEVEL: usize = 2;
+
 /// Where a fold writes its parts: line `i` of the box has them from `i * pitch + first`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Parts {
-    pub pitch: usize,
-    pub first: usize,
+struct Parts {
+    level: usize,
+    pitch: usize,
+    first: usize,
 }
 
+#[derive(Default)]
 pub(crate) struct Launch {
     pub groups: usize,
     pub threads: usize,
     pub words: [usize; FOLD_WORDS.len()],
+    /// Whether it folds parts, with the step's last kernel.
+    pub merges: bool,
+    /// The levels of the parts that it reads and writes.
+    pub levels: [usize; 2],
+}
+
+/// `backwards` is the direction in which the wide frame takes its groups.
+pub(crate) fn launches(step: &Step, slice: &Slice, backwards: bool) -> Vec<Launch> {
+    let Slice { lines, elements } = slice;
+    let (body, merge) = match &step.strategy {
+        Strategy::Map(map) => return vec![Launch::map(map, lines)],
+        &Strategy::Bundle { groups, threads } => {
+            return vec![Launch { groups, threads, ..Launch::default() }];
+        }
+        Strategy::Bundled => return Vec::new(),
+        Strategy::Fold { body, merge: None } => {
+            return vec![Launch::fold(body, lines, elements, None, None, backwards)];
+        }
+        Strategy::Fold { body, merge: Some(merge) } => (body, merge),
+    };
+    let mut launches = Vec::new();
+    // Folds the body's elements, or a level's parts, until one part is left; that goes to `goal`.
+    let mut reduce = |mut elements: Range<usize>, mut from: Option<usize>, goal: Option<Parts>| loop {
+        let geometry = if from.is_some() { merge.merging(elements.len()) } else { body.clone() };
+        let (parts, level) =
+            (geometry.parts(elements.len()), usize::from(from.is_some_and(|from| from != 1)));
+        let out = if parts == 1 { goal } else { Some(Parts { level, pitch: parts, first: 0 }) };
+        launches.push(Launch::fold(&geometry, lines, &elements, from, out, backwards));
+        if parts == 1 {
+            return;
+        }
+        (elements, from) = (0..parts, Some(level));
+    };
+    let (spans, first) = (step.slicing.spans(), elements.start / step.slicing.span);
+    reduce(elements.clone(), None, (spans > 1).then_some(Parts { level: SPAN_LEVEL, pitch: spans, first }));
+    if spans > 1 && step.slicing.finishes(slice) {
+        reduce(0..spans, Some(SPAN_LEVEL), None);
+    }
+    launches
 }
 
 impl Launch {
-    pub fn map(geometry: &MapGeometry, lines: &Range<usize>) -> Launch {
+    fn map(geometry: &MapGeometry, lines: &Range<usize>) -> Launch {
         let thread_lines = geometry.lines * geometry.unroll;
         let (mut groups, mut tiling) =
             (lines.len().div_ceil(geometry.group * thread_lines).min(geometry.max_groups), [0; 3]);
@@ -57,16 +104,17 @@ impl Launch {
         }
         let mut words = [0; FOLD_WORDS.len()];
         words[..MAP_WORDS.len()].copy_from_slice(&[lines.start, lines.end, tiling[0], tiling[1], tiling[2]]);
-        Launch { groups, threads: geometry.group, words }
+        Launch { groups, threads: geometry.group, words, ..Launch::default() }
     }
 
-    /// With nowhere to write parts, the launch finishes its lines.
-    pub fn fold(
+    /// It folds the body, or the parts at the level `from`. With nowhere to write parts, it finishes its lines.
+    fn fold(
         geometry: &FoldGeometry,
         lines: &Range<usize>,
         elements: &Range<usize>,
+        from: Option<usize>,
         out: Option<Parts>,
-        merging: bool,
+        backwards: bool,
     ) -> Launch {
         let (blocks, parts) = (lines.len().div_ceil(geometry.group_lines()), geometry.parts(elements.len()));
         let (near_threads, near_groups) = match geometry.across {
@@ -74,7 +122,8 @@ impl Launch {
             false => (geometry.chunks, parts),
         };
         let (multiplier, shift) = reciprocal(near_groups.max(2) as u64, 32);
-        let Parts { pitch, first } = out.unwrap_or(Parts { pitch: 0, first: 0 });
+        let (merges, from) = (from.is_some(), from.unwrap_or(0));
+        let Parts { level, pitch, first } = out.unwrap_or(Parts { level: from, pitch: 0, first: 0 });
         let words = [
             lines.start,
             lines.end,
@@ -89,9 +138,10 @@ impl Launch {
             parts,
             pitch,
             first,
-            merging.into(),
+            merges.into(),
+            backwards.into(),
         ];
-        Launch { groups: blocks * parts, threads: geometry.group, words }
+        Launch { groups: blocks * parts, threads: geometry.group, words, merges, levels: [from, level] }
     }
 }
 

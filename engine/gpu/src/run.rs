@@ -6,8 +6,7 @@
 use crate::compiled::{Compiled, Loaded};
 use crate::copy::{copy, pack};
 use crate::emit::{Argument, Kernel, Memory};
-use crate::geometry::FoldGeometry;
-use crate::launch::{Launch, Parts};
+use crate::launch::{Launch, launches};
 use crate::place::Place;
 use crate::schedule::{Schedule, Step, Strategy};
 use crate::slices::Slice;
@@ -19,8 +18,6 @@ use std::io;
 
 /// Larger temporaries on the host are asked of the caller.
 const HEAP_BYTES: usize = 16 << 20;
-/// The level of parts that holds one for each slice of a line.
-const SPAN_LEVEL: usize = 2;
 
 /// What a run holds for one of the plan's buffers.
 enum Held {
@@ -173,6 +170,7 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
                 )?;
             }
         }
+        self.channel.backwards ^= matches!(&step.strategy, Strategy::Fold { body, .. } if body.wide);
         let (count, mut previous) = (step.slicing.count(), None);
         for number in 0..count {
             let (slot, slice) = (number % SLOTS, step.slicing.slice(number));
@@ -182,7 +180,9 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
             if let Some(event) = previous.take() {
                 queue.wait(&event)?;
             }
-            self.compute(step, &kernels, slot, &slice)?;
+            for launch in launches(step, &slice, self.channel.backwards) {
+                self.launch(&kernels[if launch.merges { kernels.len() - 1 } else { 0 }], &launch, slot)?;
+            }
             if number + 1 < count {
                 previous = Some(queue.record()?);
             }
@@ -262,83 +262,15 @@ impl<'a, 'i, 'o> Run<'a, 'i, 'o> {
         report(self.observer, done)
     }
 
-    /// Queues a slice's kernels.
-    fn compute(&self, step: &Step, kernels: &[Bound<'_>], slot: usize, slice: &Slice) -> Result<(), Error> {
-        let Slice { lines, elements } = slice;
-        let (body, merge) = match &step.strategy {
-            Strategy::Map(map) => return self.launch(&kernels[0], &Launch::map(map, lines), slot, [0, 0]),
-            &Strategy::Bundle { groups, threads } => {
-                return self.launch(
-                    &kernels[0],
-                    &Launch { groups, threads, words: Default::default() },
-                    slot,
-                    [0, 0],
-                );
-            }
-            Strategy::Bundled => return Ok(()),
-            Strategy::Fold { body, merge: None } => {
-                return self.launch(
-                    &kernels[0],
-                    &Launch::fold(body, lines, elements, None, false),
-                    slot,
-                    [0, 0],
-                );
-            }
-            Strategy::Fold { body, merge: Some(merge) } => (body, merge),
-        };
-        let spans = step.slicing.spans();
-        let span_part =
-            (spans > 1).then_some(Parts { pitch: spans, first: elements.start / step.slicing.span });
-        // Folds the body's elements, or a level's parts, until one part is left; that goes to `goal`.
-        let reduce = |mut elements: std::ops::Range<usize>, mut level: Option<usize>, goal: Option<Parts>| loop {
-            let (kernel, geometry): (_, FoldGeometry) = match level {
-                None => (&kernels[0], body.clone()),
-                Some(_) => (&kernels[kernels.len() - 1], merge.merging(elements.len())),
-            };
-            let (from, parts) = (level.unwrap_or(0), geometry.parts(elements.len()));
-            if parts == 1 {
-                let to = if goal.is_some() { SPAN_LEVEL } else { from };
-                return self.launch(
-                    kernel,
-                    &Launch::fold(&geometry, lines, &elements, goal, level.is_some()),
-                    slot,
-                    [from, to],
-                );
-            }
-            let to = usize::from(level.is_some_and(|level| level != 1));
-            let launch = Launch::fold(
-                &geometry,
-                lines,
-                &elements,
-                Some(Parts { pitch: parts, first: 0 }),
-                level.is_some(),
-            );
-            self.launch(kernel, &launch, slot, [from, to])?;
-            (elements, level) = (0..parts, Some(to));
-        };
-        reduce(elements.clone(), None, span_part)?;
-        if spans > 1 && step.slicing.finishes(slice) {
-            reduce(0..spans, Some(SPAN_LEVEL), None)?;
-        }
-        Ok(())
-    }
-
-    /// `levels` are those of the parts that it reads and writes.
     #[allow(unsafe_code)]
-    fn launch(
-        &self,
-        bound: &Bound<'_>,
-        launch: &Launch,
-        slot: usize,
-        levels: [usize; 2],
-    ) -> Result<(), Error> {
+    fn launch(&self, bound: &Bound<'_>, launch: &Launch, slot: usize) -> Result<(), Error> {
         let memory = |memory: Memory| match memory {
             Memory::Buffer(buffer) => Some(self.on_device(buffer)),
             Memory::Results => self.results.as_ref(),
             Memory::StagedIn => self.slots[slot].input.as_ref().map(|staging| &staging.device),
             Memory::StagedOut => self.slots[slot].output.as_ref().map(|staging| &staging.device),
-            Memory::PartsIn => self.parts[levels[0]].as_ref(),
-            Memory::PartsOut => self.parts[levels[1]].as_ref(),
+            Memory::PartsIn => self.parts[launch.levels[0]].as_ref(),
+            Memory::PartsOut => self.parts[launch.levels[1]].as_ref(),
             Memory::Digits => self.channel.digits.as_ref(),
             Memory::Overflow => bound.overflow.as_ref(),
         };

@@ -31,6 +31,8 @@ pub(crate) struct Channel {
     pub queues: Vec<Queue>,
     /// Long accumulators, all zero between two runs.
     pub digits: Option<Buffer>,
+    /// Whether the last pass on the wide frame began at the end of its data.
+    pub backwards: bool,
     /// The sources of uploads that may still be in the first queue.
     held: Vec<Pinned>,
 }
@@ -38,7 +40,14 @@ pub(crate) struct Channel {
 impl Channel {
     pub fn new(gpu: &Gpu, cpu: &Cpu) -> Result<Channel, Error> {
         let queues = (0..SLOTS).map(|_| gpu.queue()).collect::<Result<_, _>>()?;
-        Ok(Channel { gpu: gpu.clone(), cpu: cpu.clone(), queues, digits: None, held: Vec::new() })
+        Ok(Channel {
+            gpu: gpu.clone(),
+            cpu: cpu.clone(),
+            queues,
+            digits: None,
+            backwards: false,
+            held: Vec::new(),
+        })
     }
 
     /// Waits for the first queue.

@@ -31,7 +31,7 @@ pub(crate) struct Tuning {
     pub wide_bytes: usize,
     /// Loads of broadcast arrays from which a pass takes it too.
     pub wide_broadcasts: usize,
-    /// Elements in the shortest line that takes it.
+    /// Elements in the shortest line that takes it for its folds.
     pub wide_span: usize,
     /// Bytes of loads and subtrees that a thread of it may hold.
     pub share_bytes: usize,
@@ -79,7 +79,7 @@ impl Default for Tuning {
             inlined_code: MAX_INLINED,
             wide_bytes: 40,
             wide_broadcasts: 3,
-            wide_span: 32,
+            wide_span: 64,
             share_bytes: 960,
             wide_groups: 132 * 16,
             threads: 132 * 1024,
@@ -163,7 +163,7 @@ impl Tuning {
             wide_bytes: pick(&[0, 40, 40]),
             bundle_lines: pick(&[0, 1 << 18, 1 << 18]),
             wide_groups: pick(&[1, 16, 1 << 20]),
-            wide_span: pick(&[1, 32]),
+            wide_span: pick(&[1, 64]),
             share_bytes: pick(&[960, 1 << 20]),
             ..self
         }

@@ -61,8 +61,10 @@ KERNEL(GROUP) run(PARAMETERS) {
   // Steps meet as in a binary counter: level k of `waiting` is a subtree of 2^k of them.
   SHARED Slot slots[FIELDS * PITCH], runs[RUNS * FIELDS], waiting[(DEPTH + 1) * FIELDS];
   const u32 parts = (u32)a->parts, steps = (u32)a->batches;
-  const u32 lines_before = parts == 1 ? GROUP_ID : quotient_32(GROUP_ID, a->near_multiplier, a->near_shift);
-  const u32 part = GROUP_ID - lines_before * parts;
+  // A fit reads the same data again and again. So each pass starts where the last one ended, which is still cached.
+  const u32 group = a->backwards ? GROUP_COUNT - 1 - GROUP_ID : GROUP_ID;
+  const u32 lines_before = parts == 1 ? group : quotient_32(group, a->near_multiplier, a->near_shift);
+  const u32 part = group - lines_before * parts;
   const i64 line = a->first_line + lines_before;
   const bool merging = MERGES && a->merging;
   Constants constants;

@@ -18,12 +18,8 @@ const MAX_LINE: usize = 1 << 31;
 impl FoldGeometry {
     /// For the body of a pass that goes along its lines, in slices of up to `lines` lines of `span` elements.
     pub fn wide(pass: &Pass, lines: usize, span: usize, tuning: &Tuning) -> Option<FoldGeometry> {
-        let slots = Slots::new(pass).filter(|_| span >= tuning.wide_span && pass.line_len() <= MAX_LINE)?;
+        let slots = Slots::new(pass).filter(|_| suits(pass, span, tuning))?;
         let (bytes, (_, rest)) = (slots.count * slots.size, hoist(pass));
-        let broadcasts = loads(&pass.body).filter(|&(_, at, _)| is_broadcast(pass, at)).count();
-        if Accumulator::new(pass).ordered_bytes() < tuning.wide_bytes && broadcasts < tuning.wide_broadcasts {
-            return None;
-        }
         let rows = span.div_ceil(LANES).min(ROWS).next_power_of_two();
         let code = inlined_size(&rest.tape).max(rest.tape.cost()).saturating_add(slots.count);
         let early = loads(&rest).filter(|&(_, at, _)| !is_broadcast(pass, at));
@@ -58,4 +54,12 @@ impl FoldGeometry {
         let depth = QUICK_STEPS.ilog2() as usize;
         FoldGeometry { wide: true, group: self.group, chunks: self.group, depth, ..FoldGeometry::single() }
     }
+}
+
+/// A group has only one line, so lines must not be short; and the fewer the folds, the less there is to gain.
+fn suits(pass: &Pass, span: usize, tuning: &Tuning) -> bool {
+    let broadcasts = loads(&pass.body).filter(|&(_, at, _)| is_broadcast(pass, at)).count();
+    let many_folds = Accumulator::new(pass).ordered_bytes() >= tuning.wide_bytes && span >= tuning.wide_span;
+    let many_operands = broadcasts >= tuning.wide_broadcasts && span >= 8 * tuning.wide_span;
+    (many_folds || many_operands) && pass.line_len() <= MAX_LINE
 }
