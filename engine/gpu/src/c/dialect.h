@@ -87,12 +87,9 @@ typedef unsigned long long u64;
 #define PHASE OUTLINE
 // Whether to enter code with barriers, which does nothing unless `needed`. Such a compiler mistakes their branches.
 #define WORTH(needed) true
-// Like EACH, for a long loop between two barriers, which such a compiler is slow to unroll.
-#define EACH_OF_MANY(i, count) _Pragma("unroll 1") for (int i = 0; i < (count); i++)
 #else
 #define PHASE INLINE
 #define WORTH(needed) (needed)
-#define EACH_OF_MANY EACH
 #endif
 
 typedef signed char i8;

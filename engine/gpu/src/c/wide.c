@@ -83,7 +83,7 @@ KERNEL(GROUP) run(PARAMETERS) {
     {
       Slot own[FIELDS];
       fill_slots(a, line, &constants, share, own);
-      EACH_OF_MANY(field, FIELDS) slots[field * PITCH + THREAD_ID] = own[field];
+      EACH(field, FIELDS) slots[field * PITCH + THREAD_ID] = own[field];
     }
     BARRIER();
     _Pragma("unroll 1") for (u32 task = THREAD_ID; task < RUNS * FIELDS; task += GROUP) {
@@ -112,7 +112,7 @@ KERNEL(GROUP) run(PARAMETERS) {
   BARRIER();
   if (THREAD_ID == 0 && a->pitch == 0) {
     Slot totals[FIELDS];
-    EACH_OF_MANY(field, FIELDS) totals[field] = waiting[(31 - leading_zeros(steps)) * FIELDS + field];
+    EACH(field, FIELDS) totals[field] = waiting[(31 - leading_zeros(steps)) * FIELDS + field];
     finish_line(a, line, totals);
   }
 }
