@@ -8,7 +8,7 @@ use crate::{Options, Result, Setup};
 use isofold::Device;
 use isofold_fit::Statistic;
 use isofold_musr_formats::data::Header;
-use isofold_musr_formats::msr::{Command, FitType, Formula, Msr, Operand};
+use isofold_musr_formats::msr::{self, Command, FitType, Formula, Msr, Operand};
 use isofold_musr_formats::points::{Axis, Spectrum};
 
 /// One RUN block.
@@ -74,15 +74,36 @@ impl Problem {
         self.blocks[block].formulas.iter().map(varies).collect()
     }
 
+    /// What each of a block's formulas stands for, unless it is a default.
+    pub(crate) fn operands(&self, block: usize) -> impl Iterator<Item = Option<Operand>> {
+        let frame = Frame::operands(&self.msr().runs[block], 0.0, 0.0);
+        self.operands.iter().copied().map(Some).chain(frame.into_iter().map(|(given, _)| given))
+    }
+
+    /// Where an operand of THEORY stands among each block's formulas.
+    pub(crate) fn place(&self, operand: &Operand) -> usize {
+        self.operands.partition_point(|other| other < operand)
+    }
+
+    /// The parameters of every block's frame, with repeats.
+    pub(crate) fn frame_parameters(&self) -> impl Iterator<Item = usize> {
+        let formulas = self.blocks.iter().flat_map(|block| &block.formulas[self.operands.len()..]);
+        formulas.flat_map(Formula::parameters).copied()
+    }
+
     /// The model of one fit type, with derivatives by these arguments.
     pub(crate) fn form(&self, kind: FitType, varying: Vec<bool>) -> Form {
-        let number = |operand: &Operand| self.operands.partition_point(|other| other < operand);
-        let factor = |factor: &isofold_musr_formats::msr::Factor| Factor {
+        self.form_of(&self.msr().theory, kind, varying)
+    }
+
+    fn form_of(&self, theory: &[Vec<msr::Factor>], kind: FitType, varying: Vec<bool>) -> Form {
+        let number = |operand: &Operand| self.place(operand);
+        let factor = |factor: &msr::Factor| Factor {
             function: factor.function,
             arguments: factor.arguments.iter().map(number).collect(),
             shift: factor.shift.as_ref().map(number),
         };
-        let terms = self.msr().theory.iter().map(|term| term.iter().map(factor).collect()).collect();
+        let terms = theory.iter().map(|term| term.iter().map(factor).collect()).collect();
         let operands = self.operands.len();
         Form {
             kind,
@@ -109,16 +130,41 @@ impl Problem {
         axis: Axis,
         count: usize,
     ) -> Result<Vec<f64>> {
-        if count == 0 {
-            return Ok(Vec::new());
-        }
         let Block { kind, formulas, .. } = &self.blocks[block];
-        let (form, mut tables) = (self.form(*kind, vec![false; formulas.len()]), Tables::default());
-        let places = crate::form::block(axis, vec![0.0; count], vec![0.0; count]);
-        let model = form.model(device, Statistic::ChiSquare, &[places])?;
-        let arguments = form.arguments([formulas.as_slice()], values, &mut tables, false);
-        Ok(model.curves(&arguments, tables.values())?.swap_remove(0))
+        curve(&self.form(*kind, vec![false; formulas.len()]), formulas, device, values, axis, count)
     }
+
+    /// The same of one line of THEORY alone.
+    pub(crate) fn factor_on(
+        &self,
+        device: &Device,
+        factor: &msr::Factor,
+        block: usize,
+        values: &[f64],
+        axis: Axis,
+        count: usize,
+    ) -> Result<Vec<f64>> {
+        let formulas = &self.blocks[block].formulas;
+        let form = self.form_of(&[vec![factor.clone()]], FitType::NonMusr, vec![false; formulas.len()]);
+        curve(&form, formulas, device, values, axis, count)
+    }
+}
+
+fn curve(
+    form: &Form,
+    formulas: &[Formula],
+    device: &Device,
+    values: &[f64],
+    axis: Axis,
+    count: usize,
+) -> Result<Vec<f64>> {
+    if count == 0 {
+        return Ok(Vec::new());
+    }
+    let places = crate::form::block(axis, vec![0.0; count], vec![0.0; count]);
+    let (model, mut tables) = (form.model(device, Statistic::ChiSquare, &[places])?, Tables::default());
+    let arguments = form.arguments([formulas], values, &mut tables, false);
+    Ok(model.curves(&arguments, tables.values())?.swap_remove(0))
 }
 
 /// The parameters that have a step and a use, but for those that are fixed before any work and never released.

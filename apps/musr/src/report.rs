@@ -89,12 +89,13 @@ pub(crate) struct Record {
     pub saves: Vec<Report>,
 }
 
-/// A parameter as FITPARAMETER holds it. All are finite, and the step is not 0.
+/// A parameter as FITPARAMETER holds it. All are finite.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Line {
-    pub value: f64,
-    pub step: f64,
-    pub positive_error: Option<f64>,
+pub(crate) enum Line {
+    /// The error is not 0, and rounding may move the value by `slack`.
+    Measured { value: f64, error: f64, positive_error: Option<f64>, slack: f64 },
+    /// A value with no error, which keeps its digits and its old step.
+    Bare(f64),
 }
 
 /// One parameter's result.
@@ -105,7 +106,8 @@ pub struct Estimate {
     pub name: String,
     /// Its value. A phase has lost its whole turns, if that leaves the model the same and crosses no limit.
     pub value: f64,
-    /// Its parabolic error, unless it is fixed or that is not known.
+    /// Its parabolic error, unless it is fixed, undetermined or on a kink, or that is not known. On a limit, it is
+    /// the way inwards: that of MINOS, if there is one.
     pub error: Option<f64>,
     /// Its negative and positive MINOS errors.
     pub minos: Option<[f64; 2]>,

@@ -146,7 +146,11 @@ impl Series {
         }
         for (number, line) in self.previous.iter().enumerate() {
             if let Some(line) = line {
-                edit.start(number, template.reduced(number, line.value), line.step.abs());
+                let (value, step) = match *line {
+                    Line::Measured { value, error, .. } => (value, error),
+                    Line::Bare(value) => (value, template.parameters[number].step),
+                };
+                edit.start(number, template.reduced(number, value), step.abs());
             }
         }
 

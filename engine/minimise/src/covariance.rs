@@ -10,10 +10,12 @@ use crate::sparse::{Factor, Pattern, Pivot, dot};
 pub(crate) struct Covariance {
     pub factor: Factor,
     pub errors: Vec<f64>,
+    /// The errors with all other slots held.
+    pub conditional_errors: Vec<f64>,
     pub global_correlations: Vec<f64>,
     pub undetermined: Vec<bool>,
     pub forced_positive: bool,
-    /// Whether a slot sits where its effect is of second order. Gradients do not show when that becomes a saddle.
+    /// Whether a slot sits where it has no effect to first order. Gradients do not show when that becomes a saddle.
     pub has_second_order: bool,
     /// Whether it comes from the true Hessian.
     pub exact: bool,
@@ -45,7 +47,7 @@ impl<O: Objective> Problem<O> {
         let undetermined: Vec<bool> = (0..size).map(|j| tied[0][j] || tied[1][j]).collect();
         let inverse = pattern.inverse_diagonal(&factor);
         let error = |j: usize| {
-            let error = match (undetermined[j], stopped[j]) {
+            let error = match (undetermined[j] || self.is_fenced(here, limits, j), stopped[j]) {
                 (true, _) => self.steps[j],
                 (_, true) => self.error_at_limit(here, matrix, &factor, j),
                 _ => (2.0 * self.up * inverse[j]).sqrt(),
@@ -63,10 +65,11 @@ impl<O: Objective> Problem<O> {
         let model = Quadratic { pattern, x: &here.x, gradient: &here.gradient, matrix, weights: &weights };
         Covariance {
             errors: (0..size).map(error).collect(),
+            conditional_errors: (0..size).map(|j| self.way_up(here.gradient[j], weights[j])).collect(),
             global_correlations: (0..size).map(correlation).collect(),
             edm: model.newton(&room).gain,
             forced_positive: factor.has(Pivot::Negative),
-            has_second_order: (0..size).any(|j| second_order(j) && !stopped[j]),
+            has_second_order: (0..size).any(|j| (second_order(j) || weights[j] == 0.0) && !stopped[j]),
             exact: hessian.is_some(),
             undetermined,
             factor,
@@ -80,8 +83,12 @@ impl<O: Objective> Problem<O> {
         unit[slot] = 1.0;
         let column = pattern.multiply(matrix, &unit);
         let curvature = (column[slot] - dot(&column, &pattern.solve(factor, column.clone()))).max(0.0);
-        let slope = here.gradient[slot].abs();
-        2.0 * self.up / (slope + (slope * slope + 2.0 * curvature * self.up).sqrt())
+        self.way_up(here.gradient[slot], curvature)
+    }
+
+    /// How far uphill a parabola rises by `up`.
+    fn way_up(&self, slope: f64, curvature: f64) -> f64 {
+        2.0 * self.up / (slope.abs() + (slope * slope + 2.0 * curvature * self.up).sqrt())
     }
 }
 

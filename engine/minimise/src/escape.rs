@@ -9,6 +9,14 @@ use crate::{Objective, Order};
 /// A fall of less than this times `up` is not worth a new descent.
 const WORTHWHILE: f64 = 1e-5;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Obstacle {
+    /// The slope changes its sign, so this is a minimum.
+    Kink,
+    /// The objective jumps, or ceases to be finite. Its slope then says nothing about errors.
+    Wall,
+}
+
 impl<O: Objective> Problem<O> {
     /// The sample at `x`, or failing that a finite one within a step of it.
     pub fn start(&mut self, x: Vec<f64>) -> Result<Sample, O::Error> {
@@ -66,27 +74,44 @@ impl<O: Objective> Problem<O> {
         self.wake(here, limits, &level)
     }
 
-    /// Puts a limit before each slot that cannot go down its own slope, and says whether there was one. That is a
-    /// kink, a jump or the edge of the region where the objective is finite, and it must not keep the others from moving.
+    /// Puts a limit before each slot that cannot go down its own slope, and says whether there was one. Such an obstacle
+    /// must not keep the others from moving.
     pub fn fence(&mut self, here: &Sample, limits: &mut Limits) -> Result<bool, O::Error> {
-        let fall = (1e-4 * self.up).max(1e3 * self.noise(here.value));
-        let (mut x, mut found) = (here.x.clone(), false);
+        let mut found = false;
         for (j, &slope) in here.gradient.iter().enumerate() {
-            let curvature = here.matrix[self.layout.pattern.diagonal(j)];
-            let idle = slope * slope <= 4.0 * fall * curvature || slope.abs() * self.steps[j] <= fall;
-            if idle || limits.stops(j, x[j], slope) {
-                continue;
-            }
-            x[j] = limits.clamp(j, x[j] - fall / slope);
-            let trial = self.sample(x.clone(), Order::Gradient)?;
-            x[j] = here.x[j];
-            if !trial.is_finite() || trial.value > here.value + 4.0 * fall || trial.gradient[j] * slope < 0.0
-            {
-                *(if slope > 0.0 { &mut limits.lower[j] } else { &mut limits.upper[j] }) = x[j];
+            if self.obstacle(here, limits, j)?.is_some() {
+                *(if slope > 0.0 { &mut limits.lower[j] } else { &mut limits.upper[j] }) = here.x[j];
                 found = true;
             }
         }
         Ok(found)
+    }
+
+    /// Whether any of the limits that [`fence`](Self::fence) has put stands before a wall.
+    pub fn is_walled(&mut self, here: &Sample, limits: &Limits) -> Result<bool, O::Error> {
+        let own = self.limits.clone();
+        for j in (0..here.x.len()).filter(|&j| limits.stops(j, here.x[j], here.gradient[j])) {
+            if self.obstacle(here, &own, j)? == Some(Obstacle::Wall) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// What a very short move of one slot down its slope meets.
+    fn obstacle(&mut self, here: &Sample, limits: &Limits, j: usize) -> Result<Option<Obstacle>, O::Error> {
+        let fall = (1e-4 * self.up).max(1e3 * self.noise(here.value));
+        let (slope, curvature) = (here.gradient[j], here.matrix[self.layout.pattern.diagonal(j)]);
+        let idle = slope * slope <= 4.0 * fall * curvature || slope.abs() * self.steps[j] <= fall;
+        if idle || limits.stops(j, here.x[j], slope) {
+            return Ok(None);
+        }
+        let mut x = here.x.clone();
+        x[j] = limits.clamp(j, x[j] - fall / slope);
+        let trial = self.sample(x, Order::Gradient)?;
+        let (rise, turned) = (trial.value - here.value, trial.gradient[j] * slope < 0.0);
+        let leaps = rise > 4.0 * fall + if turned { self.up } else { 0.0 };
+        Ok(if leaps || !trial.is_finite() { Some(Obstacle::Wall) } else { turned.then_some(Obstacle::Kink) })
     }
 
     /// A move of the chosen slots by the user's steps.

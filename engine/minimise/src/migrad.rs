@@ -19,9 +19,9 @@ const MOST_DESCENTS: usize = 24;
 pub(crate) struct Minimum {
     pub sample: Sample,
     pub status: Status,
-    /// Nothing after a simplex search, or where the objective is not finite.
+    /// Nothing after a simplex search, at a wall, or where the objective is not finite.
     pub covariance: Option<Covariance>,
-    /// The user's limits, and the kinks and edges that the point lies on.
+    /// The user's limits, and the kinks that the point lies on.
     pub limits: Limits,
 }
 
@@ -53,7 +53,7 @@ impl<O: Objective> Problem<O> {
             let first_order = self.first_order(here, &descent.limits);
             let plain =
                 ending.failure.is_none() && descent.correction.is_none() && !first_order.has(Pivot::Flat);
-            if strategy == 0 && plain {
+            if strategy == 0 && plain && descent.limits == self.limits {
                 if here.inherited {
                     *here = self.sample(here.x.clone(), Order::Matrix)?;
                 }
@@ -84,7 +84,7 @@ impl<O: Objective> Problem<O> {
                     return Ok(self.conclude(here, self.limits.clone(), Some(open), failure));
                 }
             }
-            return Ok(self.conclude(here, descent.limits, Some(covariance), failure));
+            return self.judge(here, descent.limits, covariance, failure);
         }
         unreachable!("the last round returns")
     }
@@ -98,7 +98,21 @@ impl<O: Objective> Problem<O> {
         let covariance = self.covariance(here, &limits, hessian.as_deref());
         // As in Minuit, this is more lenient than a search: the point may come from a simplex.
         let failure = (!self.is_within(here, covariance.edm, 10.0 * ENOUGH)).then_some(Failure::NotAtMinimum);
-        Ok(self.conclude(here, limits, Some(covariance), failure))
+        self.judge(here, limits, covariance, failure)
+    }
+
+    /// A point that only a wall holds is no minimum, and has no errors.
+    fn judge(
+        &mut self,
+        here: &Sample,
+        limits: Limits,
+        covariance: Covariance,
+        failure: Option<Failure>,
+    ) -> Result<Minimum, O::Error> {
+        Ok(match limits != self.limits && self.is_walled(here, &limits)? {
+            true => self.conclude(here, limits, None, Some(Failure::Wall)),
+            false => self.conclude(here, limits, Some(covariance), failure),
+        })
     }
 
     pub fn conclude(
@@ -110,11 +124,18 @@ impl<O: Objective> Problem<O> {
     ) -> Minimum {
         let status = Status {
             failure,
-            at_limit: self.layout.select(|j| limits.touches(j, here.x[j])),
+            at_limit: self.layout.select(|j| self.limits.touches(j, here.x[j])),
+            at_kink: self.layout.select(|j| self.is_fenced(here, &limits, j)),
             undetermined: self.layout.select(|j| covariance.as_ref().is_some_and(|c| c.undetermined[j])),
             forced_positive: covariance.as_ref().is_some_and(|c| c.forced_positive),
         };
         Minimum { sample: here.clone(), status, covariance, limits }
+    }
+
+    /// Whether a limit that is not the user's holds this slot.
+    pub fn is_fenced(&self, here: &Sample, limits: &Limits, slot: usize) -> bool {
+        let x = here.x[slot];
+        limits.touches(slot, x) && !self.limits.touches(slot, x) && limits.stops(slot, x, here.gradient[slot])
     }
 
     fn first_order(&self, here: &Sample, limits: &Limits) -> Factor {

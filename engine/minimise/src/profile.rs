@@ -13,6 +13,8 @@ const LOWER: f64 = 1e-3;
 /// How many `up` above the profile a point may seem to lie. An error of 2e-3 would be one of 0.1% in the offset; the
 /// rest allows for a valley that is flatter than the model's.
 const EXCESS: f64 = 2e-4;
+/// By how many `up` a bracketed crossing may miss its rise.
+const MISS: f64 = 0.01;
 
 pub(crate) enum Crossing {
     /// The values of the slots there.
@@ -42,7 +44,7 @@ impl<O: Objective> Problem<O> {
     ) -> Result<[Crossing; 2], O::Error> {
         let centre = &minimum.sample.x;
         let mut way = self.layout.pattern.inverse_column(&covariance.factor, slot);
-        let regular = way[slot] > 0.0 && !covariance.undetermined[slot] && !covariance.forced_positive;
+        let regular = way[slot] > 0.0 && !covariance.forced_positive;
         let scale = if regular { covariance.errors[slot] / way[slot] } else { 0.0 };
         way.iter_mut().for_each(|component| *component *= scale);
         way[slot] = covariance.errors[slot];
@@ -152,7 +154,7 @@ impl<O: Objective> Problem<O> {
         };
         // Every descent starts from the furthest point known to lie below `up`, so as to stay in its valley.
         let (mut below, mut base, mut tangent) = (0.0, centre.x.clone(), ray.way.clone());
-        let (mut above, mut edge) = (f64::INFINITY, false);
+        let (mut above, mut base_rise) = (f64::INFINITY, 0.0);
         let mut length = end.min(1.0);
         for _ in 0..60 {
             let guess = place(self, self.limits.along(&base, &tangent, length - below), length);
@@ -174,21 +176,25 @@ impl<O: Objective> Problem<O> {
                 if length == end && rise < self.up {
                     return Ok(Crossing::Limit(here.x));
                 }
-                if (next - length).abs() < 0.01 * length && (rise - self.up).abs() < 0.02 * self.up {
+                if (next - length).abs() < 0.01 * length && (rise - self.up).abs() < MISS * self.up {
                     return Ok(Crossing::At(place(self, here.x, next)));
                 }
                 tangent = difference(&here.x, &base).iter().map(|change| change / (length - below)).collect();
                 if rise < self.up {
-                    (below, base) = (length, here.x);
+                    (below, base, base_rise) = (length, here.x, rise);
                 } else {
-                    (above, edge) = (length, false);
+                    above = length;
                 }
             } else {
-                (above, edge) = (length, true);
+                above = length;
             }
-            // The profile jumps past `up` here, or ceases to be finite.
+            // If the rise still falls short, the profile jumps past `up` here, or ceases to be finite.
             if above - below < 1e-3 * below.max(1e-3) {
-                return Ok(if edge { Crossing::Limit(base) } else { Crossing::At(base) });
+                return Ok(if base_rise < (1.0 - MISS) * self.up {
+                    Crossing::Missing
+                } else {
+                    Crossing::At(base)
+                });
             }
             length = match next > below && next < above {
                 true => next.min(4.0 * length),

@@ -13,6 +13,9 @@ pub enum Failure {
     /// The search used all the steps that it may.
     #[error("the objective was still falling after the most steps allowed")]
     Exhausted,
+    /// The objective still falls up to a place where it leaps, or ceases to be finite.
+    #[error("the objective is still falling where it jumps, or ceases to be finite")]
+    Wall,
     /// Errors were asked for away from a minimum.
     #[error("the values are not at a minimum")]
     NotAtMinimum,
@@ -24,8 +27,10 @@ pub enum Failure {
 pub struct Status {
     /// Why it did not converge, if it did not.
     pub failure: Option<Failure>,
-    /// The free parameters that lie on a limit, or on an edge or kink of the objective.
+    /// The free parameters that lie on one of their own limits.
     pub at_limit: Vec<usize>,
+    /// Those that a kink of the objective holds, or after [`Failure::Wall`] a wall. Their errors are their steps.
+    pub at_kink: Vec<usize>,
     /// The free parameters that have no effect, or whose effect others can undo. Their errors are their steps.
     pub undetermined: Vec<usize>,
     /// Whether the second derivatives had to be altered to give errors, which are then only a guide.
@@ -49,10 +54,12 @@ impl Status {
                 all => Some(format!("{what}: {} and {} more", names.join(", "), all - NAMED)),
             }
         };
+        let kink = "on a kink of the objective, where there is no parabolic error";
         let forced = "the second derivatives are not positive definite, so the errors are only a guide";
         [
             self.failure.map(|failure| failure.to_string()),
             list("at a limit", &self.at_limit),
+            list(if self.failure == Some(Failure::Wall) { "stuck" } else { kink }, &self.at_kink),
             list("not determined by the data (no effect, or fully correlated)", &self.undetermined),
             self.forced_positive.then(|| forced.to_owned()),
         ]
@@ -70,7 +77,8 @@ pub struct Minos {
     pub low: f64,
     /// The offset above the value.
     pub high: f64,
-    /// Whether each side found its crossing or a limit. A side that did not holds the parabolic error.
+    /// Whether each side found its crossing or the parameter's limit, and not a jump past `up` or an end of the
+    /// finite values. An undetermined parameter has neither. A side that did not holds the parabolic error.
     pub valid: bool,
     /// Whether `low` is the way to the lower limit, where the rise is still less than `up`.
     pub low_at_limit: bool,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::line::{is_blank, quoted, split};
-use super::parameters::exact;
+use super::parameters::{exact, fixed};
 use super::{Msr, Source, Statistic, text};
 use crate::{Error, Result};
 
@@ -65,8 +65,20 @@ impl<'a> Edit<'a> {
     /// Writes a parameter's result, rounded by its errors, and a phase less its whole turns. After MINOS,
     /// `error` is the negative one. An `error` of 0 fixes the parameter, which then keeps every digit.
     pub fn result(&mut self, index: usize, value: f64, error: f64, positive_error: Option<f64>) {
+        self.result_within(index, value, error, positive_error, f64::INFINITY);
+    }
+
+    /// The same, with further decimals if rounding would move the value by more than `slack`.
+    pub fn result_within(
+        &mut self,
+        index: usize,
+        value: f64,
+        error: f64,
+        positive_error: Option<f64>,
+        slack: f64,
+    ) {
         let value = if error == 0.0 { value } else { self.msr.reduced(index, value) };
-        let words = self.msr.parameters[index].rounded(value, error, positive_error);
+        let words = self.msr.parameters[index].rounded(value, error, positive_error, slack);
         self.parameter(index, &[value, error, positive_error.unwrap_or(0.0)], words);
     }
 
@@ -152,7 +164,7 @@ impl<'a> Edit<'a> {
         let decimals =
             if found.estimated_background.first().is_some_and(|&level| level >= 1e3) { 2 } else { 4 };
         let levels: Vec<String> =
-            found.estimated_background.iter().map(|level| format!("{level:.decimals$}")).collect();
+            found.estimated_background.iter().map(|&level| fixed(level, decimals)).collect();
         let estimate = match (levels.is_empty(), after.is_empty()) {
             (true, true) => String::new(),
             (true, false) => "#".into(),

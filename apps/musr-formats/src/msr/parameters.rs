@@ -6,6 +6,9 @@ use super::Parameter;
 use super::line::{Line, Notes, digits, quoted};
 use crate::Result;
 
+/// Past this, a result is written with an exponent.
+const MOST_DECIMALS: usize = 14;
+
 pub(super) fn parse(block: &[Line], notes: &mut Notes) -> Result<Vec<Parameter>> {
     let mut parameters = Vec::new();
     let mut names = BTreeMap::new();
@@ -90,19 +93,29 @@ impl Parameter {
         line
     }
 
-    /// The words for a result, with as many decimals as its errors deserve. All are finite.
-    pub(super) fn rounded(&self, value: f64, error: f64, positive: Option<f64>) -> [String; 3] {
+    /// The words for a result, with as many decimals as its errors deserve, or as keep the value within `slack`.
+    /// All are finite.
+    pub(super) fn rounded(&self, value: f64, error: f64, positive: Option<f64>, slack: f64) -> [String; 3] {
         if error == 0.0 {
             return [exact(value), "0".into(), "none".into()];
         }
         let decimals = first_decimal(error).max(positive.map_or(0, first_decimal)) + 1;
-        let is_plain = decimals <= 14 && value.abs().max(error.abs()).max(positive.unwrap_or(0.0)) < 1e15;
-        let show = |x: f64| if is_plain { format!("{x:.decimals$}") } else { format!("{x:.1e}") };
+        let is_plain =
+            decimals <= MOST_DECIMALS && value.abs().max(error.abs()).max(positive.unwrap_or(0.0)) < 1e15;
+        let show = |x: f64| if is_plain { fixed(x, decimals) } else { format!("{:.1e}", x + 0.0) };
         // Rounding must not carry the value over a limit, where the next fit could not start.
-        let stays_inside = show(value).parse().is_ok_and(|x| self.allows(x) || !self.allows(value));
-        let value = if is_plain && stays_inside { show(value) } else { exact(value) };
+        let stays_inside = |text: &String| text.parse().is_ok_and(|x| self.allows(x) || !self.allows(value));
+        let is_near = |text: &String| text.parse().is_ok_and(|x: f64| (x - value).abs() <= slack);
+        let short = (decimals..=MOST_DECIMALS).map(|decimals| fixed(value, decimals)).find(is_near);
+        let value = short.filter(|text| is_plain && stays_inside(text)).unwrap_or_else(|| exact(value));
         [value, show(error), positive.map_or_else(|| "none".into(), show)]
     }
+}
+
+/// With so many decimals, and no sign if all its digits are 0.
+pub(super) fn fixed(x: f64, decimals: usize) -> String {
+    let size = format!("{:.decimals$}", x.abs());
+    if x < 0.0 && size.contains(|c| !matches!(c, '0' | '.')) { format!("-{size}") } else { size }
 }
 
 /// The place after the point of the first digit that is not 0, or 0 if one stands before it.
@@ -110,7 +123,7 @@ fn first_decimal(x: f64) -> usize {
     format!("{x:e}").split_once("e-").and_then(|(_, exponent)| exponent.parse().ok()).unwrap_or(0)
 }
 
-/// The shortest text that reads back as `x`.
+/// The shortest text that reads back as `x`. A zero has no sign.
 pub(super) fn exact(x: f64) -> String {
-    if x == 0.0 || (1e-7..1e15).contains(&x.abs()) { x.to_string() } else { format!("{x:e}") }
+    if x == 0.0 || (1e-7..1e15).contains(&x.abs()) { (x + 0.0).to_string() } else { format!("{x:e}") }
 }

@@ -52,6 +52,8 @@ fn a_result_has_the_decimals_of_its_errors() {
         (2, 20.471, -1.262, Some(0.72), "        3 field       20.47     -1.26       0.72        "),
         (2, 0.1, 1.26e-6, None, "        3 field       0.1000000  0.0000013   none        "),
         (2, 1.25e-20, 3e-23, None, "        3 field       1.25e-20  3.0e-23     none        "),
+        (2, -1.5e-5, 0.002, None, "        3 field       0.0000    0.0020      none        "),
+        (2, -0.0, 0.0, None, "        3 field       0         0           none        "),
         (3, 725.0, 1.0, None, "        4 phase       5.0       1.0         none        "),
         (3, 725.123456789, 0.0, None, "        4 phase       725.123456789 0           none        "),
     ] {

@@ -1,5 +1,6 @@
 //! A fit and its commands go in; they run in order up to the first that fails, and a report comes out.
 
+mod search;
 mod survey;
 mod watch;
 
@@ -191,40 +192,8 @@ impl Session<'_, '_> {
                 session.minimise(&Command::Migrad)?;
             }
             command(session)?;
-            session.minimiser.status().map_or(Ok(()), verdict)
+            session.check_minimum()
         })
-    }
-
-    fn minimise(&mut self, command: &Command) -> Result<(), Halt> {
-        let search = if *command == Command::Simplex { Minimiser::simplex } else { Minimiser::migrad };
-        let mut status = search(&mut self.minimiser)?;
-        // A likelihood is infinite where the model rules out a count, so that no step gains by a negative model.
-        // musrfit leaves such counts out, which also lets a fit start from there.
-        if status.failure == Some(isofold_fit::Failure::NotFinite) && self.problem.msr().settings.likelihood {
-            self.set_lenient(true);
-            search(&mut self.minimiser)?;
-            self.set_lenient(false);
-            if self.minimiser.value_now()? == f64::INFINITY {
-                self.set_lenient(true);
-                self.note("the model is not positive at some counts, which the likelihood leaves out".into());
-            }
-            status = search(&mut self.minimiser)?;
-        }
-        if *command == Command::Minimize && !status.converged() {
-            status = self.minimiser.minimise()?;
-        }
-        self.report.converged = status.converged();
-        verdict(&status)
-    }
-
-    fn set_lenient(&mut self, lenient: bool) {
-        self.minimiser.objective_mut().0.borrow_mut().misfit.lenient = lenient;
-    }
-
-    /// As in musrfit, errors away from a minimum are no failure. The minimiser's remarks say so.
-    fn hesse(&mut self) -> Result<(), Halt> {
-        let status = self.minimiser.hesse()?;
-        if self.minimiser.edm().is_some() { Ok(()) } else { verdict(&status) }
     }
 
     fn minos(&mut self) -> Result<(), Halt> {
@@ -234,7 +203,7 @@ impl Session<'_, '_> {
             for (done, &parameter) in free.iter().enumerate() {
                 self.begin("MINOS", done, free.len());
                 moved |= self.minimiser.minos(parameter)?.new_minimum;
-                self.minimiser.status().map_or(Ok(()), verdict)?;
+                self.check_minimum()?;
             }
             if !moved {
                 return Ok(());
@@ -333,8 +302,4 @@ impl Session<'_, '_> {
             self.report.notes.push(note);
         }
     }
-}
-
-fn verdict(status: &Status) -> Result<(), Halt> {
-    status.failure.map_or(Ok(()), |failure| Err(Halt::failed(failure)))
 }

@@ -13,6 +13,10 @@ use std::collections::BTreeSet;
 const MOST_COVARIED: usize = 4000;
 /// The most parameters that a note names.
 const MOST_NAMED: usize = 8;
+/// An error means nothing if it is so many times both the value and the step.
+const ABSURD: f64 = 1000.0;
+/// How far rounding may move a value, in its errors with the others held. That costs 2% of an error's rise at most.
+const SLACK: f64 = 0.15;
 
 /// The report before any command.
 pub(super) fn blank(problem: &Problem) -> Report {
@@ -94,6 +98,13 @@ impl Session<'_, '_> {
         report.points = whole.blocks.iter().map(|block| block.points).sum();
         (report.blocks, report.sectors) = (whole.blocks, sectors);
         (report.parameters, report.covariance) = (parameters, covariance);
+        // A failure gives these causes itself, and a strict minimum has none.
+        let is_told = report.record.diverged || (report.converged && !misfit.lenient);
+        let ruled_out = if is_told { None } else { misfit.ruled_out(self.minimiser.values())? };
+        self.remarks.extend(ruled_out.iter().map(|counts| format!("{counts}, which maxLH leaves out")));
+        if !is_told && !report.value.is_finite() {
+            self.remarks.extend(misfit.fault(self.device, self.minimiser.values())?);
+        }
         report.device = misfit.device();
         report.record.edm = self.minimiser.edm();
         report.record.span = self.problem.blocks[0].spectrum.span(misfit.ranges[0]);
@@ -103,7 +114,10 @@ impl Session<'_, '_> {
             && report.record.attempted
             && !self.problem.options.corrected;
         let halved = halved.then(|| "likelihood errors are too small by a factor of √2".to_owned());
-        for defect in misfit.defects.iter().cloned().chain(halved) {
+        let dropped = ruled_out.filter(|_| !self.problem.options.corrected);
+        let dropped =
+            dropped.map(|_| "a likelihood leaves out counts where the model is not positive".to_owned());
+        for defect in misfit.defects.iter().cloned().chain(halved).chain(dropped) {
             if !report.defects.contains(&defect) {
                 report.defects.push(defect);
             }
@@ -111,20 +125,39 @@ impl Session<'_, '_> {
         Ok(())
     }
 
-    /// Keeps the free parameters' results for the file. An error that would not serve as a step leaves the old step.
+    /// Keeps the free parameters' results for the file.
     pub(super) fn record_lines(&mut self) {
-        let (errors, msr) = (self.minimiser.errors(), self.problem.msr());
+        let errors = self.minimiser.errors();
         for number in self.minimiser.free() {
-            let step = Some(errors[number]).filter(|error| error.is_normal());
-            let step = step.unwrap_or(msr.parameters[number].step.abs());
-            let (step, positive_error) = match self.minos_errors(number) {
-                // On the lower limit, the negative error is 0.
-                Some([low, high]) => (if low.is_normal() { low } else { -step }, Some(high)),
-                None => (step, None),
-            };
             let value = self.minimiser.values()[number];
-            self.report.record.lines[number] = Some(Line { value, step, positive_error });
+            let line = self.error(number, &errors).map_or(Line::Bare(value), |error| {
+                let (error, positive_error) = match self.minos_errors(number) {
+                    // On the lower limit, the negative error is 0, which would fix the parameter.
+                    Some([low, high]) => (if low.is_normal() { low } else { -error }, Some(high)),
+                    None => (error, None),
+                };
+                let slack = SLACK * self.minimiser.conditional_error(number).unwrap_or(0.0);
+                Line::Measured { value, error, positive_error, slack }
+            });
+            self.report.record.lines[number] = Some(line);
         }
+    }
+
+    /// A free parameter's error, if it has one that means something.
+    fn error(&self, number: usize, errors: &[f64]) -> Option<f64> {
+        let status = self.minimiser.status().filter(|_| self.minimiser.edm().is_some())?;
+        let is_in = |list: &[usize]| list.binary_search(&number).is_ok();
+        let error = match self.minos_errors(number) {
+            Some([low, high]) if is_in(&status.at_limit) || is_in(&status.at_kink) => high.max(-low),
+            _ if is_in(&status.undetermined) || is_in(&status.at_kink) => return None,
+            _ => errors[number],
+        };
+        (error.is_normal() && !self.is_absurd(number, error)).then_some(error)
+    }
+
+    fn is_absurd(&self, number: usize, error: f64) -> bool {
+        let step = self.problem.msr().parameters[number].step;
+        error > ABSURD * self.minimiser.values()[number].abs().max(step.abs())
     }
 
     /// What reports take off a parameter: whole turns, if it is a phase that has been fitted.
@@ -141,21 +174,18 @@ impl Session<'_, '_> {
     fn minos_errors(&self, parameter: usize) -> Option<[f64; 2]> {
         self.minimiser
             .minos_errors(parameter)
-            .filter(|minos| minos.valid)
+            .filter(|minos| minos.valid && !self.is_absurd(parameter, minos.high.max(-minos.low)))
             .map(|minos| [minos.low, minos.high])
     }
 
     fn estimates(&self, free: &[usize]) -> Vec<Estimate> {
         let (errors, status) = (self.minimiser.errors(), self.minimiser.status());
-        let has_errors = self.minimiser.edm().is_some() && !self.report.record.diverged;
         let estimate = |number: usize| {
             let fixed = free.binary_search(&number).is_err();
-            let undetermined =
-                status.is_some_and(|status| status.undetermined.binary_search(&number).is_ok());
             Estimate {
                 name: self.name(number).into(),
                 value: self.reduced(number),
-                error: (has_errors && !fixed && !undetermined).then_some(errors[number]),
+                error: self.error(number, &errors).filter(|_| !fixed && !self.report.record.diverged),
                 minos: self.minos_errors(number),
                 fixed,
                 at_limit: status.is_some_and(|status| status.at_limit.binary_search(&number).is_ok()),
@@ -175,6 +205,16 @@ impl Session<'_, '_> {
                 free.iter().filter(|&&number| self.minimiser.minos_errors(number).is_some_and(test));
             listed(what, numbers.map(|&number| self.name(number)))
         };
+        let errors = self.minimiser.errors();
+        let vague = free.iter().filter(|&&number| {
+            self.minimiser.edm().is_some()
+                && self.is_absurd(number, errors[number])
+                && status.undetermined.binary_search(&number).is_err()
+        });
+        let barely = format!(
+            "barely determined by the data (the error is over {ABSURD} times the value and the step)"
+        );
+        remarks.extend(listed(&barely, vague.map(|&number| self.name(number))));
         remarks.extend(named("MINOS found no errors for", |minos| !minos.valid));
         remarks.extend(named("a MINOS error ends at a limit", |minos| {
             minos.valid && (minos.low_at_limit || minos.high_at_limit)

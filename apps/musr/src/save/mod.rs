@@ -99,8 +99,11 @@ impl Fit {
         }
         for (number, (parameter, estimate)) in msr.parameters.iter().zip(&report.parameters).enumerate() {
             match report.record.lines[number] {
-                Some(Line { value, step, positive_error }) => {
-                    edit.result(number, value, step, positive_error)
+                Some(Line::Measured { value, error, positive_error, slack }) => {
+                    edit.result_within(number, value, error, positive_error, slack)
+                }
+                Some(Line::Bare(value)) => {
+                    edit.start(number, msr.reduced(number, value), parameter.step.abs())
                 }
                 None if report.record.diverged || estimate.value == parameter.value => {}
                 None => edit.start(number, estimate.value, parameter.step),

@@ -1,4 +1,4 @@
-//! A number goes in; its text comes out, as C's `%g` gives it. A global fit's listing has millions of them.
+//! A number goes in; its text comes out, as C's `%g` gives it, but for a zero's sign. A listing may have millions.
 
 use std::fmt::Write;
 
@@ -21,7 +21,7 @@ pub(super) fn general(number: f64, digits: usize) -> String {
 /// Appends what [`general`] gives.
 pub(super) fn push(text: &mut String, number: f64, digits: usize) {
     if number == 0.0 || !number.is_finite() {
-        return text.push_str(&number.to_string().to_lowercase());
+        return text.push_str(&(number + 0.0).to_string().to_lowercase());
     }
     let (mut whole, power) = quickly(number.abs(), digits).unwrap_or_else(|| exactly(number.abs(), digits));
     let mut figures = ['0'; 9];
@@ -71,6 +71,7 @@ mod tests {
     fn numbers_are_written_as_c_writes_them() {
         let cases = [
             (0.0, "0"),
+            (-0.0, "0"),
             (100.0, "100"),
             (0.5, "0.5"),
             (-73089.8834, "-73089.9"),

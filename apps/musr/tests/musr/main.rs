@@ -10,4 +10,5 @@ mod series;
 mod simulation;
 mod statistics;
 mod support;
+mod troubles;
 mod views;

@@ -110,7 +110,16 @@ fn reference_data_are_saved_as_files_that_give_the_same_minimum() {
     for (name, case) in cases() {
         let mut fit = Fit::open(folder().join(&name), &cpu(), &old_constants()).unwrap();
         let report = fit.run().unwrap();
-        let saved = Setup::parse(fit.result_text(&report).unwrap(), folder().join(&name)).unwrap();
+        let text = fit.result_text(&report).unwrap();
+        // No value needs more decimals than musrfit gives it, which are those of its error.
+        for line in String::from_utf8_lossy(&text).lines() {
+            let words: Vec<&str> = line.split_whitespace().collect();
+            let decimals = |at: usize| words[at].split_once('.').map(|(_, decimals)| decimals.len());
+            let is_result =
+                report.parameters.iter().any(|own| !own.fixed && words.get(1) == Some(&&*own.name));
+            assert!(!is_result || decimals(2) == decimals(3), "{name}: {line}");
+        }
+        let saved = Setup::parse(text, folder().join(&name)).unwrap();
         let again = Fit::new(&saved, &cpu(), &old_constants()).unwrap().evaluate().unwrap();
         assert!(
             (again.value - case["oracle"]["minimum"].as_f64().unwrap()).abs() < 0.1,

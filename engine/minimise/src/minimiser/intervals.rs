@@ -13,7 +13,7 @@ const MOST_MOVES: usize = 8;
 
 impl<O: Objective> Minimiser<O> {
     /// Finds a parameter's asymmetric errors, after [`migrad`](Self::migrad) if no minimum is known. The result is
-    /// not valid if the parameter is fixed or that search fails.
+    /// not valid if the parameter is fixed or undetermined, or that search fails.
     pub fn minos(&mut self, parameter: usize) -> Result<Minos, O::Error> {
         if let Some(known) = self.minos[parameter] {
             return Ok(Minos { new_minimum: false, ..known });
@@ -22,6 +22,9 @@ impl<O: Objective> Minimiser<O> {
         for _ in 0..MOST_MOVES {
             let Some([slot]) = self.prepare([parameter])? else { break };
             let Some(minimum @ Minimum { covariance: Some(covariance), .. }) = &self.minimum else { break };
+            if covariance.undetermined[slot] {
+                break;
+            }
             let [low, high] = self.problem.minos(minimum, covariance, slot)?;
             if let (Crossing::Lower(x), _) | (_, Crossing::Lower(x)) = (&low, &high) {
                 self.move_to(x);

@@ -178,6 +178,13 @@ impl<O: Objective> Minimiser<O> {
         self.errors.iter().zip(self.freedom()).map(|(&error, free)| if free { error } else { 0.0 }).collect()
     }
 
+    /// How far this parameter alone can move before the objective rises by `up`, if that is known. Correlations make it
+    /// smaller than the error. It is infinite for a parameter with no effect.
+    pub fn conditional_error(&self, parameter: usize) -> Option<f64> {
+        let covariance = self.minimum.as_ref()?.covariance.as_ref()?;
+        Some(covariance.conditional_errors[self.problem.layout.slots[parameter]?])
+    }
+
     /// How the last search ended, unless something has changed since.
     pub fn status(&self) -> Option<&Status> {
         self.minimum.as_ref().map(|minimum| &minimum.status)

@@ -77,7 +77,8 @@ fn redundant_parameters_are_named_and_leave_the_others_errors_alone() {
         assert_near(&fit.errors(), &[0.1, plain.errors()[1], 0.1, 0.1], 1e-6);
         let remarks = status.remarks(|i| ["a", "rate", "idle", "b"][i]);
         assert_eq!(remarks, ["not determined by the data (no effect, or fully correlated): a, idle, b"]);
-        assert!(fit.minos(1).unwrap().valid && !fit.minos(2).unwrap().valid);
+        assert_eq!([0, 1, 2, 3].map(|i| fit.minos(i).unwrap().valid), [false, true, false, false]);
+        assert_eq!(fit.conditional_error(2), Some(f64::INFINITY));
     }
 }
 
@@ -113,13 +114,20 @@ fn a_start_with_an_infinite_slope_or_value_moves_off() {
 }
 
 #[test]
-fn a_kink_or_an_edge_does_not_stop_the_others() {
-    for shape in [Dual::abs, Dual::sqrt] {
-        let valley = move |p: &[Dual]| vec![shape(p[0]) + 1.0, (p[2] - p[1].square()) * 10.0, p[1] - 1.0];
-        let mut fit = fit(&unlimited(&[0.3, -1.2, 1.0]), valley);
-        converge(&mut fit);
-        assert_near(&[fit.minimum().unwrap()], &[1.0], 1e-3);
-        assert_eq!(fit.status().unwrap().at_limit, [0]);
+fn a_kink_is_a_minimum_and_a_wall_is_none_but_neither_is_a_limit_or_stops_the_others() {
+    let jump = |x: Dual| if x.value < 0.0 { x + 50.0 } else { x };
+    let shapes: [(fn(Dual) -> Dual, _); 3] =
+        [(Dual::abs, None), (Dual::sqrt, Some(Failure::Wall)), (jump, Some(Failure::Wall))];
+    for (shape, failure) in shapes {
+        for strategy in 0..3 {
+            let valley = move |p: &[Dual]| vec![shape(p[0]) + 1.0, (p[2] - p[1].square()) * 10.0, p[1] - 1.0];
+            let mut fit = fit(&unlimited(&[0.3, -1.2, 1.0]), valley);
+            fit.set_strategy(strategy);
+            let status = fit.migrad().unwrap();
+            assert_eq!((status.failure, status.at_limit, status.at_kink), (failure, vec![], vec![0]));
+            assert_near(&[fit.minimum().unwrap()], &[1.0], 1e-3);
+            assert_eq!((fit.errors()[0], fit.edm().is_some()), (0.1, failure.is_none()));
+        }
     }
 }
 

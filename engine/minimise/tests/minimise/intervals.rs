@@ -45,11 +45,32 @@ fn minos_lets_a_width_leave_zero() {
 }
 
 #[test]
+fn minos_lets_a_parameter_leave_its_plateau() {
+    // The second has no effect below 0. Above, it undoes the first residual, so the profile is x² there and 2x² below.
+    let residuals = |p: &[Dual]| vec![if p[1].value > 0.0 { p[0] - p[1] } else { p[0] }, p[0]];
+    let mut fit = fit(&unlimited(&[0.0, -0.001]), residuals);
+    let minos = fit.minos(0).unwrap();
+    assert!(minos.valid && fit.status().unwrap().undetermined == [1]);
+    assert_near(&[minos.low, minos.high], &[-(0.5_f64.sqrt()), 1.0], 2e-3);
+}
+
+#[test]
 fn a_profile_that_levels_off_has_no_crossing() {
     let mut fit = fit(&unlimited(&[0.3]), |p| vec![((-p[0]).exp() - 1.0) * 0.5]);
     let minos = fit.minos(0).unwrap();
     assert!(!minos.valid);
     assert_near(&[minos.low, minos.high], &[-Real::log(3.0), 2.0], 1e-2);
+}
+
+#[test]
+fn a_profile_that_jumps_past_the_rise_or_ends_before_it_has_no_crossing() {
+    for beyond in [5.0, f64::NAN] {
+        for (edge, valid) in [(0.5, false), (0.99, false), (1.01, true)] {
+            let residuals = move |p: &[Dual]| vec![if p[0].value > edge { p[0] + beyond } else { p[0] }];
+            let minos = fit(&unlimited(&[-0.3]), residuals).minos(0).unwrap();
+            assert_eq!((minos.valid, minos.high_at_limit), (valid, false), "{beyond} past {edge}");
+        }
+    }
 }
 
 #[test]

@@ -3,6 +3,8 @@
 //! Blocks of one fit type share a model, whose kernel gives derivatives by its arguments. The chain rule takes those to
 //! each block's own parameters on the host, so an evaluation costs the same for each block however many there are.
 
+mod faults;
+
 use crate::Result;
 use crate::form::{self, Form};
 use crate::problem::Problem;
@@ -56,12 +58,26 @@ pub(crate) struct Misfit {
 
 impl Misfit {
     pub(crate) fn new(problem: &Arc<Problem>, device: &Device, ranges: Ranges) -> Result<Misfit> {
+        Misfit::of(problem.statistic(), problem, device, ranges)
+    }
+
+    /// With the problem's own statistic, or with chi-square in place of its likelihood.
+    pub(crate) fn of(
+        statistic: Statistic,
+        problem: &Arc<Problem>,
+        device: &Device,
+        ranges: Ranges,
+    ) -> Result<Misfit> {
         let (mut windows, mut defects, mut blocks, mut latest) = (Vec::new(), Vec::new(), Vec::new(), 0.0f64);
         let wanted: Vec<_> = problem.blocks.iter().zip(&ranges).collect();
         let packers = device.clone().with_threads(device.threads().min(wanted.len() / BLOCKS_FOR_A_THREAD));
         let packed = packers.each(&wanted, |(block, range)| block.spectrum.window(**range));
         for (block, points) in problem.blocks.iter().zip(packed) {
-            let Points { x, y, weight, counted, first, quirks } = points?;
+            let Points { x, y, mut weight, counted, first, quirks } = points?;
+            if statistic != problem.statistic() {
+                // A likelihood's weight is twice the counts in a unit of y. An empty bin has the variance of one count.
+                weight.iter_mut().zip(&y).for_each(|(w, y)| *w = 0.5 * *w / y.max(2.0 / *w));
+            }
             let used = block.formulas.iter().flat_map(Formula::parameters).copied();
             let mut parameters: Vec<usize> = used.filter(|&number| problem.movable[number]).collect();
             parameters.sort_unstable();
@@ -80,11 +96,10 @@ impl Misfit {
             let form = problem.form(kind, varying);
             let own: Vec<_> = members.iter().filter_map(|&member| blocks[member].take()).collect();
             let line = problem.msr().runs[members[0]].line();
-            let model =
-                form.model(device, problem.statistic(), &own).map_err(|error| match error.kind() {
-                    isofold::ErrorKind::Input => problem.setup.fault(line, error),
-                    _ => error.into(),
-                })?;
+            let model = form.model(device, statistic, &own).map_err(|error| match error.kind() {
+                isofold::ErrorKind::Input => problem.setup.fault(line, error),
+                _ => error.into(),
+            })?;
             defects.extend(form.theory.quirks().into_iter().map(String::from));
             parts.push(Part { form, members, model, tables: Tables::until(latest) });
         }
@@ -103,10 +118,14 @@ impl Misfit {
 
     /// Each block's term, by the parameters of its window.
     pub(crate) fn terms(&mut self, values: &[f64], order: Order) -> Result<Vec<Term>> {
+        self.terms_with(self.lenient, values, order)
+    }
+
+    fn terms_with(&mut self, lenient: bool, values: &[f64], order: Order) -> Result<Vec<Term>> {
         let mut terms = vec![Term::default(); self.windows.len()];
         for part in &mut self.parts {
             let arguments = part.arguments(&self.problem, values, order > Order::Value);
-            part.model.set_lenient(self.lenient);
+            part.model.set_lenient(lenient);
             let sums = part.model.sums(&arguments, part.tables.values(), order)?;
             for (&member, term) in part.members.iter().zip(sums) {
                 let (formulas, own) =
@@ -122,9 +141,7 @@ impl Misfit {
 
     /// Each block's value, by musrfit's rule.
     pub(crate) fn values(&mut self, values: &[f64]) -> Result<Vec<f64>> {
-        let lenient = std::mem::replace(&mut self.lenient, true);
-        let terms = self.terms(values, Order::Value);
-        self.lenient = lenient;
+        let terms = self.terms_with(true, values, Order::Value);
         // The minimiser steps back from such values, but a caller who asks for them is told why they are NaN.
         if self.parts.iter().any(|part| part.tables.overflowed()) {
             let cause =
