@@ -33,6 +33,8 @@ class Points:
     def of(t: Array, y: Array, error: Array, *, likelihood: bool) -> "Points":
         counts_in_a_unit = y.max() / error[y.argmax()] ** 2
         weight = np.full_like(y, 2 * counts_in_a_unit) if likelihood else error**-2
+        if not likelihood:
+            weight[y == 0] *= counts_in_a_unit  # As musrfit weighs an empty bin.
         return Points(t, y, weight, np.exp(-t / LIFETIME))
 
 
