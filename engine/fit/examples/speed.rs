@@ -60,7 +60,9 @@ fn main() -> Result<()> {
             let all = terms
                 .iter()
                 .flat_map(|term| [term.value].into_iter().chain([&term.gradient[..], &term.matrix].concat()));
-            let hash = all.fold(0, |hash: u64, sum| hash.rotate_left(7) ^ sum.to_bits());
+            let hash = all.fold(0, |hash: u64, sum| {
+                (hash ^ sum.to_bits()).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29)
+            });
             println!(
                 "{name:8}{:9} first {:8.2} ms, median {:10.1} us, least {:10.1} us, {:8.4} ns a point, bits {hash:016x}",
                 format!("{order:?}"),

@@ -34,6 +34,7 @@ mod layout;
 mod linked;
 mod model;
 mod point;
+mod shelf;
 mod statistic;
 
 pub use block::Block;

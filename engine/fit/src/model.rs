@@ -2,10 +2,12 @@
 
 use crate::kernels::{Column, Recipe};
 use crate::layout::Layout;
+use crate::shelf::Shelf;
 use crate::{Block, Order, Point, Statistic, Term};
 use isofold::{Array, Device, Error, Expr, Job, Kernel, Result, View};
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Instant;
 
 /// The most arguments that may vary. The matrix has a sum for each pair.
 const MAX_VARYING: usize = 80;
@@ -23,6 +25,7 @@ pub struct Model {
     lenient: bool,
     /// One for each order, traced when it is first wanted.
     kernels: [OnceLock<Kernel>; 3],
+    shelf: Mutex<Shelf>,
 }
 
 impl Model {
@@ -66,7 +69,15 @@ impl Model {
             varying: varying.to_vec(),
             is_grid: layout.is_grid,
         };
-        Ok(Model { device, recipe, layout, data, lenient: false, kernels: Default::default() })
+        Ok(Model {
+            device,
+            recipe,
+            layout,
+            data,
+            lenient: false,
+            kernels: Default::default(),
+            shelf: Mutex::default(),
+        })
     }
 
     /// Whether [`Statistic::Poisson`] leaves out a count at which the model is not positive, instead of being infinite.
@@ -91,17 +102,27 @@ impl Model {
     /// Each block's term, with derivatives by the varying arguments. `arguments` has a row for each block.
     pub fn sums(&self, arguments: &[f64], table: &[f64], order: Order) -> Result<Vec<Term>> {
         let slopes = self.varying().iter().filter(|&&varies| varies).count();
-        let (kernel, gradient, matrix) = match order {
-            Order::Value => (0, 0, 0),
-            Order::Gradient => (1, slopes, 0),
-            _ => (2, slopes, slopes * (slopes + 1) / 2),
-        };
-        let (kernel, lines) =
-            (self.kernels[kernel].get_or_init(|| self.recipe.sums(order)), &self.layout.lines);
+        let orders = [
+            (Order::Value, 0, 0),
+            (Order::Gradient, slopes, 0),
+            (Order::Matrix, slopes, slopes * (slopes + 1) / 2),
+        ];
+        let wanted = orders.iter().position(|own| own.0 >= order).unwrap_or(orders.len() - 1);
+        let (chosen, began, lines) = (self.shelf().choose(wanted), Instant::now(), &self.layout.lines);
+        let (order, gradient, matrix) = orders[chosen];
+        let kernel = self.kernels[chosen].get_or_init(|| self.recipe.sums(order));
         let mut sums = vec![0.0; (1 + gradient + matrix) * lines.len()];
         let mut room: Vec<&mut [u8]> = sums.chunks_mut(lines.len()).map(bytemuck::cast_slice_mut).collect();
-        self.with_job(kernel, arguments, table, |job| job.run_into(&mut room))?;
+        let build = self.with_job(kernel, arguments, table, |job| {
+            if self.shelf().is_new(chosen) {
+                job.compile()?;
+            }
+            let build = began.elapsed();
+            job.run_into(&mut room).map(|()| build)
+        })?;
+        self.shelf().note(chosen, wanted, build, began.elapsed() - build);
 
+        let (_, gradient, matrix) = orders[wanted];
         let mut terms = vec![
             Term { value: 0.0, gradient: vec![0.0; gradient], matrix: vec![0.0; matrix] };
             self.blocks()
@@ -152,6 +173,10 @@ impl Model {
     pub fn explain(&self, order: Order) -> Result<String> {
         let arguments = vec![0.0; self.blocks() * self.varying().len()];
         self.with_job(&self.recipe.sums(order), &arguments, &[0.0; 2], |job| Ok(job.explain()))
+    }
+
+    fn shelf(&self) -> MutexGuard<'_, Shelf> {
+        self.shelf.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn column(&self, column: Column, arguments: &[f64], table: &[f64]) -> Result<Vec<Vec<f64>>> {

@@ -27,8 +27,8 @@ pub(crate) use typer::Typer;
 
 use crate::error::{Error, Outcome, suggestion};
 use call::Call;
+use foldhash::HashMap;
 use isofold_types::DType;
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::LazyLock;
 use value::Val;

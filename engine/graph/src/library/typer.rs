@@ -9,9 +9,9 @@ use crate::error::{Error, Outcome, Span, refuse};
 use crate::syntax::{Literal, Program, Syntax};
 use crate::tape::{Op, Routine, Unary};
 use crate::typed::{Graph, Kind, Tensor, ids};
+use foldhash::HashMap;
 use isofold_types::{DType, Layout, Scalar};
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 
 /// The most steps of a program, and the most nodes of its typed graph.
 const MAX_NODES: usize = 200_000;

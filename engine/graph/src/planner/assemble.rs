@@ -8,8 +8,8 @@ use crate::error::Outcome;
 use crate::plan::{Buffer, Fold, Pass, Plan, Role, Sink};
 use crate::tape::{Builder, Op, Unary, Value};
 use crate::typed::{Combine, Id, Kind, Node, Reducer};
+use foldhash::HashMap;
 use isofold_types::{DType, Layout, Scalar};
-use std::collections::HashMap;
 
 /// What all the tapes of a plan share.
 #[derive(Default)]

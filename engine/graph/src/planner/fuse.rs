@@ -10,8 +10,8 @@ use crate::plan::{Fold, Role};
 use crate::stencil::{self, Edge, Field, Region, Stencil, Sweep};
 use crate::tape::{Binary, Op, Tape, Unary, Value};
 use crate::typed::{Graph, Grid, Id, Kind, Margin, Mark, Node, Offset, Reducer, is_total};
+use foldhash::HashMap;
 use isofold_types::{DType, Scalar};
-use std::collections::HashMap;
 
 /// What a sweep computes.
 pub(crate) struct Updates {
@@ -84,7 +84,7 @@ fn assemble(
     updates: &Updates,
 ) -> Outcome<(Stencil, Planned, Vec<Id>)> {
     let mut shared = Shared::new(nodes);
-    let (buffers, shape) = (HashMap::new(), grid.shape.as_slice());
+    let (buffers, shape) = (HashMap::default(), grid.shape.as_slice());
     shared.sweeping = Some(Sweeping {
         updates,
         shape,

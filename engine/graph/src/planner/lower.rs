@@ -8,8 +8,8 @@ use crate::plan::{Affine, Stage};
 use crate::stencil;
 use crate::tape::{Binary, Builder, Op, Value};
 use crate::typed::{Axis, Id, Kind, Loop, Node};
+use foldhash::HashMap;
 use isofold_types::{DType, dense_strides};
-use std::collections::HashMap;
 
 /// The most instructions of one tape. Views of shared values can multiply a small graph.
 const MAX_INSTRUCTIONS: usize = 50_000;
@@ -57,9 +57,9 @@ impl<'a, 'n> Lowerer<'a, 'n> {
             lengths,
             builder: Builder::default(),
             affines: vec![],
-            affine_numbers: HashMap::new(),
-            done: HashMap::new(),
-            bound: HashMap::new(),
+            affine_numbers: HashMap::default(),
+            done: HashMap::default(),
+            bound: HashMap::default(),
             reductions: vec![],
         }
     }

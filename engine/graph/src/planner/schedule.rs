@@ -3,7 +3,7 @@
 use crate::plan::Fold;
 use crate::tape::Binary;
 use crate::typed::{Id, Kind, Mark, Node, Reducer, reachable};
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 /// More reductions or results than this in one pass would crowd a GPU's registers and arguments.
 pub(super) const MAX_SHARERS: usize = 16;
@@ -77,7 +77,7 @@ fn group(nodes: &[Node], live: &[Id]) -> Schedule {
     let mut all = peers(nodes, live);
     postpone(nodes, &mut all);
     all.sort_by_key(|peers| peers.waits);
-    let mut schedule = Schedule { grids: vec![], homes: HashMap::new() };
+    let mut schedule = Schedule { grids: vec![], homes: HashMap::default() };
     for Peers { axes, members, .. } in all {
         let (shape, mut room): (Vec<usize>, usize) = (axes.iter().map(|axis| axis.0).collect(), 0);
         for id in members {
@@ -101,7 +101,7 @@ fn is_float_sum(nodes: &[Node], id: Id) -> bool {
 /// Reductions are peers when they wait for equally many others, and walk the same axes of the same shape.
 fn peers(nodes: &[Node], live: &[Id]) -> Vec<Peers> {
     let mut waits = vec![0usize; nodes.len()];
-    let mut numbers: HashMap<(usize, Vec<(usize, bool)>), usize> = HashMap::new();
+    let mut numbers: HashMap<(usize, Vec<(usize, bool)>), usize> = HashMap::default();
     let mut all: Vec<Peers> = Vec::new();
     for &id in live {
         let operands = nodes[id.0].kind.operands();
@@ -131,7 +131,7 @@ fn postpone(nodes: &[Node], all: &mut [Peers]) {
     let operands: Vec<Id> =
         all.iter().flat_map(|peers| &peers.members).flat_map(|id| nodes[id.0].kind.operands()).collect();
     let awaited: HashSet<Id> = reachable(nodes, &operands).into_iter().collect();
-    let mut last: HashMap<Vec<(usize, bool)>, (usize, usize)> = HashMap::new();
+    let mut last: HashMap<Vec<(usize, bool)>, (usize, usize)> = HashMap::default();
     for (number, peers) in all.iter().enumerate() {
         let latest = last.entry(peers.axes.clone()).or_default();
         *latest = (peers.waits, number).max(*latest);

@@ -8,8 +8,8 @@ use crate::planner::{self, Argument, Planned, Runner, Updates};
 use crate::stencil::{Stencil, Verdict};
 use crate::syntax::{Node, Syntax};
 use crate::typed::{Graph, Grid, Kind, Tensor, ids};
+use foldhash::HashSet;
 use isofold_types::{DType, Layout, Scalar, Shape, checked_size};
-use std::collections::HashSet;
 use std::sync::Arc;
 
 /// A result of a step: an argument that it assigns, or a temporary that it keeps.

@@ -1,8 +1,8 @@
 //! Builds a tape: shares equal instructions, folds constants, hoists out of loops and drops what is unused.
 
 use super::{Binary, Inst, Op, Tape, Value};
+use foldhash::HashMap;
 use isofold_types::{DType, Scalar};
-use std::collections::HashMap;
 
 /// The top level, or an open loop.
 #[derive(Default)]
@@ -31,7 +31,13 @@ pub(crate) struct Builder {
 impl Default for Builder {
     fn default() -> Self {
         let scopes = vec![Scope::default()];
-        Builder { insts: vec![], depths: vec![], known: HashMap::new(), scopes, needs: HashMap::new() }
+        Builder {
+            insts: vec![],
+            depths: vec![],
+            known: HashMap::default(),
+            scopes,
+            needs: HashMap::default(),
+        }
     }
 }
 

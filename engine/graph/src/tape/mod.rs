@@ -16,6 +16,7 @@ pub use routine::{Formula, Routine};
 
 use isofold_maths::Function;
 use isofold_types::DType;
+use smallvec::SmallVec;
 
 /// The result of the instruction with this number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -79,8 +80,8 @@ pub enum Op {
 
 impl Op {
     /// The values that this instruction names, in order.
-    pub fn operands(&self) -> Vec<Value> {
-        let mut operands = Vec::new();
+    pub fn operands(&self) -> SmallVec<[Value; 4]> {
+        let mut operands = SmallVec::new();
         self.clone().map(|value| {
             operands.push(value);
             value

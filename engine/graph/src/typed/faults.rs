@@ -7,8 +7,8 @@ use super::{Combine, Graph, Id, Kind, Loop, Reducer, Tensor, common_shape, ids, 
 use crate::error::{Error, Outcome, Span, refuse};
 use crate::plan::Fold;
 use crate::tape::{Binary, Op};
+use foldhash::HashMap;
 use isofold_types::{DType, Scalar};
-use std::collections::HashMap;
 
 const SITE_BITS: u32 = 14;
 
@@ -118,7 +118,7 @@ impl Graph {
         if self.sites.borrow().is_empty() {
             return None;
         }
-        let mut faults = Faults { graph: self, known: HashMap::new() };
+        let mut faults = Faults { graph: self, known: HashMap::default() };
         let live = reachable(&self.nodes.borrow(), results);
         for id in live {
             let fault = if self.tensor(id).size() == 0 { None } else { faults.derive(self.tensor(id)) };

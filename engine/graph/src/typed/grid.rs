@@ -6,9 +6,10 @@ use crate::Mode;
 use crate::error::{Outcome, refuse};
 use crate::stencil::Edge;
 use crate::tape::{Binary, cast};
+use foldhash::HashMap;
 use isofold_maths::Function;
 use isofold_types::Scalar;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 /// A distance along each axis of the grid.
 pub(crate) type Offset = [i64; 3];
@@ -198,7 +199,7 @@ impl<'g> Tensor<'g> {
         match self.kind() {
             _ if self.size() == 1 => None,
             kind @ (Kind::Map(_) | Kind::Check { .. } | Kind::Marked(_, Mark::Undefined(_))) => {
-                Some(kind.operands())
+                Some(kind.operands().into_vec())
             }
             Kind::Take { source, indices, .. } if self.graph.tensor(source).ndim() == indices.len() => {
                 Some(indices)
@@ -221,7 +222,7 @@ impl<'g> Tensor<'g> {
                 pending.extend(graph.tensor(id).cellwise_operands().unwrap_or_default());
             }
         }
-        let mut moved: HashMap<Id, Id> = HashMap::new();
+        let mut moved: HashMap<Id, Id> = HashMap::default();
         for node in below.into_iter().map(|id| graph.tensor(id)) {
             let same = |kind| graph.add(kind, node.dtype(), &node.shape());
             let result = match node.kind() {

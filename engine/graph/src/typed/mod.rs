@@ -15,9 +15,10 @@ pub(crate) use tensor::Tensor;
 
 use crate::plan::Fold;
 use crate::tape::{Op, Value};
+use foldhash::HashMap;
 use isofold_types::{DType, Layout, Scalar};
+use smallvec::{SmallVec, smallvec};
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::sync::Arc;
 
 /// The number of a node. Operands have lower numbers than their users.
@@ -111,26 +112,26 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    pub fn operands(&self) -> Vec<Id> {
+    pub fn operands(&self) -> SmallVec<[Id; 4]> {
         match self {
             Kind::Size(_) | Kind::Argument(_) | Kind::Stored(..) | Kind::Position | Kind::Var { .. } => {
-                vec![]
+                smallvec![]
             }
             Kind::Map(op) => op.operands(),
             Kind::View(source, _)
             | Kind::Reshape(source)
             | Kind::Member(source, _)
-            | Kind::Marked(source, _) => vec![*source],
-            Kind::Take { source, indices, .. } => [&[*source], &indices[..]].concat(),
-            Kind::Check { value, bad, culprit, .. } => vec![*value, *bad, *culprit],
-            Kind::Reduce { fold: Reducer::Known(_), operands, .. } => operands.clone(),
+            | Kind::Marked(source, _) => smallvec![*source],
+            Kind::Take { source, indices, .. } => [&[*source], &indices[..]].concat().into(),
+            Kind::Check { value, bad, culprit, .. } => smallvec![*value, *bad, *culprit],
+            Kind::Reduce { fold: Reducer::Known(_), operands, .. } => operands[..].into(),
             Kind::Reduce { fold: Reducer::Custom(combine), operands, .. } => {
-                [&operands[..], &combine.outputs].concat()
+                [&operands[..], &combine.outputs].concat().into()
             }
             Kind::Loop(body) => {
-                [&[body.rounds], &body.first[..], body.condition.as_slice(), &body.next].concat()
+                [&[body.rounds], &body.first[..], body.condition.as_slice(), &body.next].concat().into()
             }
-            Kind::Scatter { index, weight } => vec![*index, *weight],
+            Kind::Scatter { index, weight } => smallvec![*index, *weight],
         }
     }
 }

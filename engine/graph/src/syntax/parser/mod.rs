@@ -10,9 +10,9 @@ use super::lexer::{Token, tokens};
 use super::{Literal, MAX_NESTING, MAX_TEXT, Program, Syntax};
 use crate::error::{Error, Outcome, Span, refuse};
 use crate::library;
+use foldhash::HashMap;
 use isofold_types::Scalar;
 use names::constant;
-use std::collections::HashMap;
 
 const COMPARISON: u8 = 4;
 const SIGN: u8 = 11;
@@ -81,7 +81,7 @@ impl<'a> Parser<'a> {
         }
         let (open, names) = (names.is_none(), given.iter().map(|&name| name.into()).collect());
         let program = Program { names, text: text.into(), ..Program::default() };
-        let (tokens, scope) = (tokens(text).map_err(|error| error.quoting(text))?, HashMap::new());
+        let (tokens, scope) = (tokens(text).map_err(|error| error.quoting(text))?, HashMap::default());
         Ok(Parser { tokens, at: 0, depth: 0, program, scope, arguments, open, reading: Reading::Kernel })
     }
 

@@ -11,15 +11,18 @@ use crate::error::{Outcome, refuse};
 use crate::plan::Fold;
 use crate::tape::{Binary, Op};
 use elementwise::{plus, slope_of_map, times};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
+use std::collections::BTreeSet;
 
 impl<'g> Tensor<'g> {
     /// How fast this float changes as every element of `variable` rises at the rate 1.
     pub fn derivative(self, variable: Tensor<'g>) -> Outcome<Tensor<'g>> {
         // Reshaping looks through a reshape, so the variable's users may name its source instead.
         let variable = variable.unshaped();
-        let mut slopes =
-            Slopes { known: HashMap::from([(variable.id, variable.lit(1.0))]), tuples: HashMap::new() };
+        let mut slopes = Slopes {
+            known: HashMap::from_iter([(variable.id, variable.lit(1.0))]),
+            tuples: HashMap::default(),
+        };
         let between: Vec<Tensor> =
             self.nodes_after(variable)?.into_iter().map(|id| self.graph.tensor(id)).collect();
         for node in &between {
@@ -41,7 +44,7 @@ impl<'g> Tensor<'g> {
         if self.graph.grid.is_some() && live.iter().any(|id| matches!(nodes[id.0].kind, Kind::Take { .. })) {
             refuse!("in a step, `derivative` cannot act on neighbours or gathers");
         }
-        let mut changes = HashSet::from([variable.id]);
+        let mut changes = HashSet::from_iter([variable.id]);
         for id in live {
             if nodes[id.0].kind.operands().iter().any(|operand| changes.contains(operand)) {
                 changes.insert(id);
@@ -55,7 +58,7 @@ impl<'g> Tensor<'g> {
             let is_tuple = matches!(node.kind, Kind::Loop(_) | Kind::Reduce { .. });
             if id != variable.id && (node.dtype.is_float() || is_tuple) && may_change && needed.insert(id) {
                 pending.extend(match node.kind {
-                    Kind::Marked(_, Mark::OfSum(_, a, b)) => vec![a, b],
+                    Kind::Marked(_, Mark::OfSum(_, a, b)) => [a, b][..].into(),
                     ref kind => kind.operands(),
                 });
             }
