@@ -68,6 +68,10 @@ fn singular_points_and_other_variables() {
             "derivative(x**2, x), derivative(m, t)",
             "float32 (4,) 3.0 -4.0 0.5 8.0; float64 (2, 3) 0.0 0.0 0.0 0.0 0.0 0.0",
         ),
+        (
+            "derivative(x[0] * x[1:].sum(), x[0]), derivative(x[::2] * x[1::2], x[::2])",
+            "float32 2.25; float32 (2,) -2.0 4.0",
+        ),
         ("derivative(x * t, t), derivative(sum(x), x)", "float32 (4,) 1.5 -2.0 0.25 4.0; float32 4.0"),
         ("s = (x * 2).reshape(2, 2); derivative(s.ravel()**2, s)", "float32 (4,) 6.0 -8.0 1.0 16.0"),
         (
@@ -92,6 +96,10 @@ fn singular_points_and_other_variables() {
 fn what_has_no_derivative_is_refused() {
     for (text, cause) in [
         ("derivative(k * x, k)", "is int64; make it a float"),
+        ("derivative(sum(x**2), x[0])", "part of an array"),
+        ("derivative(x * x, x[::-1])", "part of an array"),
+        ("derivative(x[1:].sum() + x[2], x[2])", "part of an array"),
+        ("derivative(x[i] * x[0], x[i])", "part of an array"),
         ("a = 2.0; derivative(a * x, a)", "is a constant"),
         ("derivative((t * x)[i + 9], t)", "out of bounds"),
     ] {

@@ -5,8 +5,9 @@
 //! an infinity into a NaN.
 
 mod elementwise;
+mod overlap;
 
-use super::{Combine, Id, Kind, Loop, Mark, Reducer, Tensor, ids, reachable};
+use super::{Combine, Id, Kind, Loop, Mark, Node, Reducer, Tensor, ids, reachable};
 use crate::error::{Outcome, refuse};
 use crate::plan::Fold;
 use crate::tape::{Binary, Op};
@@ -43,6 +44,11 @@ impl<'g> Tensor<'g> {
         // A stencil moves offsets below the values that they apply to, which would lose the variable.
         if self.graph.grid.is_some() && live.iter().any(|id| matches!(nodes[id.0].kind, Kind::Take { .. })) {
             refuse!("in a step, `derivative` cannot act on neighbours or gathers");
+        } else if overlap::bypasses(&nodes, self.id, variable.id) {
+            refuse!(
+                "the variable of `derivative` is part of an array that is also used in another way; use only separate \
+                 parts of it, such as p[0] and p[1]"
+            );
         }
         let mut changes = HashSet::from_iter([variable.id]);
         for id in live {
@@ -55,8 +61,7 @@ impl<'g> Tensor<'g> {
             let node = &nodes[id.0];
             // A loop's own variables change if the loop does, which is how the walk came to them.
             let may_change = changes.contains(&id) || !node.free.is_empty();
-            let is_tuple = matches!(node.kind, Kind::Loop(_) | Kind::Reduce { .. });
-            if id != variable.id && (node.dtype.is_float() || is_tuple) && may_change && needed.insert(id) {
+            if id != variable.id && carries_slope(node) && may_change && needed.insert(id) {
                 pending.extend(match node.kind {
                     Kind::Marked(_, Mark::OfSum(_, a, b)) => [a, b][..].into(),
                     ref kind => kind.operands(),
@@ -65,6 +70,10 @@ impl<'g> Tensor<'g> {
         }
         Ok(needed)
     }
+}
+
+fn carries_slope(node: &Node) -> bool {
+    node.dtype.is_float() || matches!(node.kind, Kind::Loop(_) | Kind::Reduce { .. })
 }
 
 struct Slopes<'g> {
