@@ -2,6 +2,7 @@
 
 use isofold::ErrorKind;
 use std::fmt;
+use std::path::Path;
 
 /// A failure. Its text names the file, the place and the cause.
 ///
@@ -25,6 +26,12 @@ impl Error {
     /// The same failure, with a further clause.
     pub(crate) fn and(self, clause: &str) -> Error {
         Error { message: format!("{}; {clause}", self.message), ..self }
+    }
+
+    /// The same failure, told of another file that has the same lines.
+    pub(crate) fn moved(self, from: &Path, to: &Path) -> Error {
+        let rest = self.message.strip_prefix(&format!("{}, line ", from.display()));
+        rest.map_or(self.clone(), |rest| Error { message: format!("{}, line {rest}", to.display()), ..self })
     }
 
     pub(crate) fn input(message: impl fmt::Display) -> Error {

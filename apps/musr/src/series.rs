@@ -93,11 +93,13 @@ impl Series {
             Source::File(path) => (None, Some(path.as_path())),
         };
         let setup = self.setup(source)?;
-        let mut fit = Fit::reading(&setup, file, &self.device, &self.options)?;
+        // The member's own file may never be written.
+        let in_template = |error: Error| error.moved(setup.path(), self.template.path());
+        let mut fit = Fit::reading(&setup, file, &self.device, &self.options).map_err(in_template)?;
         if let Some(earlier) = setup.path().is_file().then(|| fs::read(setup.path()).ok()).flatten() {
             (fit.input, fit.replaceable) = (earlier.clone(), earlier);
         }
-        let report = fit.run_with(hook)?;
+        let report = fit.run_with(hook).map_err(in_template)?;
         if report.converged && self.start == Start::Previous {
             self.previous.clone_from(&report.record.lines);
         }

@@ -76,18 +76,29 @@ impl Columns {
     /// x, y and the size of y's error, which is 1 where the file gives none. A table with just two columns of
     /// values needs no selection, and an ASCII file ignores it.
     pub fn xy(&self, selection: Option<(&Column, &Column)>) -> Result<(Vec<f64>, Vec<f64>, Vec<f64>)> {
-        let find = |column| self.find(column).map_err(|fault| fault.in_file(&self.path));
-        let (x, y) = match selection.filter(|_| self.header.format == Format::Dat) {
-            Some((x, y)) => (find(x)?, find(y)?),
-            None if self.selectable().count() == 2 => (find(&Column::Number(1))?, find(&Column::Number(2))?),
-            None => return Err(self.unfit("`xy-data` must select two columns").in_file(&self.path)),
-        };
+        let [x, y] = self.selected(selection)?;
         let column = |index| self.numbers.iter().skip(index).step_by(self.headings.len()).copied();
         let errors = match self.headings.get(y + 1) {
             Some((_, true)) => column(y + 1).map(f64::abs).collect(),
             _ => vec![1.0; self.rows()],
         };
         Ok((column(x).collect(), column(y).collect(), errors))
+    }
+
+    /// The names of the two columns that [`xy`](Self::xy) gives.
+    pub fn xy_names(&self, selection: Option<(&Column, &Column)>) -> Result<[String; 2]> {
+        Ok(self.selected(selection)?.map(|index| self.headings[index].0.clone()))
+    }
+
+    fn selected(&self, selection: Option<(&Column, &Column)>) -> Result<[usize; 2]> {
+        let find = |column| self.find(column).map_err(|fault| fault.in_file(&self.path));
+        match selection.filter(|_| self.header.format == Format::Dat) {
+            Some((x, y)) => Ok([find(x)?, find(y)?]),
+            None if self.selectable().count() == 2 => {
+                Ok([find(&Column::Number(1))?, find(&Column::Number(2))?])
+            }
+            None => Err(self.unfit("`xy-data` must select two columns").in_file(&self.path)),
+        }
     }
 
     fn selectable(&self) -> impl Iterator<Item = (usize, &str)> {

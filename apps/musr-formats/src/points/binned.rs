@@ -48,6 +48,7 @@ impl Binned {
         if block.data.as_ref().is_none_or(|data| data.value.len() < sides.len()) {
             found.data = Some(sides.iter().map(|side| side.good).collect());
         }
+        notes.extend(slips(context));
         if let [forward, backward] = &mut sides[..] {
             asymmetry::align(context, forward, backward)?;
         }
@@ -221,6 +222,24 @@ impl Binned {
     }
 }
 
+/// What musrfit accepts of an asymmetry, but is seldom meant.
+fn slips(context: &Context) -> Vec<Error> {
+    let block = &context.block;
+    let [forward, backward] = &block.groups[..] else { return Vec::new() };
+    let alone = |keyword: &str, line: usize| {
+        context.error(
+            line,
+            format!("`{keyword}` is given for the forward group alone; the backward one has its default"),
+        )
+    };
+    let data = block.data.as_ref().filter(|data| data.value.len() == 1).map(|data| alone("data", data.line));
+    let t0 = if let [t0] = &block.t0[0][..] { Some(alone("t0", t0.line)) } else { None };
+    let shared = forward.value.iter().find(|number| backward.value.contains(number));
+    let shared =
+        shared.map(|number| context.error(backward.line, format!("histogram {number} is in both groups")));
+    [data, t0, shared].into_iter().flatten().collect()
+}
+
 /// In ns, which all runs must share.
 fn bin_width(context: &Context, runs: &[Arc<Run>]) -> Result<f64> {
     let width = runs[0].bin_ns();
@@ -230,6 +249,7 @@ fn bin_width(context: &Context, runs: &[Arc<Run>]) -> Result<f64> {
             return Err(context.error(source.line, format!("{name} has bins of {own} ns")));
         }
         if (own - width).abs() > WIDTH_TOLERANCE * width {
+            let [own, width] = [own, width].map(|ns| ns as f32);
             let cause =
                 format!("{name} has bins of {own} ns, which cannot be added to the RUN's of {width} ns");
             return Err(context.error(source.line, cause));

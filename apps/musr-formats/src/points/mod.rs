@@ -19,10 +19,13 @@ pub use quirk::Quirk;
 pub use side::Side;
 
 use crate::data::{Columns, Run};
-use crate::msr::{FitRange, Found, Given, Msr, RunBlock, Settings};
+use crate::msr::{FitRange, FitType, Found, Given, Msr, RunBlock, Settings};
 use crate::{Error, Result};
 use binned::Binned;
 use table::Table;
+
+/// Fewer points than this may all be empty by chance.
+const FEWEST_DEAD_POINTS: usize = 8;
 
 /// The choices that hold for every block of a fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -153,12 +156,36 @@ impl Spectrum {
     /// For RUN block `run`, of fit type 8.
     pub fn of_columns(msr: &Msr, run: usize, columns: &Columns, rules: Rules) -> Result<Spectrum> {
         let context = Context::new(msr, run, rules);
-        let data = Data::Table(Table::new(&context, columns)?);
-        Ok(Spectrum { context, data, found: Found::default(), notes: Vec::new() })
+        let mut notes = Vec::new();
+        let data = Data::Table(Table::new(&context, columns, &mut notes)?);
+        Ok(Spectrum { context, data, found: Found::default(), notes })
     }
 
-    /// The points within `range`, or else within the block's own.
+    /// The points within `range`, or else within the block's own. A group with no counts there is refused.
     pub fn window(&self, range: Option<Given<FitRange>>) -> Result<Points> {
+        let (points, block) = (self.unchecked_window(range)?, &self.context.block);
+        let (is_dead, group) = match block.fit_type {
+            FitType::NonMusr => return Ok(points),
+            FitType::Asymmetry => (
+                points
+                    .y
+                    .iter()
+                    .zip(&points.weight)
+                    .all(|(&y, &weight)| y.abs() == 1.0 || (y, weight) == (0.0, 1.0)),
+                "one of the two groups",
+            ),
+            _ => (points.y.iter().all(|&y| y <= 0.0), "this group"),
+        };
+        if is_dead && points.y.len() >= FEWEST_DEAD_POINTS {
+            let cause =
+                format!("{group} has no counts in the fit range; `isofold musr info` lists each histogram's");
+            return Err(self.context.error(block.groups[0].line, cause));
+        }
+        Ok(points)
+    }
+
+    /// Like [`window`](Self::window), for histograms that are yet to be filled.
+    pub fn unchecked_window(&self, range: Option<Given<FitRange>>) -> Result<Points> {
         let range = range.or(self.context.block.fit);
         match &self.data {
             Data::Binned(binned) => binned.window(&self.context, range),
@@ -192,6 +219,11 @@ impl Spectrum {
     /// What the model of a single histogram adds, in units of y, if it has no `backgr.fit`.
     pub fn background(&self) -> f64 {
         self.binned().map_or(0.0, |binned| binned.added_background)
+    }
+
+    /// The names of a table's x and y.
+    pub fn column_names(&self) -> Option<&[String; 2]> {
+        if let Data::Table(table) = &self.data { Some(&table.names) } else { None }
     }
 
     /// The width of a raw bin in µs. A table has none.

@@ -2,23 +2,36 @@
 
 use super::histogram::pack;
 use super::{Axis, Context, Points, Quirk, View};
-use crate::Result;
 use crate::data::Columns;
 use crate::msr::{FitRange, Given};
+use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
 pub(super) struct Table {
+    pub names: [String; 2],
     x: Vec<f64>,
     y: Vec<f64>,
     variance: Vec<f64>,
+    /// Whether the rows had to be sorted. musrfit's rule for a range has no meaning for such a table.
+    reordered: bool,
 }
 
 impl Table {
-    pub fn new(context: &Context, columns: &Columns) -> Result<Table> {
+    pub fn new(context: &Context, columns: &Columns, notes: &mut Vec<Error>) -> Result<Table> {
         let xy = context.block.xy.as_ref();
-        let (x, y, error) = (columns.xy(xy.map(|xy| (&xy.value[0], &xy.value[1]))))
-            .map_err(|error| context.error(context.line(xy), error.to_string()))?;
-        let table = Table { x, y, variance: error.into_iter().map(|error| error * error).collect() };
+        let selection = xy.map(|xy| (&xy.value[0], &xy.value[1]));
+        let (x, y, error) =
+            (columns.xy(selection)).map_err(|error| context.error(context.line(xy), error.to_string()))?;
+        let (mut rows, reordered) = (Vec::from_iter(0..x.len()), !x.is_sorted());
+        if reordered {
+            rows.sort_by(|&a, &b| x[a].total_cmp(&x[b]));
+            let cause = "x does not rise from row to row, as musrfit needs; the rows are sorted, and those inside the \
+                         range are fitted";
+            notes.push(context.error(context.block.line(), cause));
+        }
+        let variance = error.into_iter().map(|error| error * error).collect();
+        let [x, y, variance] = [x, y, variance].map(|column| rows.iter().map(|&row| column[row]).collect());
+        let table = Table { names: columns.xy_names(selection)?, x, y, variance, reordered };
         table.packed(context, context.packing())?;
         Ok(table)
     }
@@ -37,7 +50,7 @@ impl Table {
         }
         let [y, variance] =
             [&self.y, &self.variance].map(|column| pack(&column[..x.len() * packing], packing));
-        Ok(Table { x, y, variance })
+        Ok(Table { names: self.names.clone(), x, y, variance, reordered: self.reordered })
     }
 
     pub fn span(&self, range: Option<FitRange>) -> (f64, f64) {
@@ -53,7 +66,7 @@ impl Table {
         if let Some(Given { value: FitRange::Bins(..), .. }) = range {
             return Err(at_range("a table has no good bins; give its range in the unit of x".into()));
         }
-        let Table { x, y, variance } = self.packed(context, context.packing())?;
+        let Table { x, y, variance, .. } = self.packed(context, context.packing())?;
         let (start, end) = self.span(range.map(|range| range.value));
         let inside: Vec<usize> =
             (0..x.len()).filter(|&row| range.is_none() || (start..=end).contains(&x[row])).collect();
@@ -64,7 +77,7 @@ impl Table {
             )));
         }
         let last_below = |edge: f64| x.iter().rposition(|&x| x < edge);
-        let rows: Vec<usize> = if corrected || range.is_none() {
+        let rows: Vec<usize> = if corrected || self.reordered || range.is_none() {
             inside.clone()
         } else {
             (last_below(start).unwrap_or(0)..=last_below(end).unwrap_or(x.len() - 1)).collect()
@@ -89,7 +102,7 @@ impl Table {
 
     pub fn view(&self, context: &Context, packing: Option<usize>) -> Result<View> {
         let packing = packing.unwrap_or(context.packing());
-        let Table { x, y, variance } = self.packed(context, packing)?;
+        let Table { x, y, variance, .. } = self.packed(context, packing)?;
         let to_fit = context.packing() as f64 / packing as f64;
         Ok(View {
             x: Axis::Listed(x),

@@ -84,3 +84,24 @@ fn the_t0_of_the_two_groups_are_interleaved() {
     assert_eq!(spectrum.found().t0, [Some(vec![0.0, 2.0, 1.0])]);
     assert_eq!(spectrum.found().data, Some(vec![[0, 4], [2, 4]]));
 }
+
+#[test]
+fn a_dead_detector_is_refused_and_likely_slips_are_noted() {
+    let histograms: &[&[u32]] = &[&[9; 20], &[0; 20], &[5; 20]];
+    let open = |keywords: &str| crate::spectrum(keywords, &[histograms], 1e3, false).unwrap();
+    let pair = |keywords: &str| open(&format!("fittype 2\nalpha 1\nbackgr.fix 0 0\nforward 1\n{keywords}"));
+    let single = open("fittype 4\nforward 2\nt0 1");
+    crate::assert_says(&single.window(None).unwrap_err(), 8, "this group has no counts");
+    crate::assert_says(
+        &pair("backward 2\nt0 1 1").window(None).unwrap_err(),
+        10,
+        "one of the two groups has no counts",
+    );
+    for (keywords, line, cause) in [
+        ("backward 3\nt0 1 1\ndata 2 19", 13, "`data` is given for the forward group alone"),
+        ("backward 3\nt0 1", 12, "`t0` is given for the forward group alone"),
+        ("backward 1\nt0 1 1", 11, "histogram 1 is in both groups"),
+    ] {
+        crate::assert_says(pair(keywords).notes().last().unwrap(), line, cause);
+    }
+}

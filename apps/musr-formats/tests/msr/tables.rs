@@ -34,6 +34,17 @@ fn the_range_is_one_point_early_unless_corrected() {
 }
 
 #[test]
+fn rows_in_any_other_order_are_sorted_and_fitted_inside_the_range() {
+    let msr = parse(with_block("scan X Y ASCII", "fittype 8\nfit 2.5 10")).unwrap();
+    let columns =
+        Columns::parse("4 40\n2 20\n3 30\n1 10\n".into(), Path::new("scan.dat"), Format::Ascii).unwrap();
+    let spectrum = Spectrum::of_columns(&msr, 0, &columns, Rules::new(&msr.settings, false)).unwrap();
+    let points = spectrum.window(None).unwrap();
+    assert_eq!((points.x, points.y, points.counted), (Axis::Listed(vec![3.0, 4.0]), vec![30.0, 40.0], 2));
+    assert_says(&spectrum.notes()[0], 6, "the rows are sorted");
+}
+
+#[test]
 fn packing_adds_y_and_the_variances() {
     let (plain, corrected) = (points("packing 2", false).unwrap(), points("packing 2", true).unwrap());
     assert_eq!((plain.x, plain.y), (Axis::Listed(vec![2.0, 4.5]), vec![30.0, 70.0]));
@@ -41,6 +52,7 @@ fn packing_adds_y_and_the_variances() {
     assert_eq!((corrected.x, corrected.y), (Axis::Listed(vec![1.5, 3.5, 7.0]), vec![30.0, 70.0, 110.0]));
     assert_close(&corrected.weight, &[0.04, 0.5, 0.25]);
     let view = table("packing 1", true).unwrap().view(Some(2)).unwrap();
+    assert_eq!(table("packing 1", true).unwrap().column_names().unwrap(), &["T", "rate"]);
     assert_eq!((view.y[0], view.error[0]), (15.0, 2.5));
 }
 

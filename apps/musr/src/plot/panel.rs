@@ -12,9 +12,9 @@ const LEAST_RESIDUAL: f64 = 4.0;
 /// There is at least one trace, and all are of one kind. `signal` is the range of an asymmetry, unless the block has one.
 pub(super) fn of(traces: &[Trace], block: &Block, signal: Option<[f64; 2]>) -> Plot {
     let title = if let [only] = traces { &only.label } else { "" };
-    let (x, y) = match traces[0].kind {
-        Kind::Asymmetry => ("time (µs)", "asymmetry"),
-        Kind::General => ("x", "y"),
+    let (x, y) = match (&traces[0].columns, traces[0].kind) {
+        (Some([x, y]), _) => (x.as_str(), y.as_str()),
+        (_, Kind::Asymmetry) => ("time (µs)", "asymmetry"),
         _ if traces[0].per_ns => ("time (µs)", "counts per ns"),
         _ => ("time (µs)", "counts per fitted bin"),
     };

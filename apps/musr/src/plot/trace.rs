@@ -36,6 +36,8 @@ pub(super) struct Trace {
     pub label: String,
     pub kind: Kind,
     pub per_ns: bool,
+    /// The names of a table's x and y.
+    pub columns: Option<[String; 2]>,
     pub range: Option<[f64; 2]>,
     pub marks: Vec<Mark>,
     pub line: Vec<(f64, f64)>,
@@ -68,6 +70,7 @@ impl Request<'_> {
             label: format!("{}: {}", self.run + 1, base.label),
             kind: base.kind,
             per_ns: fit_type == FitType::SingleHistogram && msr.settings.scale_n0_bkg,
+            columns: self.fit.problem.blocks[self.run].spectrum.column_names().cloned(),
             range: self.range,
             marks: Vec::new(),
             line: Vec::new(),

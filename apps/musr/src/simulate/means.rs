@@ -90,7 +90,7 @@ impl Truth<'_> {
     /// The forward group, and for an asymmetry the backward one.
     fn groups(&self, block: usize) -> Result<Vec<Group>> {
         let (spectrum, packing) = (&self.problem.blocks[block].spectrum, self.packing(block));
-        let (window, bin) = (spectrum.window(None)?, spectrum.bin_us().unwrap_or(1.0));
+        let (window, bin) = (spectrum.unchecked_window(None)?, spectrum.bin_us().unwrap_or(1.0));
         let step = bin * packing as f64;
         let first_time = window.x.at(0) - window.first as f64 * step;
         let packed_bins =
@@ -200,7 +200,7 @@ impl Truth<'_> {
                 let differs = |bin: usize| (own.means[bin] - mean(bin)).abs() > AGREEMENT * mean(bin);
                 if (start.max(claimed.start)..end.min(claimed.end)).any(differs) {
                     let cause = format!(
-                        "this block and the one in line {line} both fit histogram {}, but expect different counts in it; \
+                        "histogram {} is fitted twice, here and from line {line}, with different expected counts; \
                          give one of them another histogram or run",
                         key.1
                     );

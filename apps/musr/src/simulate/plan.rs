@@ -46,6 +46,7 @@ struct Size {
 impl Plan {
     pub(super) fn new(setup: &Setup, recipe: &Recipe) -> Result<Plan> {
         check(recipe)?;
+        check_use(setup, recipe)?;
         let (msr, mut library) = (&*setup.msr, Library::new(setup, None));
         let title =
             if msr.title.starts_with(MARK) { msr.title.clone() } else { format!("{MARK}: {}", msr.title) };
@@ -118,6 +119,19 @@ impl Plan {
         let simulation = Simulation { msr: edit.parse(&msr.path)?, places, files };
         Ok(Plan { simulation, settled: Setup::of(settled), backgrounds })
     }
+}
+
+/// Refuses a size that no block would heed.
+fn check_use(setup: &Setup, recipe: &Recipe) -> Result<()> {
+    let (usual, has) = (Recipe::default(), |kind| setup.msr.runs.iter().any(|run| run.fit_type == kind));
+    let cause = if recipe.events != usual.events && !has(FitType::Asymmetry) {
+        "the number of events is for asymmetry fits; a single histogram's counts follow from its N0"
+    } else if recipe.noise != usual.noise && !has(FitType::NonMusr) {
+        "the noise is for fit type 8; histograms have Poisson counts"
+    } else {
+        return Ok(());
+    };
+    Err(Error::input(format!("{}: {cause}", setup.path().display())))
 }
 
 fn check(recipe: &Recipe) -> Result<()> {

@@ -91,10 +91,7 @@ fn real_data_give_the_shape_and_are_never_replaced() {
 #[test]
 fn blocks_share_a_histogram_unless_they_disagree_about_it() {
     let shared = HISTOGRAMS.replace("forward 2", "forward 1");
-    assert_refused(
-        simulate(&shared, |_| ()),
-        "line 30: this block and the one in line 25 both fit histogram 1",
-    );
+    assert_refused(simulate(&shared, |_| ()), "line 30: histogram 1 is fitted twice, here and from line 25");
     recovers(simulate(
         &shared.replace("map 4", "map 4\nfit 0.1 3").replace("map 7", "map 7\nfit 3.1 7"),
         |_| (),
@@ -113,5 +110,6 @@ fn what_cannot_be_drawn_is_refused() {
     assert_refused(simulate(HISTOGRAMS, |recipe| recipe.bins = Some(1 << 28)), "at most");
     assert_refused(simulate(&MU_MINUS.replace("0.05 6", "0 1e300"), |_| ()), "at most");
     assert_refused(simulate(HISTOGRAMS, |recipe| recipe.bin_ns = Some(0.0)), "bin width must be positive");
+    assert_refused(simulate(LINE, |recipe| recipe.events = 1e3), "events is for asymmetry fits");
     assert_refused(simulate(LINE, |recipe| recipe.noise = f64::NAN), "noise must be positive");
 }

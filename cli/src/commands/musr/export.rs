@@ -43,7 +43,8 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
     }
     guard::spare(&args.out, [&args.file])?;
     let run = Run::open(&args.file, args.format).map_err(isofold_musr::Error::from)?;
-    let (chosen, packing, bin_us) = (args.chosen(&run)?, args.packing.get(), run.bin_ns() / 1000.0);
+    let (chosen, packing, bin_ns) =
+        (args.chosen(&run)?, args.packing.get(), super::numbers::tidy_ns(run.bin_ns()));
     let (mut arrays, mut rows, mut objects) = (Vec::new(), Vec::new(), Vec::new());
     for (at, &number) in chosen.iter().enumerate() {
         let read = || Ok::<_, isofold_musr::Error>((run.histogram(number)?, run.counts(number)?));
@@ -60,7 +61,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
         let sums: Vec<f64> = counts.chunks_exact(packing).map(|bins| bins.iter().sum()).collect();
         let middle = |row: usize| (row * packing) as f64 + (packing - 1) as f64 / 2.0;
         let (times, length) =
-            (Vec::from_iter((0..sums.len()).map(|row| (middle(row) - t0) * bin_us)), sums.len());
+            (Vec::from_iter((0..sums.len()).map(|row| (middle(row) - t0) * bin_ns / 1000.0)), sums.len());
         arrays.extend([
             (format!("time_{number}"), Array::from(times)),
             (format!("counts_{number}"), whole(sums)),

@@ -52,7 +52,7 @@ fn describe(path: &Path, format: Option<Format>) -> isofold_musr::Result<(String
         return Ok((text, object));
     }
     let run = Run::open(path, Some(format))?;
-    let bin = format!("{} ns", (run.bin_ns() * 1e10).round() / 1e10);
+    let bin = format!("{} ns", super::numbers::tidy_ns(run.bin_ns()));
     let (text, mut object) = heading(path, run.header(), &[("bin", bin)]);
     let (mut rows, mut objects) = (Vec::new(), Vec::new());
     for Histogram { number, name, bins, t0, good_bins, .. } in run.histograms() {

@@ -51,6 +51,11 @@ pub fn plain(text: &str) -> String {
     text.trim().replace(char::is_control, " ")
 }
 
+/// A bin's width without the last digit's error that a change of units leaves.
+pub fn tidy_ns(width: f64) -> f64 {
+    (width * 1e10).round() / 1e10
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -37,6 +37,18 @@ fn the_table_follows_the_temperature_and_the_template_is_kept() {
 }
 
 #[test]
+fn a_cooling_scan_is_fitted_against_its_temperature() {
+    let folder = runs();
+    folder.musr("series run.msr 9-7 --show rate --out scan.dat").text();
+    assert!(folder.text("scan.dat").starts_with("run temperature field Asym AsymErr Rate RateErr "));
+    let line = "line\nFITPARAMETER\n1 zero 0 0\n2 level 0 0.1\n3 slope 0 0.1\nTHEORY\npolynom 1 2 3\n\
+                RUN scan X Y DAT\nfittype 8\nxy-data temperature Rate\nfit 5 40\npacking 1\nCOMMANDS\nMINIMIZE\n";
+    folder.write("line.msr", line);
+    let report = folder.musr("fit line.msr --json").json();
+    assert!((number(&report["parameters"][2]["value"]) - 0.02).abs() < 1e-4 && report["ndf"] == 1);
+}
+
+#[test]
 fn flags_choose_the_start_what_is_shown_and_what_is_saved() {
     let folder = runs();
     let alone = folder.musr("series run.msr 7 --json").json();
@@ -58,7 +70,7 @@ fn a_bad_run_spoils_only_its_own_row() {
     let folder = runs();
     let outcome = folder.musr("series run.msr 7,6,9 --out table.csv --json");
     let report = outcome.report(2);
-    assert_has(&outcome.stderr, &["run_0006", "1 of 3 runs"]);
+    assert_has(&outcome.stderr, &["run.msr, line", "run_0006", "1 of 3 runs"]);
     assert!(report["runs"][1]["error"].is_string() && report["runs"][2]["converged"] == true);
     let table = folder.text("table.csv");
     assert_eq!(table.lines().count(), 4);
@@ -77,7 +89,7 @@ fn bad_arguments_are_refused_before_any_fit() {
     let cases = [
         ("7 --out table.txt", ".csv"),
         ("7 --out absent/table.csv", "cannot write in"),
-        ("7 --show rate", "Asym, Rate"),
+        ("7 --show rat", "Asym, Rate"),
         ("1-99999999999", "at most 100000"),
     ];
     for (arguments, cause) in cases {

@@ -30,7 +30,8 @@ impl Staged {
             }
             Ok(metadata) => {
                 // A rename would replace even a write-protected file, so ask the file itself.
-                File::options().write(true).open(&target).map_err(Error::on_path)?;
+                let opened = File::options().write(true).open(&target);
+                opened.map_err(|error| Error::on_path(error).at("it cannot be written"))?;
                 Some(metadata)
             }
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,

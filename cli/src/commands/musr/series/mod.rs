@@ -35,7 +35,7 @@ pub struct Args {
     /// Data files, or run numbers such as 8472 or 8472-8480,8490, which replace the template's number
     #[arg(required = true)]
     runs: Vec<PathBuf>,
-    /// Write the table, with every parameter and its errors
+    /// Write the table, with every parameter and its errors. A fit of type 8 reads one that ends in .dat
     #[arg(long, value_name = "FILE.csv")]
     out: Option<PathBuf>,
     /// Draw the parameters against the temperature or the field
@@ -95,8 +95,8 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
     }
 
     if let Some(out) = &args.out {
-        let csv = table::csv(&rows, &fitted);
-        Finished::write(out, |file| file.write_all(csv.as_bytes()))?.commit()?;
+        let text = if has_extension(out, "dat") { table::dat(&fitted) } else { table::csv(&rows, &fitted) };
+        Finished::write(out, |file| file.write_all(text.as_bytes()))?.commit()?;
     }
     if let Some(file) = plot {
         let drawn = if args.show.is_empty() { &shown[..shown.len().min(plot::DRAWN)] } else { &shown };
@@ -151,7 +151,9 @@ impl Args {
     /// The parameters that `--show` names.
     fn asked(&self, setup: &Setup) -> Result<Vec<usize>> {
         let names = setup.names();
-        let find = |name: &String| match names.iter().position(|own| own == name) {
+        let find = |name: &String| match (names.iter().position(|own| own == name))
+            .or(names.iter().position(|own| own.eq_ignore_ascii_case(name)))
+        {
             Some(at) => Ok(at),
             None => refuse!(
                 "--show: no parameter is named {name:?}; they are {}",
@@ -168,8 +170,8 @@ impl Args {
             .filter_map(|source| if let Source::File(path) = source { Some(path) } else { None });
         self.outputs().try_for_each(|output| guard::spare(output, given.clone().chain([&self.template])))?;
         match &self.out {
-            Some(out) if !has_extension(out, "csv") => {
-                refuse!("{}: the name of the table must end in .csv", out.display())
+            Some(out) if !has_extension(out, "csv") && !has_extension(out, "dat") => {
+                refuse!("{}: the name of the table must end in .csv or .dat", out.display())
             }
             Some(out) => Finished::check(out)?,
             None => {}
@@ -213,7 +215,10 @@ impl Work<'_> {
                 Ok(member) => Ok(self.keep(source, member)?),
                 Err(failure) => Err(failure),
             };
-            if let (Err(failure), true) = (&outcome, self.is_first) {
+            if let (Err(failure), true) = (&outcome, self.is_first)
+                && !self.notes.contains(&failure.to_string())
+            {
+                self.notes.push(failure.to_string());
                 self.monitor.warn(&format!("{source}: {failure}"));
             }
             rows.push(Row { source: source.to_string(), outcome });
@@ -232,7 +237,7 @@ impl Work<'_> {
             // One MINUIT2.OUTPUT could hold only the last run.
             saving.keep_output = true;
             let saved = member.fit.save(&member.report, &saving)?;
-            self.files.extend(saved.result.map(|path| path.display().to_string()));
+            self.files.extend(saved.result.iter().chain(&saved.input).map(|path| path.display().to_string()));
             notes.extend(saved.notes);
         }
         notes.retain(|note| !self.notes.contains(note));

@@ -173,3 +173,30 @@ pub fn csv(rows: &[Row], fitted: &[&Fitted]) -> String {
     let rows: Vec<Vec<Cell>> = rows.iter().map(row).collect();
     isofold_files::table(&[header, last.to_vec()].concat(), &rows)
 }
+
+/// The runs that converged, in the format DAT: the conditions that all have, and the free parameters with their errors.
+pub fn dat(fitted: &[&Fitted]) -> String {
+    let good: Vec<&Fitted> = fitted.iter().copied().filter(|fitted| fitted.report.converged).collect();
+    let mut columns: Vec<(String, Vec<f64>)> = Vec::new();
+    for condition in [Condition::Run].into_iter().chain(Condition::MEASURED) {
+        let values: Option<Vec<f64>> = good.iter().map(|fitted| fitted.condition(condition)).collect();
+        columns.extend(values.map(|values| (condition.names().0.into(), values)));
+    }
+    for at in free(fitted[0]) {
+        let name = &fitted[0].report.parameters[at].name;
+        let mut name = name.replace(|letter: char| !letter.is_alphanumeric(), "_");
+        // The format takes such names for errors, or for numbers.
+        let is_taken = |name: &str| columns.iter().any(|column| column.0.eq_ignore_ascii_case(name));
+        while is_taken(&name) || name.to_lowercase().ends_with("err") || name.parse::<f64>().is_ok() {
+            name += "_fit";
+        }
+        let estimates = || good.iter().map(|fitted| &fitted.report.parameters[at]);
+        let errors =
+            (format!("{name}Err"), estimates().map(|estimate| estimate.error.unwrap_or(0.0)).collect());
+        columns.extend([(name, estimates().map(|estimate| estimate.value).collect()), errors]);
+    }
+    let line = |cells: Vec<String>| cells.join(" ") + "\n";
+    let rows = (0..good.len())
+        .map(|row| line(columns.iter().map(|column| format!("{:?}", column.1[row])).collect()));
+    line(columns.iter().map(|column| column.0.clone()).collect()) + &rows.collect::<String>()
+}
