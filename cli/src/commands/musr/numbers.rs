@@ -31,19 +31,20 @@ fn exponent(value: f64) -> i32 {
     format!("{value:.1e}").split_once('e').and_then(|(_, power)| power.parse().ok()).unwrap_or(0)
 }
 
-/// A value, down to the second digit of `error`. Without an error, it has seven digits at most.
+/// A value, down to the second digit of `error`. Without an error, it has seven digits at most. Zero has no sign.
 pub fn rounded(value: f64, error: Option<f64>) -> String {
     if !value.is_finite() {
         return value.to_string().to_lowercase();
     }
     let Some(error) = error.filter(|error| error.is_normal()) else {
-        let short: f64 = format!("{value:.6e}").parse().unwrap_or(value);
+        let short = format!("{value:.6e}").parse().unwrap_or(value) + 0.0;
         return if (-5..12).contains(&exponent(short)) { format!("{short}") } else { format!("{short:e}") };
     };
-    match 1 - exponent(error) {
+    let text = match 1 - exponent(error) {
         decimals if decimals <= 10 && value.abs() < 1e12 => format!("{value:.0$}", decimals.max(0) as usize),
         decimals => format!("{value:.0$e}", (exponent(value) + decimals).clamp(0, 16) as usize),
-    }
+    };
+    if text.parse() == Ok(0.0) { text.trim_start_matches('-').into() } else { text }
 }
 
 /// A file's text, with nothing in it that a terminal would obey.
@@ -78,6 +79,8 @@ mod tests {
             (73_089.883_4, Some(0.09), "73089.883"),
             (1234.5, Some(310.0), "1234"),
             (1.234_56e-12, Some(2e-15), "1.2346e-12"),
+            (-1.5e-5, Some(0.02), "0.000"),
+            (-0.0, None, "0"),
             (0.1 + 0.2, None, "0.3"),
             (1e300, Some(f64::NAN), "1e300"),
             (f64::NAN, Some(1.0), "nan"),

@@ -116,9 +116,8 @@ fn a_start_with_an_infinite_slope_or_value_moves_off() {
 #[test]
 fn a_kink_is_a_minimum_and_a_wall_is_none_but_neither_is_a_limit_or_stops_the_others() {
     let jump = |x: Dual| if x.value < 0.0 { x + 50.0 } else { x };
-    let shapes: [(fn(Dual) -> Dual, _); 3] =
-        [(Dual::abs, None), (Dual::sqrt, Some(Failure::Wall)), (jump, Some(Failure::Wall))];
-    for (shape, failure) in shapes {
+    let failures = [None, Some(Failure::Wall), Some(Failure::Wall)];
+    for (shape, failure) in [Dual::abs, Dual::sqrt, jump].into_iter().zip(failures) {
         for strategy in 0..3 {
             let valley = move |p: &[Dual]| vec![shape(p[0]) + 1.0, (p[2] - p[1].square()) * 10.0, p[1] - 1.0];
             let mut fit = fit(&unlimited(&[0.3, -1.2, 1.0]), valley);
