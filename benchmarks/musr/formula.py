@@ -30,10 +30,10 @@ class Points:
     decay: Array
 
     @staticmethod
-    def of(t: Array, y: Array, error: Array, *, likelihood: bool) -> "Points":
+    def of(t: Array, y: Array, error: Array, msr: Msr) -> "Points":
         counts_in_a_unit = y.max() / error[y.argmax()] ** 2
-        weight = np.full_like(y, 2 * counts_in_a_unit) if likelihood else error**-2
-        if not likelihood:
+        weight = np.full_like(y, 2 * counts_in_a_unit) if msr.likelihood else error**-2
+        if not msr.likelihood and msr.runs[0]["fittype"] == ["0"]:
             weight[y == 0] *= counts_in_a_unit  # As musrfit weighs an empty bin.
         return Points(t, y, weight, np.exp(-t / LIFETIME))
 

@@ -71,7 +71,7 @@ class Fit:
 
         def take(count: int, *columns: "ctypes._Pointer[c_double]") -> None:
             t, y, error = (np.ctypeslib.as_array(column, (count,)).copy() for column in columns)
-            blocks.append(Points.of(t, y, error, likelihood=self.msr.likelihood))
+            blocks.append(Points.of(t, y, error, self.msr))
 
         check(self._c.musr_points(self._handle, Take(take)))
         return blocks
