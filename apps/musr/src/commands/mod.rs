@@ -53,7 +53,7 @@ pub(crate) fn run(
     });
     let mut minimiser = Minimiser::new(Watch(&shared), parameters.collect(), up);
     minimiser.set_strategy(msr.settings.strategy);
-    let mut session = Session {
+    let mut runner = Runner {
         problem,
         device,
         shared: &shared,
@@ -68,8 +68,8 @@ pub(crate) fn run(
 
     let mut failure = None;
     for (command, line) in commands {
-        session.begin(name(command), 0, 1);
-        match session.obey(command, *line) {
+        runner.begin(name(command), 0, 1);
+        match runner.obey(command, *line) {
             Ok(()) => continue,
             Err(Halt::Error(error)) => return Err(error),
             Err(Halt::Command(cause, reason)) => {
@@ -78,8 +78,8 @@ pub(crate) fn run(
             }
         }
     }
-    let report = Report { failure, ..session.snapshot()? };
-    set_ranges(shared.borrow_mut().misfit, device, &session.ranges)?;
+    let report = Report { failure, ..runner.snapshot()? };
+    set_ranges(shared.borrow_mut().misfit, device, &runner.ranges)?;
     *values = report.parameters.iter().map(|parameter| parameter.value).collect();
     Ok(report)
 }
@@ -110,7 +110,7 @@ fn name(command: &Command) -> &'static str {
 }
 
 /// The commands of one run.
-struct Session<'a, 'b> {
+struct Runner<'a, 'b> {
     problem: &'a Arc<Problem>,
     device: &'a Device,
     shared: &'a RefCell<Shared<'b>>,
@@ -127,7 +127,7 @@ struct Session<'a, 'b> {
     last_was_scan: Option<bool>,
 }
 
-impl Session<'_, '_> {
+impl Runner<'_, '_> {
     fn begin(&self, command: &'static str, done: usize, of: usize) {
         let progress = &mut self.shared.borrow_mut().progress;
         (progress.command, progress.done, progress.of) = (command, done, of);
@@ -138,12 +138,12 @@ impl Session<'_, '_> {
         match command {
             Command::Minimize | Command::Migrad | Command::Simplex => {
                 self.report.converged = false;
-                self.work(|session| session.minimise(command))
+                self.work(|runner| runner.minimise(command))
             }
             Command::Hesse => self.work(Self::hesse),
             Command::Minos => self.after_minimum(Self::minos),
             &Command::Contours { parameters, points } => {
-                self.after_minimum(|session| session.contour(parameters, points))
+                self.after_minimum(|runner| runner.contour(parameters, points))
             }
             &Command::Scan { parameter, points, range } => self.scan(parameter, points, range),
             Command::Plot => self.mark_plot(),
@@ -186,13 +186,12 @@ impl Session<'_, '_> {
         if !self.report.converged {
             return Err(Halt::failed("it needs a minimum; put MINIMIZE or MIGRAD before it"));
         }
-        self.work(|session| {
-            if session.minimiser.edm().is_none() || !session.minimiser.status().is_some_and(Status::converged)
-            {
-                session.minimise(&Command::Migrad)?;
+        self.work(|runner| {
+            if runner.minimiser.edm().is_none() || !runner.minimiser.status().is_some_and(Status::converged) {
+                runner.minimise(&Command::Migrad)?;
             }
-            command(session)?;
-            session.check_minimum()
+            command(runner)?;
+            runner.check_minimum()
         })
     }
 

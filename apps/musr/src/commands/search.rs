@@ -3,13 +3,13 @@
 //! A likelihood is infinite where the model rules out a count, so that no step gains by a negative model. A start from
 //! there is first moved by chi-square. Failing that, such counts are left out, as musrfit does.
 
-use super::Session;
+use super::Runner;
 use super::watch::{Halt, Watch};
 use crate::misfit::Misfit;
 use isofold_fit::{Failure, Minimiser, Parameter, Statistic, Status};
 use isofold_musr_formats::msr::{Command, Operand};
 
-impl Session<'_, '_> {
+impl Runner<'_, '_> {
     pub(super) fn minimise(&mut self, command: &Command) -> Result<(), Halt> {
         self.need_freedom()?;
         if self.shared.borrow().misfit.lenient {

@@ -1,6 +1,6 @@
 //! The minimiser's state goes in; the parts of a report come out.
 
-use super::{Detail, Session};
+use super::{Detail, Runner};
 use crate::misfit::Misfit;
 use crate::problem::Problem;
 use crate::report::{Line, Record};
@@ -64,7 +64,7 @@ fn listed<'a>(what: &str, names: impl Iterator<Item = &'a str>) -> Option<String
     }
 }
 
-impl Session<'_, '_> {
+impl Runner<'_, '_> {
     /// The report so far: of the last results, or if there are none of the present values.
     pub(super) fn snapshot(&mut self) -> Result<Report> {
         self.pending |= !self.report.record.attempted;
