@@ -148,8 +148,7 @@ impl<'a> Edit<'a> {
 
     fn background(&mut self, run: usize, found: &Found) {
         let places = &self.msr.places[run];
-        let given = places.background.filter(|line| self.changed.get(line) != Some(&None));
-        let code = match (&found.background, given) {
+        let code = match (&found.background, places.background) {
             (Some(ranges), _) => keyword_line("background", ranges.as_flattened()),
             (None, Some(line)) if !found.estimated_background.is_empty() => {
                 keyword_line("background", &split(self.lines[line - 1].0, 0).0[1..])
@@ -176,17 +175,6 @@ impl<'a> Edit<'a> {
         match places.background {
             Some(number) => _ = self.changed.insert(number, Some(line)),
             None => _ = self.added.insert((places.anchor, Added::Background), line),
-        }
-    }
-
-    /// Removes the block's own `t0`, `addt0`, `data` and `background` lines, so that the data decide.
-    pub fn forget_bins(&mut self, run: usize) {
-        let places = &self.msr.places[run];
-        let lines = [places.t0, places.data, places.background].into_iter().flatten();
-        self.changed.extend(lines.chain(places.addt0.iter().copied()).map(|line| (line, None)));
-        let added = (places.anchor, Added::T0(0))..=(places.anchor, Added::Data);
-        for key in self.added.range(added).map(|(&key, _)| key).collect::<Vec<_>>() {
-            self.added.remove(&key);
         }
     }
 

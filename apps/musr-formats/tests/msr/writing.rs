@@ -157,16 +157,13 @@ fn a_series_changes_the_run_and_the_start() {
     let mut edit = msr.edit();
     edit.source(0, 0, &source);
     edit.start(2, 0.1 + 0.2, 1e-9);
-    edit.forget_bins(0);
-    edit.forget_bins(1);
     edit.found(0, &Found { data: Some(vec![[1, 2]]), ..Found::default() });
     let next = edit.parse(Path::new("next.msr")).unwrap();
     assert_eq!(
         (&next.runs[0].sources[0], next.parameters[2].value, next.parameters[2].step),
         (&source, 0.1 + 0.2, 1e-9)
     );
-    assert_eq!((next.runs[0].t0[0].len(), &next.runs[0].data.as_ref().unwrap().value), (0, &vec![[1, 2]]));
-    assert_eq!(next.runs[1].background, None);
+    assert_eq!(next.runs[0].data.as_ref().unwrap().value, [[1, 2]]);
     assert!(str::from_utf8(&next.bytes()).unwrap().contains("RUN ag(43) PIM3 PSI WKM   (name beamline"));
 }
 
