@@ -165,6 +165,17 @@ impl Device {
         (0..members.len()).filter(is_new).filter_map(engine).map(|engine| engine.gpu().counters()).reduce(add)
     }
 
+    /// What hand-written kernels run on: the processor, and the GPU if this is one. Settle `auto` with
+    /// [`suited_to`](Self::suited_to) first, or it is the processor. `job` names the work where a list is refused.
+    #[doc(hidden)]
+    pub fn parts(&self, job: &str) -> Result<(isofold_cpu::Cpu, Option<isofold_gpu::Engine>)> {
+        if let Some(Unit::List(_)) = self.unit {
+            return Err(Error::input(format!("{job} runs on one device, and {} is a list", self.id())));
+        }
+        let backend = self.on(self.unit.unwrap_or(Unit::cpu()));
+        Ok((backend.cpu()?, backend.engine()?))
+    }
+
     /// Each device of a list, with its share of the threads; or else itself.
     pub(crate) fn members(&self) -> Vec<Device> {
         let Some(unit @ Unit::List(entries)) = self.unit else { return vec![self.clone()] };

@@ -40,7 +40,8 @@ impl Error {
         Error { kind: ErrorKind::Input, message: message.to_string() }
     }
 
-    pub(crate) fn device(message: impl fmt::Display) -> Error {
+    /// The error by which a library built on this one reports that its device has failed.
+    pub fn device(message: impl fmt::Display) -> Error {
         Error { kind: ErrorKind::Device, message: message.to_string() }
     }
 

@@ -1,0 +1,1 @@
+//! Fourier transforms on CUDA and OpenCL devices.

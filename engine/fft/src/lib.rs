@@ -1,0 +1,1 @@
+//! Fourier transforms with the same bits on every device.
