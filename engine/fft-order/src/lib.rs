@@ -6,15 +6,16 @@
 //! Two things are left open, since neither can reach any other value: the sign of a zero, and the bits of a NaN.
 //! A transform's results are therefore passed through [`Float::canonical`].
 
-#![forbid(unsafe_code)]
-
 mod butterfly;
 mod complex;
+mod composed;
+mod pod;
 pub mod reference;
 mod shape;
 mod twiddles;
 
 pub use butterfly::{butterfly, turn, untangle};
 pub use complex::{Complex, Float};
+pub use composed::{Chirp, MAX_AXIS, Norm, halved, padded, scale, tangle};
 pub use shape::{Leg, MAX_LENGTH, Shape};
 pub use twiddles::{Between, Untangling, root, stage_twiddles};

@@ -3,6 +3,10 @@
 //! Legs and stages follow one rule. A length r m is m columns of r elements, m apart. Each column is transformed, and
 //! its output k multiplied by a twiddle factor. Row k is then transformed, and gives the results k, k + r, and so on.
 
+mod grid;
+
+pub use grid::{fft, ifft, irfft, rfft};
+
 use crate::{Between, Complex, Float, Leg, Shape, Untangling, butterfly, stage_twiddles, untangle};
 
 /// A forward transform whose length has a [`Shape`].

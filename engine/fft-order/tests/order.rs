@@ -1,7 +1,7 @@
 //! The definition against the sum that it stands for, and the properties that devices rely on.
 
-use isofold_fft_order::reference::Smooth;
-use isofold_fft_order::{Complex, MAX_LENGTH, Shape, Untangling, root, untangle};
+use isofold_fft_order::reference::{Smooth, fft, ifft, irfft, rfft};
+use isofold_fft_order::{Complex, MAX_LENGTH, Norm, Shape, Untangling, root, untangle};
 
 fn noise(count: usize) -> Vec<f64> {
     let mut random = fastrand::Rng::with_seed(count as u64);
@@ -48,5 +48,30 @@ fn every_leg_is_short() {
         let legs = Shape::of(length).unwrap().legs;
         assert_eq!(legs.iter().flat_map(|leg| &leg.radices).product::<usize>(), length);
         assert!(legs.iter().all(|leg| leg.length <= 4096), "{legs:?}");
+    }
+}
+
+#[test]
+fn grids_of_any_length_equal_their_sums_and_come_back() {
+    let shapes: [&[usize]; 9] = [&[1], &[2], &[11], &[22], &[45], &[97], &[6, 13], &[11, 4], &[3, 13, 10]];
+    for shape in shapes {
+        let (x, n) = (noise(shape.iter().product()), shape[shape.len() - 1]);
+        let widened: Vec<_> = x.iter().map(|&re| Complex::new(re, 0.0)).collect();
+        let (whole, half) = (fft(shape, Norm::Forward, &widened), rfft(shape, Norm::Forward, &x));
+        let near = |a: Complex<f64>, b: Complex<f64>| (a.re - b.re).abs() + (a.im - b.im).abs() < 2e-15;
+        for (k, &got) in whole.iter().enumerate() {
+            let term = |j: usize| {
+                let turned = |(z, step): (Complex<f64>, usize), &n: &usize| {
+                    (z * root((j / step % n * (k / step % n)) as i64, n), step * n)
+                };
+                shape.iter().rev().fold((widened[j].scaled(1.0 / x.len() as f64), 1), turned).0
+            };
+            assert!(near(got, (0..x.len()).map(term).fold(Complex::default(), |a, b| a + b)), "{shape:?}");
+            assert!(k % n > n / 2 || near(got, half[k / n * (n / 2 + 1) + k % n]), "{shape:?}");
+        }
+        let (back, real) = (ifft(shape, Norm::Forward, &whole), irfft(shape, Norm::Forward, &half));
+        for ((&z, back), real) in widened.iter().zip(back).zip(real) {
+            assert!(near(z, back) && near(z, Complex::new(real, 0.0)), "{shape:?}");
+        }
     }
 }
