@@ -24,7 +24,7 @@ impl Error {
     }
 
     /// The same failure, said to be at `place`.
-    pub(crate) fn at(self, place: impl Display) -> Error {
+    pub fn at(self, place: impl Display) -> Error {
         match self {
             Error::Input(cause) => Error::Input(format!("{place}: {cause}")),
             Error::System(cause) => Error::System(format!("{place}: {cause}")),
@@ -32,7 +32,7 @@ impl Error {
     }
 
     /// A failure on a path that the user gave, which is their fault if the path is wrong.
-    pub(crate) fn on_path(error: io::Error) -> Error {
+    pub fn on_path(error: io::Error) -> Error {
         use ErrorKind::*;
         match error.kind() {
             NotFound | PermissionDenied | IsADirectory | NotADirectory | InvalidFilename | InvalidInput
@@ -41,21 +41,23 @@ impl Error {
         }
     }
 
-    pub(crate) fn system(error: io::Error) -> Error {
+    /// A failure that is not the user's fault.
+    pub fn system(error: io::Error) -> Error {
         Error::System(error.to_string())
     }
 }
 
 /// Returns an [`Error::Input`] with a formatted message.
+#[macro_export]
 macro_rules! refuse {
     ($($message:tt)*) => {
         return Err($crate::Error::Input(format!($($message)*)))
     };
 }
-pub(crate) use refuse;
+pub(crate) use crate::refuse;
 
 /// A file's text in quotes, cut short and with control characters escaped, so that it is safe to print.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     const SHOWN: usize = 60;
     match text.char_indices().nth(SHOWN) {
         Some((end, _)) => format!("{:?}...", &text[..end]),

@@ -39,7 +39,7 @@ mod stored;
 mod stream;
 
 pub use csv::{Cell, Decimal, Delimiter, Options, table};
-pub use error::{Error, Result};
+pub use error::{Error, Result, quoted};
 pub use image::Plane;
 pub use memory::{Evictor, Scratch};
 pub use output::{Finished, Output};

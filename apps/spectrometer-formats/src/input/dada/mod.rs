@@ -1,0 +1,3 @@
+//! DADA files go in; their payloads come out joined.
+
+mod describe;
