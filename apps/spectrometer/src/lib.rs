@@ -1,1 +1,11 @@
 //! A gated radio spectrometer.
+
+mod backend;
+mod settings;
+mod weights;
+
+pub use isofold_spectrometer_formats::{Encoding, Heaps, Products, Record, Stream};
+pub use settings::{Settings, Window};
+
+/// The version of the arithmetic. Records have the same bits in every release that has the same number.
+pub const NUMERICS: u32 = 1;
