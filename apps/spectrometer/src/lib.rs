@@ -1,11 +1,14 @@
 //! A gated radio spectrometer.
 
 mod backend;
+mod driver;
 mod settings;
+mod spectrometer;
 mod weights;
 
 pub use isofold_spectrometer_formats::{Encoding, Heaps, Products, Record, Stream};
 pub use settings::{Settings, Window};
+pub use spectrometer::{Spectrometer, Summary, Totals};
 
 /// The version of the arithmetic. Records have the same bits in every release that has the same number.
 pub const NUMERICS: u32 = 1;

@@ -106,6 +106,14 @@ impl Settings {
         );
         let bytes = (taps * n) as u64 * (sample_bits(&stream) * stream.polarisations) as u64 / 8;
         require!(bytes <= 1 << 30, "a frame would read {bytes} bytes, but the limit is 2^30");
+        if let Some(heaps) = stream.heaps {
+            let (count, size) = (bytes / heaps.heap_bytes as u64, heaps.heap_bytes + 8 * heaps.side_words);
+            let blocks = count / (heaps.block_bytes / size) as u64;
+            require!(
+                count <= 1 << 22 && blocks <= 1 << 18,
+                "a frame would read {count} heaps in {blocks} blocks, but the limits are 2^22 heaps and 2^18 blocks"
+            );
+        }
         require!(
             self.products != Products::Stokes || stream.polarisations == 2,
             "Stokes parameters need two polarisations, but the stream has one"

@@ -1,6 +1,6 @@
 //! A job and a back end's wishes go in; bounds that every batch keeps come out, so that it can allocate once.
 
-use super::{GROUP, Job};
+use super::{GROUP, Job, Plan, Target};
 
 /// Bounds on a batch. A back end may change `depth` and `lend_from` after [`Capacity::new`].
 #[derive(Clone, Copy, Debug)]
@@ -29,11 +29,13 @@ impl Capacity {
         /// These keep the plan itself small, and its numbers within 32 bits.
         const INPUT: usize = 1 << 30;
         const STEPS: usize = 1 << 22;
+        const BLOCKS: usize = 1 << 16;
         const FRAMES: usize = 1 << 22;
         const RUNS: usize = 1 << 16;
 
         let samples = (input.min(INPUT) / job.step_bytes).max(1);
-        let samples = if job.gated { samples.min(STEPS) } else { samples } * job.step_samples;
+        let samples = if job.gated { samples.min(STEPS).min(BLOCKS * job.block_steps) } else { samples }
+            * job.step_samples;
         let fits = |frames: usize| {
             let Capacity { runs, slots, outputs, .. } = Capacity::of(job, frames);
             runs <= RUNS && (slots + outputs) * job.sum_len() * size_of::<f32>() <= sums
@@ -44,6 +46,17 @@ impl Capacity {
             *(if fits(middle) { &mut good } else { &mut bad }) = middle;
         }
         Capacity::of(job, good)
+    }
+
+    /// Whether a batch of so many bytes keeps these bounds.
+    pub fn admits(&self, job: &Job, bytes: usize, plan: &Plan) -> bool {
+        let targets =
+            plan.runs.iter().map(|run| run.to).chain(plan.folds.iter().flatten().map(|fold| fold.to));
+        bytes <= self.steps * job.step_bytes
+            && plan.tallies.len() < self.blocks
+            && plan.outputs <= self.outputs
+            && plan.folds.iter().map(Vec::len).chain([plan.runs.len()]).all(|length| length <= self.runs)
+            && targets.into_iter().all(|to| !matches!(to, Target::Slot(slot) if slot as usize >= self.slots))
     }
 
     fn of(job: &Job, frames: usize) -> Capacity {

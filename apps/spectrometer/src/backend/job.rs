@@ -91,6 +91,17 @@ impl Job {
         self.taps * self.length
     }
 
+    /// The whole samples of one polarisation in so many bytes of steps.
+    pub fn samples_in(&self, bytes: u64) -> u64 {
+        let (size, samples) = (self.step_bytes as u64, self.step_samples as u64);
+        bytes / size * samples + bytes % size * samples / size
+    }
+
+    /// The bytes that hold so many samples of a plain recording.
+    pub fn bytes_of(&self, samples: u64) -> u64 {
+        (samples * self.step_bytes as u64).div_ceil(self.step_samples as u64)
+    }
+
     pub fn channels(&self) -> usize {
         if self.complex { self.length } else { self.length / 2 + 1 }
     }
