@@ -53,6 +53,9 @@ pub(crate) type At = (Handle, usize);
 pub(crate) trait Driver: Send + Sync {
     fn allocate(&self, place: Place, bytes: usize) -> Result<Memory>;
     unsafe fn release_memory(&self, memory: Memory);
+    /// Pins the caller's memory, which must stay mapped until `unpin`. False if the API has no such call.
+    unsafe fn pin(&self, start: usize, bytes: usize) -> Result<bool>;
+    unsafe fn unpin(&self, start: usize);
 
     /// All but the source that decides what `compile` makes: device, driver, compiler and flags.
     fn fingerprint(&self) -> String;

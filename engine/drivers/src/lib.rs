@@ -43,7 +43,7 @@ pub use cuda::{CudaCode, compile_cuda};
 pub use error::{Error, Result, Unavailable};
 pub use gpu::{Gpu, list};
 pub use info::{Api, Info};
-pub use loan::Loan;
+pub use loan::{Loan, Registration};
 pub use memory::{Buffer, Pinned};
 pub use module::{Function, Module};
 pub use queue::{Arg, Event, Queue};

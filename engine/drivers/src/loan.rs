@@ -1,6 +1,8 @@
 //! A size goes in; pinned memory that its holder may keep comes out, while a device's budget for that lasts.
 //!
 //! The device knows its loans by address, so they can travel as plain slices and still be copied without staging.
+//! Memory of the caller's own can be [registered](Gpu::register) to the same end.
+#![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
@@ -32,7 +34,27 @@ pub struct Loan {
     len: usize,
 }
 
+/// Keeps memory of the caller's pinned until it is dropped.
+#[derive(Debug)]
+pub struct Registration {
+    gpu: Gpu,
+    start: usize,
+}
+
 impl Gpu {
+    /// Pins memory of the caller's, which then counts as a loan. `None` if the driver cannot, as under OpenCL.
+    ///
+    /// # Safety
+    /// The memory must stay mapped until the result is dropped. Its contents may change.
+    pub unsafe fn register(&self, memory: *const [u8]) -> Option<Registration> {
+        let (start, len) = (memory.cast::<u8>().expose_provenance(), memory.len());
+        // SAFETY: this function's own contract, and the range is not empty.
+        (len > 0 && unsafe { self.0.driver.pin(start, len) }.ok()?).then(|| {
+            lock(&self.0.ledger.0).ends.insert(start, start + len);
+            Registration { gpu: self.clone(), start }
+        })
+    }
+
     /// Pinned memory for the caller to keep; `None` if too much is out already, or the driver has no more.
     pub fn lend(&self, len: usize) -> Option<Loan> {
         let (ledger, budget) = (&self.0.ledger.0, budget(self.info()));
@@ -56,6 +78,14 @@ impl Gpu {
     pub fn has_lent(&self, bytes: &[u8]) -> bool {
         let (start, entries) = (bytes.as_ptr().addr(), lock(&self.0.ledger.0));
         entries.ends.range(..=start).next_back().is_some_and(|(_, &end)| start + bytes.len() <= end)
+    }
+}
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        lock(&self.gpu.0.ledger.0).ends.remove(&self.start);
+        // SAFETY: `register` pinned it, and a copy from a slice is done before its call returns.
+        unsafe { self.gpu.0.driver.unpin(self.start) }
     }
 }
 

@@ -18,7 +18,8 @@ fn in_shares(cpu: &Cpu, to: &mut [u8], fill: impl Fn(usize, &mut [u8]) + Sync) {
     cpu.for_each(shares.len(), &|task| fill(task * TASK_BYTES, &mut lock(&shares[task])));
 }
 
-pub(crate) fn copy(cpu: &Cpu, from: &[u8], to: &mut [u8]) {
+/// Fills `to` from the start of `from`, on all the threads of `cpu`.
+pub fn copy(cpu: &Cpu, from: &[u8], to: &mut [u8]) {
     in_shares(cpu, to, |start, share| share.copy_from_slice(&from[start..start + share.len()]));
 }
 

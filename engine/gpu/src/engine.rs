@@ -31,6 +31,11 @@ impl Engine {
         &self.gpu
     }
 
+    /// The host's threads.
+    pub fn cpu(&self) -> &Cpu {
+        &self.cpu
+    }
+
     /// The same engine with other sizes of groups, batches and slices, which change no result.
     ///
     /// Seed 0 is the default. The others are awkward and small, so that tests take every path on small inputs.

@@ -24,8 +24,12 @@ mod stencil;
 mod transfer;
 mod tuning;
 
+pub use copy::copy;
 pub use engine::Engine;
 pub use error::Error;
 pub use prepared::{Prepared, Source, Target};
 pub use schedule::sources;
 pub use stencil::{GridSweeper, PreparedStencil, stencil_sources};
+
+/// What goes before a hand-written kernel, so that it builds as CUDA C++ and as OpenCL C.
+pub const DIALECT: &str = concat!(include_str!("c/dialect.h"), include_str!("c/atomics.h"));

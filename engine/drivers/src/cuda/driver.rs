@@ -106,6 +106,16 @@ impl Driver for Cuda {
         }
     }
 
+    unsafe fn pin(&self, start: usize, bytes: usize) -> Result<bool> {
+        // SAFETY: the trait's contract.
+        unsafe { call_inside!(self, cuMemHostRegister_v2(start, bytes, 0)).map(|()| true) }
+    }
+
+    unsafe fn unpin(&self, start: usize) {
+        // SAFETY: the trait's contract.
+        unsafe { call_inside!(self, cuMemHostUnregister(start)).ok() };
+    }
+
     fn fingerprint(&self) -> String {
         format!(
             "cuda {}\n{}\n{}",

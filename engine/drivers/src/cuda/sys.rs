@@ -51,6 +51,8 @@ functions! {
         fn cuMemFree_v2(address: usize) -> i32;
         fn cuMemHostAlloc(address: *mut usize, bytes: usize, flags: u32) -> i32;
         fn cuMemFreeHost(address: usize) -> i32;
+        fn cuMemHostRegister_v2(address: usize, bytes: usize, flags: u32) -> i32;
+        fn cuMemHostUnregister(address: usize) -> i32;
         fn cuMemcpyAsync(to: usize, from: usize, bytes: usize, stream: Handle) -> i32;
         fn cuMemsetD8Async(to: usize, value: u8, bytes: usize, stream: Handle) -> i32;
         fn cuModuleLoadData(module: *mut Handle, image: *const u8) -> i32;

@@ -176,6 +176,12 @@ impl Driver for OpenCl {
         }
     }
 
+    unsafe fn pin(&self, _: usize, _: usize) -> Result<bool> {
+        Ok(false)
+    }
+
+    unsafe fn unpin(&self, _: usize) {}
+
     fn fingerprint(&self) -> String {
         let Device { info, versions, build_options, .. } = self.device;
         format!("opencl {versions:?}\n{}\n{build_options:?}\n{PREAMBLE}", info.name)
