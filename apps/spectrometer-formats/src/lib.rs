@@ -4,6 +4,7 @@ mod header;
 mod input;
 mod observation;
 mod record;
+pub mod ring;
 mod stream;
 mod time;
 
