@@ -3,11 +3,13 @@
 mod backend;
 mod driver;
 mod settings;
+mod simulator;
 mod spectrometer;
 mod weights;
 
 pub use isofold_spectrometer_formats::{Encoding, Heaps, Products, Record, Stream};
 pub use settings::{Settings, Window};
+pub use simulator::{Signal, Simulator};
 pub use spectrometer::{Spectrometer, Summary, Totals};
 
 /// The version of the arithmetic. Records have the same bits in every release that has the same number.
