@@ -1,1 +1,35 @@
 //! Fourier transforms with SIMD and threads.
+//!
+//! A [`Shape`](isofold_fft_order::Shape) and data go in; the bits of `isofold_fft_order::reference` come out. A [`Plan`]
+//! transforms arrays. [`Passes`] is for a caller that fills the first tiles and reads the last ones itself, with the
+//! vectors of [`Pack`]. `docs/internals/fft-cpu.md` explains the design.
+
+mod abreast;
+mod leg;
+mod loops;
+mod memory;
+mod moves;
+mod pack;
+mod parts;
+mod passes;
+mod plan;
+mod sweep;
+mod tuning;
+
+pub use loops::Element;
+pub use memory::{Buffer, Lent, prefetch};
+pub use moves::Panel;
+pub use pack::{Pack, Width, WithPack};
+pub use parts::Part;
+pub use passes::{Fill, Passes};
+pub use plan::{Options, Plan, Source};
+
+use isofold_cpu::Cpu;
+
+/// [`Cpu::for_each`]; or, for a caller that is itself such a task, a plain loop.
+fn each(threads: Option<&Cpu>, tasks: usize, work: &(dyn Fn(usize) + Sync)) {
+    match threads {
+        Some(cpu) => cpu.for_each(tasks, work),
+        None => (0..tasks).for_each(work),
+    }
+}

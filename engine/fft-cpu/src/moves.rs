@@ -1,0 +1,285 @@
+//! Loops that move numbers between arrays and tiles. Arrays hold (re, im) in turn. All is inlined.
+
+use crate::Pack;
+use crate::memory::{Grid, LINE, View, prefetch};
+use isofold_fft_order::{Complex, Float, untangle};
+
+/// Tiles side by side, to be filled with a rectangle of complex numbers.
+///
+/// Element `first + j * stride + c` of the transform belongs in row `rows[j]` of tile `c / LANES`, lane `c % LANES`.
+pub struct Panel<'a, T> {
+    /// The first element.
+    pub first: usize,
+    /// The elements from one row to the next.
+    pub stride: usize,
+    /// The elements of a row.
+    pub columns: usize,
+    /// Where each row goes in a tile.
+    pub rows: &'a [u32],
+    /// The floats from one tile to the next.
+    pub pitch: usize,
+    /// The tiles.
+    pub tiles: &'a mut [T],
+}
+
+/// What is done to results on their way out.
+#[derive(Clone, Copy)]
+pub struct Finish<T> {
+    pub swap: bool,
+    pub scale: T,
+}
+
+impl<T: Float> Finish<T> {
+    #[inline(always)]
+    pub fn one(self, re: T, im: T) -> [T; 2] {
+        let (re, im) = if self.swap { (im, re) } else { (re, im) };
+        [(re * self.scale).canonical(), (im * self.scale).canonical()]
+    }
+
+    #[inline(always)]
+    fn lanes<V: Pack<Float = T>>(self, simd: V::Simd, x: V) -> V {
+        let x = x * V::splat(simd, self.scale) + x.lit(0.0);
+        V::select(x.equal(x), x, V::splat(simd, T::nearest(f64::NAN).canonical()))
+    }
+}
+
+/// Tiles side by side, as in a [`Panel`], to be emptied.
+#[derive(Clone, Copy)]
+pub struct Results<'a, T> {
+    pub tiles: &'a [T],
+    pub pitch: usize,
+    pub rows: &'a [u32],
+    /// Whether the first lane of the first tile is the last column.
+    pub reversed: bool,
+}
+
+/// How many rows ahead of its use a far-flung array is prefetched.
+const LEAD: usize = 8;
+
+#[inline(always)]
+fn prefetch_run<T>(start: *const T, len: usize) {
+    for offset in (0..len * size_of::<T>() + LINE - 1).step_by(LINE) {
+        prefetch(start.cast::<u8>().wrapping_add(offset));
+    }
+}
+
+/// Whether the processor's own prefetching would miss the next row.
+#[inline(always)]
+fn far_flung<T>(area: crate::memory::Area) -> bool {
+    area.stride != area.len && area.stride * area.rows * size_of::<T>() > crate::tuning::CACHED
+}
+
+/// Where the real and the imaginary parts of an array go in a row.
+#[inline(always)]
+fn halves<V: Pack>(swap: bool) -> (usize, usize) {
+    if swap { (V::LANES, 0) } else { (0, V::LANES) }
+}
+
+/// Fills these rows of tiles from the rows of `from`.
+#[inline(always)]
+pub(crate) fn split<V: Pack>(
+    simd: V::Simd,
+    from: View<'_, V::Float>,
+    (tiles, pitch, rows): (&mut [V::Float], usize, &[u32]),
+    swap: bool,
+) {
+    let (lanes, area, (re, im)) = (V::LANES, from.area(), halves::<V>(swap));
+    let far = far_flung::<V::Float>(area);
+    for (at, &row) in rows.iter().enumerate() {
+        let (numbers, mut place) = (from.row(at), row as usize * 2 * lanes);
+        if far {
+            prefetch_run(numbers.as_ptr().wrapping_add(LEAD * area.stride), area.len);
+        }
+        let mut pairs = numbers.chunks_exact(2 * lanes);
+        for pair in &mut pairs {
+            let [even, odd] = V::load(simd, pair).unzip(V::load(simd, &pair[lanes..]));
+            let row = &mut tiles[place..place + 2 * lanes];
+            even.store(&mut row[re..]);
+            odd.store(&mut row[im..]);
+            place += pitch;
+        }
+        for (lane, z) in pairs.remainder().chunks_exact(2).enumerate() {
+            (tiles[place + re + lane], tiles[place + im + lane]) = (z[0], z[1]);
+        }
+    }
+}
+
+/// Fills the rows of `to` with complex results.
+#[inline(always)]
+pub(crate) fn join<V: Pack>(
+    simd: V::Simd,
+    from: Results<'_, V::Float>,
+    to: &mut Grid<'_, V::Float>,
+    finish: Finish<V::Float>,
+) {
+    let (lanes, area, (re, im)) = (V::LANES, to.area(), halves::<V>(finish.swap));
+    let (far, columns) = (far_flung::<V::Float>(area), area.len / 2);
+    for (at, &row) in from.rows.iter().enumerate() {
+        if far {
+            prefetch_run(to.address(at + LEAD), area.len);
+        }
+        let (numbers, mut place) = (to.row(at), row as usize * 2 * lanes);
+        for tile in 0..columns / lanes {
+            let row = &from.tiles[place..place + 2 * lanes];
+            let (mut re, mut im, mut column) =
+                (V::load(simd, &row[re..]), V::load(simd, &row[im..]), tile * lanes);
+            if from.reversed {
+                (re, im, column) = (re.reversed(), im.reversed(), columns - lanes - column);
+            }
+            let [low, high] = finish.lanes(simd, re).zip(finish.lanes(simd, im));
+            V::store_row(Complex::new(low, high), &mut numbers[2 * column..]);
+            place += from.pitch;
+        }
+        let rest = columns % lanes;
+        for lane in 0..rest {
+            let column = if from.reversed { rest - 1 - lane } else { columns - rest + lane };
+            [numbers[2 * column], numbers[2 * column + 1]] =
+                finish.one(from.tiles[place + lane], from.tiles[place + lanes + lane]);
+        }
+    }
+}
+
+/// The same for tiles whose rows are one vector of real numbers, which are left as they are.
+#[inline(always)]
+pub(crate) fn spread<V: Pack>(simd: V::Simd, from: Results<'_, V::Float>, to: &mut Grid<'_, V::Float>) {
+    let (lanes, columns) = (V::LANES, to.area().len);
+    for (at, &row) in from.rows.iter().enumerate() {
+        let (numbers, mut place) = (to.row(at), row as usize * lanes);
+        for tile in 0..columns / lanes {
+            let x = V::load(simd, &from.tiles[place..]);
+            match from.reversed {
+                true => x.reversed().store(&mut numbers[columns - (tile + 1) * lanes..]),
+                false => x.store(&mut numbers[tile * lanes..]),
+            }
+            place += from.pitch;
+        }
+        let rest = columns % lanes;
+        for lane in 0..rest {
+            numbers[if from.reversed { rest - 1 - lane } else { columns - rest + lane }] =
+                from.tiles[place + lane];
+        }
+    }
+}
+
+/// Gives each lane of `tile` one of these rows of every tile of `work`. Column c goes to row `inputs[c]`.
+#[inline(always)]
+pub(crate) fn gather<V: Pack>(
+    simd: V::Simd,
+    (work, pitch, rows): (&[V::Float], usize, &[u32]),
+    tile: &mut [V::Float],
+    inputs: &[u32],
+) {
+    let (lanes, rows) = (V::LANES, &rows[..V::LANES]);
+    let mut spare = [V::Float::default(); 16];
+    let mut ragged = [0; 16];
+    for (inputs, work) in inputs.chunks(lanes).zip(work.chunks(pitch)) {
+        let count = inputs.len();
+        let inputs = if count == lanes {
+            inputs
+        } else {
+            ragged[..count].copy_from_slice(inputs);
+            &ragged[..lanes]
+        };
+        for half in [0, lanes] {
+            V::transpose(
+                simd,
+                #[inline(always)]
+                |lane| &work[rows[lane] as usize * 2 * lanes + half..][..lanes],
+                #[inline(always)]
+                |column, x| match column < count {
+                    true => x.store(&mut tile[inputs[column] as usize * 2 * lanes + half..][..lanes]),
+                    false => x.store(&mut spare),
+                },
+            );
+        }
+    }
+}
+
+/// The vector of a tile that holds a float of a line.
+#[inline(always)]
+fn vector(rows: &[u32], float: usize, swap: bool) -> usize {
+    2 * rows[float / 2] as usize + ((float % 2) ^ usize::from(swap))
+}
+
+/// Gives each lane of `tile` a row of `from`. Element j goes to row `inputs[j]`.
+#[inline(always)]
+pub(crate) fn load_lines<V: Pack>(
+    simd: V::Simd,
+    from: View<'_, V::Float>,
+    tile: &mut [V::Float],
+    inputs: &[u32],
+    swap: bool,
+) {
+    let (lanes, len, lines) = (V::LANES, from.area().len, from.area().rows);
+    if len < lanes {
+        for lane in 0..lines {
+            for (float, &x) in from.row(lane).iter().enumerate() {
+                tile[vector(inputs, float, swap) * lanes + lane] = x;
+            }
+        }
+        return;
+    }
+    for square in 0..len.div_ceil(lanes) {
+        let first = (square * lanes).min(len - lanes);
+        V::transpose(
+            simd,
+            #[inline(always)]
+            |lane| &from.row(lane.min(lines - 1))[first..first + lanes],
+            #[inline(always)]
+            |float, x| x.store(&mut tile[vector(inputs, first + float, swap) * lanes..][..lanes]),
+        );
+    }
+}
+
+/// Undoes [`load_lines`].
+#[inline(always)]
+pub(crate) fn store_lines<V: Pack>(
+    simd: V::Simd,
+    tile: &[V::Float],
+    outputs: &[u32],
+    to: &mut Grid<'_, V::Float>,
+    finish: Finish<V::Float>,
+) {
+    let (lanes, len, lines) = (V::LANES, to.area().len, to.area().rows);
+    if len < lanes {
+        for lane in 0..lines {
+            for (z, &row) in to.row(lane).chunks_exact_mut(2).zip(outputs) {
+                let place = row as usize * 2 * lanes + lane;
+                [z[0], z[1]] = finish.one(tile[place], tile[place + lanes]);
+            }
+        }
+        return;
+    }
+    for square in 0..len.div_ceil(lanes) {
+        let first = (square * lanes).min(len - lanes);
+        V::transpose(
+            simd,
+            #[inline(always)]
+            |float| &tile[vector(outputs, first + float, finish.swap) * lanes..][..lanes],
+            #[inline(always)]
+            |lane, x| {
+                if lane < lines {
+                    finish.lanes(simd, x).store(&mut to.row(lane)[first..first + lanes]);
+                }
+            },
+        );
+    }
+}
+
+/// Untangles a line in each lane, in place. `outputs` has one more row, for channel h.
+#[inline(always)]
+pub(crate) fn untangle_lines<V: Pack>(
+    simd: V::Simd,
+    tile: &mut [V::Float],
+    outputs: &[u32],
+    factors: &[Complex<V::Float>],
+) {
+    let half = outputs.len() - 1;
+    for (k, &w) in factors.iter().enumerate() {
+        let (own, mirror) = (outputs[k] as usize * 2 * V::LANES, outputs[half - k] as usize * 2 * V::LANES);
+        let other = V::load_row(simd, &tile[if k == 0 { own } else { mirror }..]);
+        let [low, high] = untangle(V::load_row(simd, &tile[own..]), other, V::splat_row(simd, w));
+        V::store_row(high, &mut tile[mirror..]);
+        V::store_row(low, &mut tile[own..]);
+    }
+}

@@ -1,0 +1,186 @@
+//! One transform goes in, as panels that a caller fills; all but its last leg are done.
+//!
+//! The lanes of a tile are neighbouring columns of the last leg. The *work* holds one tile for each such group of
+//! columns, with a row for every output of the legs before. `parts` does the last leg.
+
+#![allow(unsafe_code)]
+
+use crate::leg::{self, Follows, Program};
+use crate::loops::Loops;
+use crate::memory::{Ahead, Area, Buffer, Grid, Shared};
+use crate::parts::Parts;
+use crate::{Element, Panel, Width, each, tuning};
+use isofold_cpu::Cpu;
+use isofold_fft_order::{Between, Leg, Shape};
+use isofold_simd::Isa;
+
+/// Fills a panel of the transform with this number.
+pub type Fill<'a, T> = dyn Fn(usize, Panel<'_, T>) + Sync + 'a;
+
+/// A leg before the last, and its rows of factors for each tile.
+struct Down<T> {
+    program: Program<T>,
+    factors: Buffer<T>,
+}
+
+/// A transform whose lanes lie within one line.
+pub struct Passes<T> {
+    pub(crate) loops: Box<dyn Loops<T>>,
+    width: Width,
+    pub(crate) lanes: usize,
+    first: Down<T>,
+    middle: Option<Down<T>>,
+    /// The work's rows from one input of the middle leg to the next.
+    chunk: usize,
+    /// The floats from one tile of the work to the next.
+    pub(crate) pitch: usize,
+    pub(crate) parts: Parts<T>,
+}
+
+impl<T: Element> Passes<T> {
+    /// Those of a complex transform, or of a `real` one of twice the length.
+    ///
+    /// `None` for a transform so short that it is better done with a line in each lane, as a [`Plan`](crate::Plan) does.
+    pub fn new(isa: Isa, shape: &Shape, real: bool) -> Option<Self> {
+        let whole = &shape.legs[0];
+        let (width, stages) = match shape.legs.len() {
+            1 => best_cut::<T>(isa, whole, real)?,
+            _ => (Width::all(isa)[0], whole.radices.len()),
+        };
+        let lanes = width.lanes::<T>();
+        let (first, middle, chunk, last);
+        let rows: Vec<u32>;
+        if let [_, .., leg] = &shape.legs[..] {
+            // An odd number of rows keeps far-flung rows out of each other's cache sets.
+            chunk = whole.length | 1;
+            let down = |at: usize, from, to| Down {
+                program: Program::new(&shape.legs[at], Follows::Leg, from, to),
+                factors: leg::between_legs(&Between::new(shape, at), leg.length, lanes),
+            };
+            first = down(0, None, Some(1));
+            middle = (shape.legs.len() == 3).then(|| down(1, Some(chunk), Some(chunk)));
+            let place = |row: usize| (row / whole.length * chunk + row % whole.length) as u32;
+            (rows, last) = ((0..shape.length / leg.length).map(place).collect(), leg.clone());
+        } else {
+            let piece =
+                |radices: &[usize]| Leg { length: radices.iter().product(), radices: radices.to_vec() };
+            let program = Program::new(&piece(&whole.radices[..stages]), Follows::Stages, None, None);
+            (chunk, rows, last) =
+                (program.rows | 1, program.outputs.clone(), piece(&whole.radices[stages..]));
+            (first, middle) = (Down { program, factors: leg::between_stages(whole, stages, lanes) }, None);
+        }
+        let chunks = middle.as_ref().map_or(1, |middle| middle.program.inputs.len());
+        let (pitch, parts) =
+            (((chunks * chunk) | 1) * 2 * lanes, Parts::new(shape, &last, &rows, lanes, real));
+        Some(Passes { loops: T::loops(width), width, lanes, first, middle, chunk, pitch, parts })
+    }
+
+    /// The vector that its tiles are made of.
+    pub fn width(&self) -> Width {
+        self.width
+    }
+
+    /// The floats that one transform needs between [`begin`](Self::begin) and its parts.
+    pub fn work_len(&self) -> usize {
+        self.tiles() * self.pitch
+    }
+
+    pub(crate) fn tiles(&self) -> usize {
+        self.parts.places().div_ceil(self.lanes)
+    }
+
+    pub(crate) fn is_cached(&self) -> bool {
+        self.work_len() * size_of::<T>() <= tuning::CACHED + tuning::CACHED / 4
+    }
+
+    /// Starts as many transforms as `works` has room for. It must start on a cache line, as a [`Buffer`] does.
+    ///
+    /// Without `threads`, the caller must itself be a task of [`Cpu::for_each`].
+    pub fn begin(&self, threads: Option<&Cpu>, works: &mut [T], fill: &Fill<'_, T>) {
+        let (program, row, places) = (&self.first.program, 2 * self.lanes, self.parts.places());
+        if program.outer_rows == 0 {
+            return works.chunks_exact_mut(self.work_len()).enumerate().for_each(|(at, work)| {
+                let (rows, pitch) = (&program.inputs, self.pitch);
+                fill(at, Panel { first: 0, stride: places, columns: places, rows, pitch, tiles: work });
+                let factors = self.first.factors.chunks_exact(program.factor_rows * row);
+                for (tile, factors) in work.chunks_exact_mut(pitch).zip(factors) {
+                    self.loops.transform(program, [tile, &mut []], factors, Ahead::default());
+                }
+            });
+        }
+        let (count, tiles) = (works.len() / self.work_len(), self.tiles());
+        let chunks = self.middle.as_ref().map_or(1, |middle| middle.program.inputs.len());
+        let wanted = threads.map_or(1, Cpu::threads).div_ceil(count * chunks).min(tiles);
+        let wide = (tuning::PANEL / (program.inputs.len() * row * size_of::<T>())).clamp(1, tiles / wanted);
+        let (panels, works) = (tiles.div_ceil(wide), Shared::new(works));
+        each(threads, count * chunks * panels, &|task| {
+            let (at, chunk, first) = (task / (chunks * panels), task / panels % chunks, task % panels * wide);
+            let start = (at * tiles + first) * self.pitch + chunk * self.chunk * row;
+            let area =
+                Area { start, len: self.chunk * row, stride: self.pitch, rows: wide.min(tiles - first) };
+            // SAFETY: each task has its own transform, chunk or tiles.
+            let to = unsafe { works.grid(area) };
+            self.first_leg([chunk, chunks, first], to, &|panel| fill(at, panel));
+        });
+        let Some(middle) = &self.middle else { return };
+        each(threads, count * tiles, &|task| {
+            // SAFETY: each task has its own tile.
+            let mut work = unsafe { works.grid(Area::run(task * self.pitch, self.pitch)) };
+            self.middle_leg(middle, task % tiles, work.row(0));
+        });
+    }
+
+    /// One chunk of some neighbouring tiles, from the `first`.
+    fn first_leg(
+        &self,
+        [chunk, chunks, first]: [usize; 3],
+        mut to: Grid<'_, T>,
+        fill: &dyn Fn(Panel<'_, T>),
+    ) {
+        let (Down { program, factors }, row, places) = (&self.first, 2 * self.lanes, self.parts.places());
+        let (pitch, area) = ((program.rows | 1) * row, to.area());
+        let mut tiles = Buffer::lent(area.rows * pitch);
+        fill(Panel {
+            first: chunk * places + first * self.lanes,
+            stride: chunks * places,
+            columns: (area.rows * self.lanes).min(places - first * self.lanes),
+            rows: &program.inputs,
+            pitch,
+            tiles: &mut tiles,
+        });
+        let factors = factors.chunks_exact(program.factor_rows * row).skip(chunk * self.tiles() + first);
+        for (at, (tile, factors)) in tiles.chunks_exact_mut(pitch).zip(factors).enumerate() {
+            let ahead = Ahead::stretch(to.address(at + 1), if self.is_cached() { 0 } else { area.len });
+            self.loops.transform(program, [tile, to.row(at)], factors, ahead);
+        }
+    }
+
+    /// In place, for each output of the first leg.
+    fn middle_leg(&self, Down { program, factors }: &Down<T>, number: usize, work: &mut [T]) {
+        /// The outputs whose rows are prefetched together, since they are neighbours.
+        const BAND: usize = 8;
+        let (row, stride) = (2 * self.lanes, self.chunk * 2 * self.lanes);
+        let (factors, share) =
+            (&factors[number * program.factor_rows * row..], program.inputs.len().div_ceil(BAND));
+        let mut tile = Buffer::lent(program.rows * row);
+        for k in 0..self.first.program.inputs.len() {
+            let next = work.as_ptr().wrapping_add((k / BAND + 1) * BAND * row + k % BAND * share * stride);
+            let ahead = Ahead::new(next, BAND * row, stride, share);
+            self.loops.transform(program, [&mut tile, &mut work[k * row..]], factors, ahead);
+        }
+    }
+}
+
+/// The vector, and how many stages of a lone leg come first, that leave the fewest lanes empty.
+fn best_cut<T: Element>(isa: Isa, leg: &Leg, real: bool) -> Option<(Width, usize)> {
+    let vectors = |lanes: usize, stages: usize| {
+        let (places, rows) = (leg.columns(stages - 1), leg.length / leg.columns(stages - 1));
+        let tiles = if real { 2 * rows.div_ceil(2 * lanes) } else { rows.div_ceil(lanes) };
+        places.div_ceil(lanes) * rows + tiles * places
+    };
+    let cuts =
+        Width::all(isa).into_iter().flat_map(|width| (1..leg.radices.len()).map(move |cut| (width, cut)));
+    let (width, cut) = cuts.min_by_key(|&(width, cut)| vectors(width.lanes::<T>(), cut) * width.cost())?;
+    let filled = vectors(width.lanes::<T>(), cut) * width.lanes::<T>() < 3 * leg.length;
+    (filled || leg.length > 256).then_some((width, cut))
+}
