@@ -3,6 +3,7 @@
 mod header;
 mod input;
 mod observation;
+pub mod output;
 mod record;
 pub mod ring;
 mod stream;

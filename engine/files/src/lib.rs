@@ -2,6 +2,7 @@
 //!
 //! A [`Source`] gives [`Stored`] arrays, mapped where they lie whenever the format allows.
 //! An [`Output`] gives buffers to fill, and then replaces its file in one step.
+//! A [`RecordFile`] or an [`NpzFile`] grows as a run goes on, and can be read at any moment.
 //! An [`Evictor`] keeps the pages of both from piling up in resident memory.
 //! [`Frames`] and a [`FrameWriter`] are the two ends of a stream of images. A [`Plot`], or a [`Figure`] of several,
 //! is drawn as SVG.
@@ -28,6 +29,7 @@
 
 mod csv;
 mod error;
+mod growing;
 mod image;
 mod memory;
 mod names;
@@ -40,10 +42,11 @@ mod stream;
 
 pub use csv::{Cell, Decimal, Delimiter, Options, table};
 pub use error::{Error, Result, quoted};
+pub use growing::{Element, Framing, Member, NpzFile, RecordFile, Tally};
 pub use image::Plane;
 pub use memory::{Evictor, Scratch};
 pub use output::{Finished, Output};
-pub use plot::{Figure, Plot, PlotFile};
+pub use plot::{Figure, Plot, PlotFile, Raster};
 pub use source::Source;
 pub use stored::Stored;
 pub use stream::{Encoded, Frame, FrameEncoder, FrameWriter, Frames, Input, Video, VideoWriter};

@@ -84,10 +84,18 @@ impl Header {
 
 /// The header of a little-endian array in C order, padded so that the data is aligned.
 pub(crate) fn encode(dtype: DType, shape: &[usize]) -> Vec<u8> {
-    let order = if dtype.size() == 1 { '|' } else { '<' };
-    let text =
-        format!("{{'descr': '{order}{}', 'fortran_order': False, 'shape': {}, }}", code(dtype), Shape(shape));
-    let total = (10 + text.len() + 1).next_multiple_of(ALIGN);
+    padded_header(&descr(dtype), shape, 0)
+}
+
+/// NumPy's name for little-endian elements, such as `<f8`.
+pub(crate) fn descr(dtype: DType) -> String {
+    format!("{}{}", if dtype.size() == 1 { '|' } else { '<' }, code(dtype))
+}
+
+/// Like [`encode`], for any kind of element, and at least `least` bytes long.
+pub(crate) fn padded_header(descr: &str, shape: &[usize], least: usize) -> Vec<u8> {
+    let text = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': {}, }}", Shape(shape));
+    let total = (10 + text.len() + 1).max(least).next_multiple_of(ALIGN);
     let mut bytes = [MAGIC, &[1, 0], &(total as u16 - 10).to_le_bytes(), text.as_bytes()].concat();
     bytes.resize(total - 1, b' ');
     bytes.push(b'\n');

@@ -4,7 +4,7 @@ mod archive;
 mod header;
 
 pub(crate) use archive::{Archive, write_archive};
-pub(crate) use header::{MAGIC, encode as encode_header};
+pub(crate) use header::{MAGIC, descr, encode as encode_header, padded_header};
 
 use crate::memory::{Block, Spool};
 use crate::names::Names;

@@ -54,11 +54,11 @@ impl Staged {
     }
 
     /// If an older file is at stake, waits until the new content would survive a power cut.
-    pub(super) fn settle(&self) -> io::Result<()> {
+    pub(crate) fn settle(&self) -> io::Result<()> {
         if self.replaces { self.file.sync_data() } else { Ok(()) }
     }
 
-    pub(super) fn commit(self) -> io::Result<()> {
+    pub(crate) fn commit(self) -> io::Result<()> {
         let name = match self.name {
             Some(name) => name,
             None => hidden().make_in(folder(&self.target), |name| link(&self.file, name))?.into_temp_path(),

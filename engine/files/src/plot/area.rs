@@ -112,6 +112,15 @@ impl<'a> Area<'a> {
         }
         let upright = format!(r#"{MIDDLE} transform="rotate(-90)""#);
         text(f, (-top - height / 2.0, MARGIN + 8.0), &upright, &self.plot.y.label, height + 2.0 * MARGIN)?;
+        if let Some(raster) = &self.plot.raster {
+            raster.picture(f, [left, top, width, height])?;
+            write!(f, r##"<path stroke="#868f9a" d=""##)?;
+            x.ticks
+                .iter()
+                .try_for_each(|tick| write!(f, "M{:.1} {}v4", x.place(tick.value), self.bottom()))?;
+            self.ticks.iter().try_for_each(|tick| write!(f, "M{left:.1} {:.1}h-4", self.down(tick.value)))?;
+            writeln!(f, r#""/>"#)?;
+        }
         // An inner picture hides what lies outside it, and needs no name that could clash on a page.
         let cuts = x.axis.cuts || self.y.cuts;
         if cuts {
@@ -180,7 +189,11 @@ impl<'a> Area<'a> {
         let dotted = runs.iter().filter(|run| !is_model && (run.len() == 1 || series.line.len() <= DOTTED));
         // A lone model has a colour of its own, to stand out from its marks.
         pen(f, index + usize::from(is_model && self.plot.series.len() == 1))?;
-        let width = if is_model { 1.6 } else { 2.0 };
+        let width = match (self.plot.fine && series.line.len() > DOTTED, is_model) {
+            (true, _) => 0.9,
+            (false, true) => 1.6,
+            (false, false) => 2.0,
+        };
         writeln!(f, r#"<path stroke-width="{width}" stroke-dasharray="{}" d="{line}"/>"#, dashes(index))?;
         writeln!(f, r#"<path stroke-width="6" d="{}"/></g>"#, self.dots(x, dotted.flatten().copied()))
     }

@@ -63,6 +63,9 @@ impl<'a> Drawing<'a> {
             }
             top += LINE + 2.0;
         }
+        if plot.raster.is_some() {
+            top += LINE + 2.0;
+        }
         for area in &mut areas {
             (area.top, top) = (top, top + area.height + GAP);
         }
@@ -89,7 +92,7 @@ fn note(plot: &Plot, x: &Axis, y: &Axis) -> String {
         causes.iter().filter(|(count, _)| *count > 0).map(|(count, cause)| format!("{count} {cause}"));
     match causes.reduce(|first, second| format!("{first}, {second}")) {
         Some(causes) => format!("Points not drawn: {causes}"),
-        None if plot.points().next().is_none() => "No points".into(),
+        None if plot.raster.is_none() && plot.points().next().is_none() => "No points".into(),
         None => String::new(),
     }
 }
@@ -111,6 +114,9 @@ impl Display for Drawing<'_> {
         for (index, (series, &(start, y))) in plot.series.iter().zip(&self.legend).enumerate() {
             sample(f, series, index, (start, y))?;
             text(f, (start + 28.0, y + 4.5), "", &series.name, size.width - start - 28.0)?;
+        }
+        if let Some(raster) = &plot.raster {
+            raster.bar(f, x, self.areas[0].top)?;
         }
         let italic = format!(r#"{END} font-style="italic""#);
         text(f, (x.right, self.height() - MARGIN), &italic, &self.note, size.width)

@@ -4,10 +4,12 @@ mod area;
 mod axis;
 mod drawing;
 mod figure;
+mod raster;
 mod svg;
 mod thin;
 
 pub use figure::Figure;
+pub use raster::Raster;
 
 use crate::error::{Error, Result, refuse};
 use crate::output::{Finished, Staged};
@@ -32,6 +34,8 @@ pub struct Plot {
     threshold: Option<(String, f64)>,
     series: Vec<Series>,
     strip: Option<Box<Plot>>,
+    raster: Option<Raster>,
+    fine: bool,
 }
 
 /// What was asked of an axis.
@@ -107,6 +111,16 @@ impl Plot {
         let (line, marks) = (line.into_iter().collect(), marks.into_iter().collect());
         self.series.push(Series { name: name.into(), line, marks });
         self
+    }
+
+    /// Draws lines thinly, as suits noisy ones that overlap.
+    pub fn fine(self) -> Plot {
+        Plot { fine: true, ..self }
+    }
+
+    /// Fills the area with a picture, whose colour bar takes the place of a legend. Set both ranges to its edges.
+    pub fn raster(self, raster: Raster) -> Plot {
+        Plot { raster: Some(raster), ..self }
     }
 
     /// Puts a low plot under this one, as for residuals. It shares the title, legend and horizontal axis.
