@@ -18,4 +18,5 @@ pub use hooks::{Hooks, Kind, Sums};
 pub use plan::Plan;
 pub use source::prelude;
 pub use tile::Limits;
+pub use trace::{Traced, traced};
 pub use transform::Transform;

@@ -1,6 +1,6 @@
 //! The generic arithmetic of `isofold_fft_order` goes in; C functions with the same roundings come out.
 
-use isofold_fft_order::{Complex, butterfly, untangle};
+use isofold_fft_order::{Complex, Float, butterfly, untangle};
 use isofold_maths::Arith;
 use std::cell::RefCell;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
@@ -83,7 +83,12 @@ impl Arith for Value<'_> {
     type Mask = Self;
 
     fn lit(self, value: f64) -> Self {
-        self.body.value(if self.body.double { format!("{value:e}") } else { format!("{:e}f", value as f32) })
+        self.body.value(match (self.body.double, value as f32) {
+            (true, _) if value.is_finite() => format!("{value:e}"),
+            (true, _) => format!("f64_of_bits({:#x}UL)", value.to_bits()),
+            (false, value) if value.is_finite() => format!("{value:e}f"),
+            (false, value) => format!("f32_of_bits({:#x}u)", value.to_bits()),
+        })
     }
     fn fma(self, a: Self, b: Self) -> Self {
         self.body.value(format!("fma({self}, {a}, {b})"))
@@ -112,6 +117,20 @@ impl Arith for Value<'_> {
     fn select(mask: Self, yes: Self, no: Self) -> Self {
         mask.body.value(format!("{mask} != 0 ? {yes} : {no}"))
     }
+}
+
+/// A function of some complex numbers, for hooks to call.
+pub trait Traced {
+    /// Its value.
+    fn eval<T: Arith>(&self, arguments: &[Complex<T>]) -> Complex<T>;
+}
+
+/// A function as C, in the precision of `T`: `cx name(cx, ...)`, with `count` arguments.
+pub fn traced<T: Float>(name: &str, count: usize, function: &impl Traced) -> String {
+    let (body, names) = (Body::new(size_of::<T>() == 8), (0..count).map(|at| format!("z{at}")));
+    let Complex { re, im } = function.eval(&Vec::from_iter(names.clone().map(|name| body.read(&name))));
+    let (parameters, statements) = (Vec::from_iter(names).join(", cx "), body.statements.borrow().concat());
+    format!("INLINE cx {name}(cx {parameters}) {{\n{statements}  return cx_of({re}, {im});\n}}\n")
 }
 
 /// `times` and `untangle`.

@@ -135,6 +135,25 @@ impl Array {
         }
     }
 
+    /// For hand-written kernels: its GPU and its elements, if it lies on one. They must not be changed.
+    #[doc(hidden)]
+    pub fn resident(&self) -> Option<(&Engine, &Buffer)> {
+        let Storage::Resident(_, engine, buffer) = &self.storage else { return None };
+        Some((engine, buffer))
+    }
+
+    /// For hand-written kernels: an array of this one's type, on its GPU, whose elements lie finished in `buffer`.
+    ///
+    /// # Panics
+    /// If this one lies on the host, or the buffer is too short.
+    #[doc(hidden)]
+    pub fn beside(&self, shape: &[usize], buffer: Buffer) -> Array {
+        let Storage::Resident(unit, engine, _) = &self.storage else { panic!("{self:?} is not resident") };
+        let layout = Layout::dense(self.dtype(), shape);
+        assert!(layout.size() * layout.dtype.size() <= buffer.len());
+        Blank::Resident(*unit, buffer.into(), engine.clone()).filled(layout)
+    }
+
     /// The GPU that it lies on.
     pub(crate) fn unit(&self) -> Option<Unit> {
         if let Storage::Resident(unit, ..) = self.storage { Some(unit) } else { None }
