@@ -2,12 +2,15 @@
 
 mod backend;
 mod driver;
+mod gpu;
+mod pin;
 mod settings;
 mod simulator;
 mod spectrometer;
 mod weights;
 
 pub use isofold_spectrometer_formats::{Encoding, Heaps, Products, Record, Stream};
+pub use pin::Pin;
 pub use settings::{Settings, Window};
 pub use simulator::{Signal, Simulator};
 pub use spectrometer::{Spectrometer, Summary, Totals};

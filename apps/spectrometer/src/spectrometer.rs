@@ -49,7 +49,10 @@ pub struct Spectrometer {
 
 /// The back end that suits a device and a length.
 fn open(device: &Device, job: &Job) -> Result<Box<dyn Backend>> {
-    let (_cpu, _engine) = device.parts("a spectrometer")?;
+    let (_cpu, engine) = device.parts("a spectrometer")?;
+    if let Some((shape, engine)) = job.shape.as_ref().zip(engine) {
+        return crate::gpu::open(job, shape, engine);
+    }
     Ok(Box::new(Scalar::new(job, Capacity::new(job, 1 << 24, job.memory / 4))?))
 }
 

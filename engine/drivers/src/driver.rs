@@ -93,5 +93,6 @@ pub(crate) trait Driver: Send + Sync {
     unsafe fn record(&self, queue: Handle) -> Result<Handle>;
     unsafe fn queue_wait(&self, queue: Handle, event: Handle) -> Result<()>;
     unsafe fn host_wait(&self, event: Handle) -> Result<()>;
+    unsafe fn has_happened(&self, event: Handle) -> Result<bool>;
     unsafe fn release_event(&self, event: Handle);
 }

@@ -5,8 +5,9 @@
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::ops::{Deref, DerefMut};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use crate::progress::lock;
 use crate::{Gpu, Info, Pinned};
@@ -34,24 +35,22 @@ pub struct Loan {
     len: usize,
 }
 
-/// Keeps memory of the caller's pinned until it is dropped.
-#[derive(Debug)]
+/// Keeps memory of the caller's alive and pinned until it is dropped.
 pub struct Registration {
     gpu: Gpu,
     start: usize,
+    _owner: Arc<dyn AsRef<[u8]> + Send + Sync>,
 }
 
 impl Gpu {
     /// Pins memory of the caller's, which then counts as a loan. `None` if the driver cannot, as under OpenCL.
-    ///
-    /// # Safety
-    /// The memory must stay mapped until the result is dropped. Its contents may change.
-    pub unsafe fn register(&self, memory: *const [u8]) -> Option<Registration> {
-        let (start, len) = (memory.cast::<u8>().expose_provenance(), memory.len());
-        // SAFETY: this function's own contract, and the range is not empty.
+    pub fn register(&self, memory: Arc<dyn AsRef<[u8]> + Send + Sync>) -> Option<Registration> {
+        let bytes = (*memory).as_ref();
+        let (start, len) = (bytes.as_ptr().expose_provenance(), bytes.len());
+        // SAFETY: the range is not empty, and the result keeps its owner until it has unpinned it.
         (len > 0 && unsafe { self.0.driver.pin(start, len) }.ok()?).then(|| {
             lock(&self.0.ledger.0).ends.insert(start, start + len);
-            Registration { gpu: self.clone(), start }
+            Registration { gpu: self.clone(), start, _owner: memory }
         })
     }
 
@@ -86,6 +85,12 @@ impl Drop for Registration {
         lock(&self.gpu.0.ledger.0).ends.remove(&self.start);
         // SAFETY: `register` pinned it, and a copy from a slice is done before its call returns.
         unsafe { self.gpu.0.driver.unpin(self.start) }
+    }
+}
+
+impl fmt::Debug for Registration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Registration(on {})", self.gpu.info().id())
     }
 }
 

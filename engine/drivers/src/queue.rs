@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::driver::{At, Driver, Handle};
 use crate::memory::Lease;
 use crate::progress::{Timeline, Uses, lock};
-use crate::{Buffer, Error, Function, Gpu, Pinned, Result};
+use crate::{Buffer, Error, Event, Function, Gpu, Pinned, Result};
 
 /// The most groups in one launch. This is CUDA's limit, applied under both APIs.
 const MAX_GROUPS: usize = i32::MAX as usize;
@@ -313,36 +313,5 @@ impl Drop for Queue {
 impl fmt::Debug for Queue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Queue(on {})", self.gpu.info().id())
-    }
-}
-
-/// A point in a queue, which the host or another queue can wait for.
-pub struct Event {
-    gpu: Gpu,
-    timeline: Arc<Timeline>,
-    ticket: u64,
-    handle: Handle,
-}
-
-impl Event {
-    /// Blocks until the commands before this point are done.
-    pub fn wait(&self) -> Result<()> {
-        // SAFETY: `self` owns the event.
-        unsafe { self.gpu.0.driver.host_wait(self.handle)? };
-        self.timeline.mark_done(self.ticket);
-        Ok(())
-    }
-}
-
-impl Drop for Event {
-    fn drop(&mut self) {
-        // SAFETY: `self` owns the event; both APIs keep it for as long as a queue waits for it.
-        unsafe { self.gpu.0.driver.release_event(self.handle) }
-    }
-}
-
-impl fmt::Debug for Event {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Event(on {})", self.gpu.info().id())
     }
 }

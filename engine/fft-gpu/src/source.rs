@@ -106,12 +106,14 @@ fn constants(shape: &Shape, tile: &Tile, layout: &Layout, hooks: &Hooks) -> Vec<
 
 /// The type `Args`, the kernel's `PARAMETERS`, and the `ARGUMENTS` that fill the one from the other.
 fn arguments(parameters: &[String]) -> String {
-    let name = |declaration: &String| declaration.rsplit([' ', '*']).next().unwrap_or_default().to_owned();
     let fields: String = parameters.iter().map(|field| field.replace("RESTRICT", "") + "; ").collect();
-    let names: Vec<String> = parameters.iter().map(name).collect();
+    // The suffix keeps the caller's names apart from the frame's.
+    let given: Vec<String> = parameters.iter().map(|declaration| format!("{declaration}_given")).collect();
+    let names: Vec<&str> =
+        given.iter().filter_map(|declaration| declaration.rsplit([' ', '*']).next()).collect();
     format!(
         "typedef struct {{ {fields}}} Args;\n#define PARAMETERS {OWN_PARAMETERS}, {}\n#define ARGUMENTS {}\n",
-        parameters.join(", "),
+        given.join(", "),
         names.join(", ")
     )
 }

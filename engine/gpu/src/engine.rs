@@ -16,6 +16,7 @@ pub struct Engine {
     gpu: Gpu,
     pub(crate) cpu: Arc<Cpu>,
     pub(crate) tuning: Arc<Tuning>,
+    seed: u64,
     idle: Arc<Mutex<Vec<Channel>>>,
 }
 
@@ -23,7 +24,7 @@ impl Engine {
     /// An engine on `gpu`, whose pinned buffers the threads of `cpu` fill and empty.
     pub fn new(gpu: Gpu, cpu: Cpu) -> Result<Engine, Error> {
         let idle = Arc::new(Mutex::new(vec![Channel::new(&gpu, &cpu)?]));
-        Ok(Engine { tuning: Arc::new(Tuning::new(gpu.info(), 0)), gpu, cpu: Arc::new(cpu), idle })
+        Ok(Engine { tuning: Arc::new(Tuning::new(gpu.info(), 0)), gpu, cpu: Arc::new(cpu), seed: 0, idle })
     }
 
     /// Its device.
@@ -40,7 +41,12 @@ impl Engine {
     ///
     /// Seed 0 is the default. The others are awkward and small, so that tests take every path on small inputs.
     pub fn with_tuning(self, seed: u64) -> Engine {
-        Engine { tuning: Arc::new(Tuning::new(self.gpu.info(), seed)), ..self }
+        Engine { tuning: Arc::new(Tuning::new(self.gpu.info(), seed)), seed, ..self }
+    }
+
+    /// The seed of its tuning.
+    pub fn seed(&self) -> u64 {
+        self.seed
     }
 
     /// A new device buffer with these bytes.

@@ -280,6 +280,14 @@ impl Driver for Cuda {
         unsafe { call_inside!(self, cuEventSynchronize(event)) }
     }
 
+    unsafe fn has_happened(&self, event: Handle) -> Result<bool> {
+        // SAFETY: the trait's contract.
+        match unsafe { call_inside!(self, cuEventQuery(event)) } {
+            Err(Error::Driver { code: sys::NOT_READY, .. }) => Ok(false),
+            result => result.map(|()| true),
+        }
+    }
+
     unsafe fn release_event(&self, event: Handle) {
         // SAFETY: the trait's contract.
         unsafe { call_inside!(self, cuEventDestroy_v2(event)).ok() };

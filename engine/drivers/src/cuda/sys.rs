@@ -11,6 +11,7 @@ use crate::library::{self, functions};
 pub(super) const OUT_OF_MEMORY: i32 = 2;
 pub(super) const NO_DEVICE: i32 = 100;
 pub(super) const NOT_FOUND: i32 = 500;
+pub(super) const NOT_READY: i32 = 600;
 
 pub(super) const DEVICE_MAX_THREADS_PER_BLOCK: i32 = 1;
 pub(super) const DEVICE_MAX_SHARED_MEMORY_PER_BLOCK: i32 = 8;
@@ -77,6 +78,7 @@ functions! {
         fn cuEventCreate(event: *mut Handle, flags: u32) -> i32;
         fn cuEventRecord(event: Handle, stream: Handle) -> i32;
         fn cuEventSynchronize(event: Handle) -> i32;
+        fn cuEventQuery(event: Handle) -> i32;
         fn cuEventDestroy_v2(event: Handle) -> i32;
     }
 }

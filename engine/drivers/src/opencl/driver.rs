@@ -327,6 +327,14 @@ impl Driver for OpenCl {
         unsafe { call!(self, clWaitForEvents(1, &event)) }
     }
 
+    unsafe fn has_happened(&self, event: Handle) -> Result<bool> {
+        let (mut status, what) = (0i32, sys::EVENT_COMMAND_EXECUTION_STATUS);
+        // SAFETY: the trait's contract, and the answer is one integer.
+        unsafe { call!(self, clGetEventInfo(event, what, 4, (&raw mut status).cast(), null_mut()))? };
+        // It counts down to 0, and below that it is an error.
+        self.check("a queued command", status.min(0)).map(|()| status == 0)
+    }
+
     unsafe fn release_event(&self, event: Handle) {
         // SAFETY: the trait's contract.
         unsafe { (self.sys.clReleaseEvent)(event) };

@@ -35,6 +35,7 @@ pub(super) const DEVICE_DOUBLE_FP_CONFIG: u32 = 0x1032;
 pub(super) const PROGRAM_BINARY_SIZES: u32 = 0x1165;
 pub(super) const PROGRAM_BINARIES: u32 = 0x1166;
 pub(super) const PROGRAM_BUILD_LOG: u32 = 0x1183;
+pub(super) const EVENT_COMMAND_EXECUTION_STATUS: u32 = 0x11D3;
 pub(super) const KERNEL_NUM_ARGS: u32 = 0x1191;
 pub(super) const KERNEL_WORK_GROUP_SIZE: u32 = 0x11B0;
 
@@ -120,6 +121,7 @@ functions! {
         fn clEnqueueMarkerWithWaitList(queue: Handle, waits: u32, events: *const Handle, event: *mut Handle) -> i32;
         fn clEnqueueBarrierWithWaitList(queue: Handle, waits: u32, events: *const Handle, event: *mut Handle) -> i32;
         fn clWaitForEvents(count: u32, events: *const Handle) -> i32;
+        fn clGetEventInfo(event: Handle, what: u32, capacity: usize, place: *mut u8, size: *mut usize) -> i32;
         fn clReleaseEvent(event: Handle) -> i32;
         fn clFlush(queue: Handle) -> i32;
         fn clFinish(queue: Handle) -> i32;

@@ -25,8 +25,13 @@ pub fn events_order_two_queues(gpu: &Gpu) {
     transfer.wait(&compute.record().unwrap()).unwrap();
     // SAFETY: the host waits for the copy before it reads.
     unsafe { transfer.download(&buffer, 0..8, &pinned, 0).unwrap() };
-    transfer.record().unwrap().wait().unwrap();
+    let copied = transfer.record().unwrap();
+    while !copied.has_happened().unwrap() {
+        std::thread::yield_now();
+    }
     assert_eq!(*pinned, scramble(0, SLOW).to_ne_bytes());
+    copied.wait().unwrap();
+    assert!(copied.has_happened().unwrap());
 }
 
 pub fn threads_share_a_function(gpu: &Gpu) {
