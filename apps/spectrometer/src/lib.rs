@@ -7,6 +7,7 @@ mod pin;
 mod settings;
 mod simulator;
 mod spectrometer;
+mod unfused;
 mod weights;
 
 pub use isofold_spectrometer_formats::{Encoding, Heaps, Products, Record, Stream};

@@ -1,10 +1,11 @@
 //! The public face: a stream's bytes go in, cut anywhere; records come out.
 
-use crate::backend::{Backend, Capacity, Job, Scalar};
+use crate::backend::{Backend, Job};
 use crate::driver::{Driver, Emit};
+use crate::unfused::{Unfused, fourier};
 use crate::{Heaps, Record, Settings};
 use isofold::{Device, Error, Result};
-use isofold_cpu::FloatMode;
+use isofold_cpu::{Cpu, FloatMode, Isa};
 use std::fmt;
 
 /// What has gone through a spectrometer since it was made or reset.
@@ -49,11 +50,11 @@ pub struct Spectrometer {
 
 /// The back end that suits a device and a length.
 fn open(device: &Device, job: &Job) -> Result<Box<dyn Backend>> {
-    let (_cpu, engine) = device.parts("a spectrometer")?;
+    let (cpu, engine) = device.parts("a spectrometer")?;
     if let Some((shape, engine)) = job.shape.as_ref().zip(engine) {
         return crate::gpu::open(job, shape, engine);
     }
-    Ok(Box::new(Scalar::new(job, Capacity::new(job, 1 << 24, job.memory / 4))?))
+    Ok(Box::new(Unfused::new(job, cpu, 1 << 24, fourier::on_device(device, job)?)))
 }
 
 impl Spectrometer {
@@ -66,8 +67,10 @@ impl Spectrometer {
     /// The slow definition of every bit, working on about so many bytes at a time. For tests.
     #[doc(hidden)]
     pub fn scalar(settings: &Settings, batch_bytes: usize) -> Result<Spectrometer> {
-        let capacity = |job: &Job| Capacity::new(job, batch_bytes, job.memory / 4);
-        Spectrometer::on(settings, |job| Ok(Box::new(Scalar::new(job, capacity(job))?)))
+        let cpu = Cpu::new(Isa::Scalar, 1).expect("every processor runs scalar code");
+        Spectrometer::on(settings, |job| {
+            Ok(Box::new(Unfused::new(job, cpu, batch_bytes, fourier::by_definition(job))))
+        })
     }
 
     fn on(settings: &Settings, open: impl FnOnce(&Job) -> Result<Box<dyn Backend>>) -> Result<Spectrometer> {

@@ -1,19 +1,17 @@
 //! The contract between the driver, which keeps the books, and a device, which does the arithmetic.
 //!
 //! A [`Job`] goes in once, then a [`Batch`] at a time. An [`Answer`] comes out for each, in order and perhaps late.
-//! [`Scalar`] is the definition of every bit.
+//! The module `unfused` is the definition of every bit.
 
 mod baselines;
 mod capacity;
 mod job;
 mod plan;
-mod scalar;
 
 pub(crate) use baselines::{Baseline, Baselines, Totals};
 pub(crate) use capacity::Capacity;
 pub(crate) use job::Job;
 pub(crate) use plan::{Fold, GROUP, LOST, Plan, Run, Tally, Target};
-pub(crate) use scalar::Scalar;
 
 use isofold::Result;
 
