@@ -61,21 +61,25 @@ impl Spectrometer {
     /// Checks the settings, and prepares the device. Settle `auto` with [`Device::suited_to`] and
     /// [`Settings::operations`] first, or it is the CPU.
     pub fn new(device: &Device, settings: &Settings) -> Result<Spectrometer> {
-        Spectrometer::on(settings, |job| open(device, job))
+        Spectrometer::on(settings, device.parts("a spectrometer")?.0, |job| open(device, job))
     }
 
     /// The slow definition of every bit, working on about so many bytes at a time. For tests.
     #[doc(hidden)]
     pub fn scalar(settings: &Settings, batch_bytes: usize) -> Result<Spectrometer> {
         let cpu = Cpu::new(Isa::Scalar, 1).expect("every processor runs scalar code");
-        Spectrometer::on(settings, |job| {
+        Spectrometer::on(settings, cpu.clone(), |job| {
             Ok(Box::new(Unfused::new(job, cpu, batch_bytes, fourier::by_definition(job))))
         })
     }
 
-    fn on(settings: &Settings, open: impl FnOnce(&Job) -> Result<Box<dyn Backend>>) -> Result<Spectrometer> {
+    fn on(
+        settings: &Settings,
+        cpu: Cpu,
+        open: impl FnOnce(&Job) -> Result<Box<dyn Backend>>,
+    ) -> Result<Spectrometer> {
         let (_mode, job) = (FloatMode::standard(), Job::new(settings)?);
-        let driver = Driver::new(job.clone(), open(&job)?);
+        let driver = Driver::new(job.clone(), cpu, open(&job)?);
         let heaps = settings.stream.heaps;
         Ok(Spectrometer {
             job,

@@ -5,6 +5,7 @@
 mod masks;
 mod pipeline;
 mod planner;
+mod products;
 mod records;
 mod timeline;
 mod tree;
@@ -12,6 +13,7 @@ mod tree;
 use crate::backend::{Backend, Job};
 use crate::{Heaps, Record, Totals};
 use isofold::Result;
+use isofold_cpu::Cpu;
 use pipeline::{Pipeline, Stretch};
 
 /// Where finished records go.
@@ -30,10 +32,16 @@ pub(crate) struct Driver {
 }
 
 impl Driver {
-    pub fn new(job: Job, backend: Box<dyn Backend>) -> Driver {
+    pub fn new(job: Job, cpu: Cpu, backend: Box<dyn Backend>) -> Driver {
         let affordable = (job.memory / 4 / job.step_bytes * job.step_samples / job.length).max(1);
         let batch_frames = affordable.min(backend.capacity().frames) as u64;
-        Driver { pipeline: Pipeline::new(&job, backend), job, received: 0, staged: Vec::new(), batch_frames }
+        Driver {
+            pipeline: Pipeline::new(&job, cpu, backend),
+            job,
+            received: 0,
+            staged: Vec::new(),
+            batch_frames,
+        }
     }
 
     pub fn backend(&mut self) -> &mut dyn Backend {

@@ -5,6 +5,7 @@ use super::planner::Planner;
 use super::records::{Assembler, Ledger};
 use crate::backend::{Backend, Batch, Capacity, GROUP, Job, Plan};
 use isofold::Result;
+use isofold_cpu::Cpu;
 use std::collections::VecDeque;
 
 /// Bytes of samples that include the step in which the next frame starts.
@@ -29,7 +30,7 @@ pub(super) struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn new(job: &Job, backend: Box<dyn Backend>) -> Pipeline {
+    pub fn new(job: &Job, cpu: Cpu, backend: Box<dyn Backend>) -> Pipeline {
         let capacity = backend.capacity();
         Pipeline {
             job: job.clone(),
@@ -38,7 +39,7 @@ impl Pipeline {
             planner: Planner::new(job),
             plan: Plan::default(),
             ledgers: VecDeque::new(),
-            assembler: Assembler::new(job, capacity.blocks),
+            assembler: Assembler::new(job, cpu, capacity.blocks),
         }
     }
 
@@ -82,7 +83,7 @@ impl Pipeline {
             self.backend.answer(true)?;
         }
         self.planner = Planner::new(&self.job);
-        self.assembler = Assembler::new(&self.job, self.capacity.blocks);
+        self.assembler.reset(self.capacity.blocks);
         self.backend.reset()
     }
 

@@ -1,9 +1,10 @@
 //! A back end's answer goes in, with the ledger of its batch. Records come out.
 
 use super::Emit;
+use super::products::{self, Gate};
 use crate::Record;
 use crate::backend::{Answer, Baseline, Baselines, Job};
-use isofold_fft_order::Float;
+use isofold_cpu::Cpu;
 
 /// What a record counts in each gate.
 #[derive(Clone, Copy, Default)]
@@ -50,6 +51,7 @@ impl Ledger {
 
 pub(super) struct Assembler {
     job: Job,
+    cpu: Cpu,
     /// How many it has handed over.
     pub records: u64,
     baselines: Baselines,
@@ -61,15 +63,20 @@ pub(super) struct Assembler {
 }
 
 impl Assembler {
-    pub fn new(job: &Job, blocks: usize) -> Assembler {
+    pub fn new(job: &Job, cpu: Cpu, blocks: usize) -> Assembler {
         Assembler {
             job: job.clone(),
+            cpu,
             records: 0,
             baselines: Baselines::new(blocks),
             closed_blocks: 0,
             idle: Default::default(),
             constant: Default::default(),
         }
+    }
+
+    pub fn reset(&mut self, blocks: usize) {
+        *self = Assembler::new(&self.job, self.cpu.clone(), blocks);
     }
 
     pub fn take(&mut self, ledger: &Ledger, answer: Answer<'_>, emit: Emit<'_>) {
@@ -111,69 +118,19 @@ impl Assembler {
     }
 
     fn record(&self, finished: &Finished, sums: &[f32]) -> Record {
-        let (job, channels, length) = (&self.job, self.job.channels(), self.job.sum_len());
+        let (job, length) = (&self.job, self.job.sum_len());
+        let gates = [0, 1].map(|gate| Gate {
+            sum: finished.outputs[gate].map(|at| &sums[at as usize * length..][..length]),
+            idle: self.constant[gate],
+            whole_frames: finished.counts.whole[gate],
+        });
         let mut record = Record::default();
-        (record.index, record.channels) = (self.records, channels);
+        (record.index, record.channels) = (self.records, job.channels());
         (record.samples, record.saturated) = (finished.counts.samples, finished.counts.saturated);
-        record.spectra = vec![0.0; 2 * job.power_planes() * channels];
-        record.kurtosis =
-            vec![f32::NAN.canonical(); 2 * job.polarisations * channels * usize::from(job.kurtosis)];
-        for gate in 0..2 {
-            let sum = finished.outputs[gate].map(|at| &sums[at as usize * length..][..length]);
-            // Power has no plane for the last of the constants, and V has no constant.
-            let mut direct = [0.0; 4];
-            for (plane, direct) in direct.iter_mut().enumerate().take(job.power_planes()) {
-                let live = sum.map_or(0.0, |sum| f64::from(sum[plane * channels]));
-                *direct = (live + self.constant[gate].get(plane).unwrap_or(&0.0)) as f32;
-            }
-            let spectra = record.spectra.chunks_exact_mut(channels).skip(gate).step_by(2);
-            for (product, spectrum) in spectra.enumerate() {
-                if let Some(sum) = sum {
-                    detect(job, product, sum, spectrum);
-                }
-                detect(job, product, &direct, &mut spectrum[..1]);
-            }
-            if let (Some(sum), m @ 2..) = (sum, finished.counts.whole[gate]) {
-                let moments = sum[job.power_planes() * channels..].chunks_exact(2 * channels);
-                for (to, moments) in
-                    record.kurtosis.chunks_exact_mut(channels).skip(gate).step_by(2).zip(moments)
-                {
-                    kurtosis(m as f64, moments, to);
-                }
-            }
-        }
-        if job.complex {
-            let spectra = record.spectra.chunks_exact_mut(channels);
-            spectra
-                .chain(record.kurtosis.chunks_exact_mut(channels))
-                .for_each(|s| s.rotate_right(channels / 2));
+        record.spectra = products::spectra(job, &self.cpu, &gates);
+        if job.kurtosis {
+            record.kurtosis = products::kurtosis(job, &self.cpu, &gates);
         }
         record
-    }
-}
-
-/// One product, from planes as long as it is.
-fn detect(job: &Job, product: usize, planes: &[f32], spectrum: &mut [f32]) {
-    let channels = spectrum.len();
-    let plane = |number: usize| &planes[number * channels..][..channels];
-    let (first, second, sign) = match (job.cross, product) {
-        (false, _) => {
-            return spectrum.iter_mut().zip(plane(product)).for_each(|(to, power)| *to = power.canonical());
-        }
-        (true, 0) => (0, 1, 1.0),
-        (true, 1) => (0, 1, -1.0),
-        (true, _) => (product, product, 1.0),
-    };
-    for ((to, x), y) in spectrum.iter_mut().zip(plane(first)).zip(plane(second)) {
-        *to = (x + sign * y).canonical();
-    }
-}
-
-/// The estimator, from S1 and S2 of `m` frames. Their scale cancels.
-fn kurtosis(m: f64, moments: &[f32], spectrum: &mut [f32]) {
-    let (first, second) = moments.split_at(spectrum.len());
-    for ((to, &s1), &s2) in spectrum.iter_mut().zip(first).zip(second) {
-        let (s1, s2) = (f64::from(s1), f64::from(s2));
-        *to = (((m + 1.0) / (m - 1.0) * (m * s2 / (s1 * s1) - 1.0)) as f32).canonical();
     }
 }

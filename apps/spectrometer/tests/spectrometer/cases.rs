@@ -28,7 +28,7 @@ fn one_in(rng: &mut Rng, count: u32) -> bool {
 
 pub fn random(seed: u64) -> Case {
     let rng = &mut Rng::with_seed(seed);
-    let n = match rng.u32(..16) {
+    let n: usize = match rng.u32(..16) {
         0..6 => pick(rng, &[2, 4, 8, 8, 16, 32, 64]),
         6..9 => pick(rng, &[128, 256, 512, 1024, 2048]),
         9..12 => pick(rng, &[6, 10, 12, 14, 30, 48, 100, 210, 2000]),
@@ -45,7 +45,7 @@ pub fn random(seed: u64) -> Case {
     if !one_in(rng, 5) {
         let bits = stream.encoding.bits() << usize::from(stream.complex);
         let sizes = [1, 3, 4, 20, 64, 64, 100, 256, 512, 1024, 4096];
-        let heap_samples = pick(rng, &sizes[..sizes.partition_point(|size| 8 * size <= samples)]);
+        let heap_samples: usize = pick(rng, &sizes[..sizes.partition_point(|size| 8 * size <= samples)]);
         let heap = heap_samples.next_multiple_of(8 >> bits.trailing_zeros().min(3)) * bits / 8;
         let steps = pick(rng, &[1, 2, 3, 8, 16, 50, 64, 1000]).min(samples / heap_samples / 3);
         let (words, gap) = (pick(rng, &[1, 1, 2, 3]), pick(rng, &[0, 0, 5, 8]));

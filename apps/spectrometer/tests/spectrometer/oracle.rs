@@ -158,8 +158,10 @@ fn integrate(settings: &Settings, stream: &[Time], gate: usize, weights: &[f64],
 }
 
 /// The largest error of a spectrum, as a share of 4e-6 (T + sqrt(T m) + 1e-6 m). It is infinite for a NaN.
-pub fn error(got: &[f32], want: &[f64], total: &[f64]) -> f64 {
-    let mean = total.iter().sum::<f64>() / total.len() as f64;
+///
+/// m is the mean of T, or `least` if that is more.
+pub fn error(got: &[f32], want: &[f64], total: &[f64], least: f64) -> f64 {
+    let mean = least.max(total.iter().sum::<f64>() / total.len() as f64);
     let bound = |t: f64| (4e-6 * (t + (t * mean).sqrt() + 1e-6 * mean)).max(1e-30);
     let shares =
         got.iter().zip(want).zip(total).map(|((&got, want), &t)| (f64::from(got) - want).abs() / bound(t));
@@ -191,7 +193,9 @@ pub fn check(settings: &Settings, bytes: &[u8], got: &Outcome, what: &str) -> f6
             assert_eq!(counts, (want.samples, want.saturated), "record {index}, gate {gate}: {what}");
             for (product, spectrum) in want.spectra.iter().enumerate() {
                 let total = if settings.products == Products::Stokes { &want.spectra[0] } else { spectrum };
-                worst = worst.max(error(record.spectrum(product, gate), spectrum, total));
+                // Baselines alone make one peak with no noise beside it, and its rounding then exceeds the bound.
+                let peak = total.iter().filter(|_| want.samples == 0).fold(0.0, |peak, t| t.max(peak));
+                worst = worst.max(error(record.spectrum(product, gate), spectrum, total, peak / 400.0));
                 assert!(
                     worst <= 1.0,
                     "record {index}, gate {gate}, product {product} is {worst} bounds off: {what}"

@@ -52,7 +52,7 @@ fn check(device: &Device) {
                 spectra.as_chunks().0.iter().map(|&x| f32::from_le_bytes(x).into()).collect();
             for (at, want) in spectra.chunks(channels).enumerate() {
                 let total = &spectra[at % 2 * channels..][..channels];
-                worst = worst.max(error(record.spectrum(at / 2, at % 2), want, total));
+                worst = worst.max(error(record.spectrum(at / 2, at % 2), want, total, 0.0));
             }
         }
         println!("{name} on {} uses {worst:.3} of the bound", device.id());
