@@ -168,6 +168,13 @@ pub fn error(got: &[f32], want: &[f64], total: &[f64], least: f64) -> f64 {
     shares.map(|share| share.min(f64::INFINITY)).fold(0.0, f64::max)
 }
 
+/// The highest channel, if it holds most of the power; or 0. Baselines with hardly any noise make such a peak, and
+/// one rounding of it in `f32` is then more than the bound allows the empty channels.
+fn lone_peak(total: &[f64]) -> f64 {
+    let sum: f64 = total.iter().sum();
+    total.iter().copied().find(|&power| power > 0.5 * sum).unwrap_or(0.0)
+}
+
 /// Requires equal counts, and values within the bound. Returns the largest share of it that any uses.
 #[track_caller]
 pub fn check(settings: &Settings, bytes: &[u8], got: &Outcome, what: &str) -> f64 {
@@ -193,9 +200,12 @@ pub fn check(settings: &Settings, bytes: &[u8], got: &Outcome, what: &str) -> f6
             assert_eq!(counts, (want.samples, want.saturated), "record {index}, gate {gate}: {what}");
             for (product, spectrum) in want.spectra.iter().enumerate() {
                 let total = if settings.products == Products::Stokes { &want.spectra[0] } else { spectrum };
-                // Baselines alone make one peak with no noise beside it, and its rounding then exceeds the bound.
-                let peak = total.iter().filter(|_| want.samples == 0).fold(0.0, |peak, t| t.max(peak));
-                worst = worst.max(error(record.spectrum(product, gate), spectrum, total, peak / 400.0));
+                worst = worst.max(error(
+                    record.spectrum(product, gate),
+                    spectrum,
+                    total,
+                    lone_peak(total) / 400.0,
+                ));
                 assert!(
                     worst <= 1.0,
                     "record {index}, gate {gate}, product {product} is {worst} bounds off: {what}"
