@@ -37,6 +37,11 @@ impl Time {
         Time::new(midnight.picoseconds + i128::from(minutes) * 60 * SECOND + second)
     }
 
+    /// Whole seconds since 1970 began.
+    pub(crate) fn from_unix(seconds: i64) -> Option<Time> {
+        Time::new(i128::from(seconds) * SECOND)
+    }
+
     /// Reads seconds since 1970 began.
     pub(crate) fn parse_unix(text: &str) -> Option<Time> {
         Time::new(decimal(text, SECOND)?)
