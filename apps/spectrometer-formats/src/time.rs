@@ -73,7 +73,8 @@ impl Time {
 
     /// The seconds from `earlier` to this instant.
     pub fn since(self, earlier: Time) -> f64 {
-        (self.picoseconds - earlier.picoseconds) as f64 / SECOND as f64
+        let span = self.picoseconds - earlier.picoseconds;
+        (span / SECOND) as f64 + (span % SECOND) as f64 / SECOND as f64
     }
 
     /// The seconds since 1970 began.

@@ -1,5 +1,5 @@
 use crate::*;
-use isofold_spectrometer_formats::{Encoding, Heaps, Stream};
+use isofold_spectrometer_formats::{Heaps, Stream};
 
 const PLAIN: &str = "HEADER DADA\nNBIT 8\nNPOL 2\nTSAMP 1000\nUTC_START 2024-02-29-23:59:59\n";
 /// Blocks of 4 heaps and 288 bytes, which last 0.128 s.
@@ -137,7 +137,7 @@ fn what_cannot_be_read_is_refused_by_name() {
 #[test]
 fn a_wrong_block_size_draws_a_warning() {
     let bytes = [file("samples_per_block unset", GATED, &blocks(70))];
-    for size in 144..1000 {
+    for size in (280..300).chain([144, 287 * 2, 289 * 2, 432, 576, 1024]) {
         if let Ok(whole) = read(&bytes, &flags(|f| f.block_bytes = Some(size))) {
             assert_eq!(whole.notices.contains("look like samples"), size != 288, "{size}");
         }

@@ -1,8 +1,13 @@
 //! Recordings of each format are built here, and read back through `open`.
 
 mod dada;
+mod guppi;
+mod header;
+mod mutations;
+mod reference;
+mod vdif;
 
-use isofold_spectrometer_formats::{Observation, Overrides, Result, Source, open};
+use isofold_spectrometer_formats::{Encoding, Observation, Overrides, Result, Source, open};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tempfile::TempDir;
@@ -91,6 +96,35 @@ fn assert_refused(result: Result<Whole>, phrases: &[&str]) {
 }
 
 impl Whole {
+    /// The real numbers of one polarisation of a band, with `None` where they are lost.
+    fn values(&self, band: usize, polarisation: usize) -> Vec<Option<f32>> {
+        let stream = self.observation.stream;
+        let size = stream.encoding.bits() / 8;
+        let value = |bytes: &[u8]| match stream.encoding {
+            Encoding::I8 => f32::from(bytes[0] as i8),
+            Encoding::I16 => f32::from(i16::from_le_bytes([bytes[0], bytes[1]])),
+            _ => f32::from_le_bytes(bytes.try_into().unwrap()),
+        };
+        let Some(heaps) = stream.heaps else {
+            let samples = self.bands[band].chunks(size << usize::from(stream.complex));
+            let own = samples.skip(polarisation).step_by(stream.polarisations);
+            return own.flat_map(|sample| sample.chunks(size).map(value).map(Some)).collect();
+        };
+        assert_eq!(heaps.block_bytes, stream.polarisations * (heaps.heap_bytes + 8));
+        let blocks = self.bands[band].chunks(heaps.block_bytes);
+        let heap = |block: &[u8]| -> Vec<_> {
+            let word = block[stream.polarisations * heaps.heap_bytes + 8 * polarisation];
+            assert!(word == 0 || word == 1 << heaps.lost_bit);
+            let values = block[polarisation * heaps.heap_bytes..][..heaps.heap_bytes].chunks(size).map(value);
+            values.map(|value| (word == 0).then_some(value)).collect()
+        };
+        blocks.flat_map(heap).collect()
+    }
+
+    fn numbers(&self) -> Vec<usize> {
+        self.observation.bands.iter().map(|band| band.number).collect()
+    }
+
     fn start(&self) -> String {
         self.observation.start.expect("a start time").to_string()
     }

@@ -17,7 +17,8 @@ impl SideWordWatch {
     const PROBES: usize = 8;
     /// The blocks looked at. An error of one byte has moved the side words by many before the last.
     const BLOCKS: u64 = 64;
-    const PLAUSIBLE_VALUES: usize = 4;
+    /// None, a flag, and a carry into them.
+    const PLAUSIBLE_VALUES: usize = 3;
 
     pub fn new(heaps: Heaps) -> SideWordWatch {
         SideWordWatch { heaps, seen: Vec::new() }

@@ -96,7 +96,9 @@ impl Blocks {
         let (mut blocks, mut last, mut common, mut widest) = (0, None, 0, 0);
         for reader in &mut self.readers {
             let mut ahead = 0;
-            while let Ok(Some(block)) = locate(reader, ahead, &self.cards, self.layout) {
+            while !reader.is_stopped()
+                && let Ok(Some(block)) = locate(reader, ahead, &self.cards, self.layout)
+            {
                 let growth = block.index.saturating_sub(last.replace(block.index).unwrap_or(block.index));
                 (blocks, ahead, common, widest) =
                     (blocks + 1, block.end, gcd(common, growth), widest.max(growth));
