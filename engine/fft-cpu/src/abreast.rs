@@ -1,6 +1,6 @@
 //! Lines of one leg go in, one in each lane, and come out transformed: along a strided axis, or where they are short.
 
-use crate::leg::{Follows, Program};
+use crate::leg::{Follows, Order, Program};
 use crate::loops::Loops;
 use crate::memory::{Ahead, Area, Buffer, Grid, View};
 use crate::moves::{Finish, Results};
@@ -14,7 +14,7 @@ pub(crate) struct Abreast<T> {
     pub lanes: usize,
     program: Program<T>,
     /// The row of each result. A real transform has one more.
-    outputs: Vec<u32>,
+    outputs: Order,
     /// For the lower half of a real transform's channels.
     untangling: Vec<Complex<T>>,
 }
@@ -26,13 +26,13 @@ impl<T: Element> Abreast<T> {
         let width =
             *widths.iter().find(|width| width.lanes::<T>() <= across).unwrap_or(&widths[widths.len() - 1]);
         let program = Program::new(&shape.legs[0], Follows::Nothing, None, None);
-        let (mut outputs, mut untangling) = (program.outputs.clone(), Vec::new());
+        let (mut outputs, mut untangling) = (program.outputs.to_vec(), Vec::new());
         if real {
             let factors = Untangling::new(shape);
             outputs.push(program.rows as u32);
             untangling.extend((0..=shape.length / 2).map(|k| factors.at(k)));
         }
-        Abreast { loops: T::loops(width), lanes: width.lanes::<T>(), program, outputs, untangling }
+        Abreast { loops: T::loops(width), lanes: width.lanes::<T>(), program, outputs: Order::new(outputs), untangling }
     }
 
     fn pitch(&self) -> usize {

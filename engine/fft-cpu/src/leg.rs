@@ -2,6 +2,7 @@
 
 use crate::memory::Buffer;
 use isofold_fft_order::{Between, Complex, Float, Leg, stage_twiddles};
+use std::ops::Deref;
 
 /// What the outputs of a stage are multiplied by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,14 +53,42 @@ pub(crate) enum Follows {
     Leg,
 }
 
+/// A row of a tile for each element of a line.
+#[derive(Clone, Debug)]
+pub struct Order {
+    rows: Vec<u32>,
+    reach: usize,
+}
+
+impl Order {
+    pub fn new(rows: Vec<u32>) -> Order {
+        Order { reach: rows.iter().max().map_or(0, |&row| row as usize + 1), rows }
+    }
+
+    /// One more than the highest row.
+    #[inline(always)]
+    pub fn reach(&self) -> usize {
+        self.reach
+    }
+}
+
+impl Deref for Order {
+    type Target = [u32];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u32] {
+        &self.rows
+    }
+}
+
 /// A leg, done on each lane of a tile.
 #[derive(Clone, Debug)]
 pub struct Program<T> {
     pub(crate) sweeps: Vec<Sweep>,
     pub(crate) uniform: Vec<Complex<T>>,
     /// The tile's row for each input, and for each output, where it is done in place.
-    pub(crate) inputs: Vec<u32>,
-    pub(crate) outputs: Vec<u32>,
+    pub(crate) inputs: Order,
+    pub(crate) outputs: Order,
     /// The rows that its steps reach: of the tile, of the outer array and of factors. The loops rely on them.
     pub(crate) rows: usize,
     pub(crate) outer_rows: usize,
@@ -123,8 +152,8 @@ impl<T: Float> Program<T> {
         Program {
             sweeps,
             uniform,
-            inputs: (0..length).map(row).collect(),
-            outputs,
+            inputs: Order::new((0..length).map(row).collect()),
+ outputs: Order::new(outputs),
             rows: row(length - 1) as usize + 1,
             outer_rows: from.max(to).map_or(0, |stride| (length - 1) * stride + 1),
             factor_rows,

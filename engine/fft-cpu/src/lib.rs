@@ -15,6 +15,7 @@ mod passes;
 mod plan;
 mod sweep;
 mod tuning;
+mod turns;
 
 pub use loops::Element;
 pub use memory::{Buffer, Lent, prefetch};

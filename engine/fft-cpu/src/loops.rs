@@ -1,10 +1,10 @@
 //! A choice of vector goes in; its loops come out, behind one interface. So they are compiled here, once.
 
-use crate::leg::Program;
+use crate::leg::{Order, Program};
 use crate::memory::{Ahead, Grid, View};
 use crate::moves::{self, Finish, Results};
 use crate::parts::Factors;
-use crate::{Pack, Width, WithPack, sweep};
+use crate::{Pack, Width, WithPack, sweep, turns};
 use fearless_simd::Simd;
 use isofold_fft_order::{Complex, Float};
 
@@ -68,9 +68,9 @@ loops! {
     fn split(from: View<'_, T>, to: (&mut [T], usize, &[u32]), swap: bool) = moves::split::<V>;
     fn join(from: Results<'_, T>, to: &mut Grid<'_, T>, finish: Finish<T>) = moves::join::<V>;
     fn spread(from: Results<'_, T>, to: &mut Grid<'_, T>) = moves::spread::<V>;
-    fn gather(from: (&[T], usize, &[u32]), tile: &mut [T], inputs: &[u32]) = moves::gather::<V>;
-    fn load_lines(from: View<'_, T>, tile: &mut [T], inputs: &[u32], swap: bool) = moves::load_lines::<V>;
-    fn store_lines(tile: &[T], outputs: &[u32], to: &mut Grid<'_, T>, finish: Finish<T>) = moves::store_lines::<V>;
+    fn gather(from: (&[T], usize, &[u32]), tile: &mut [T], inputs: &Order) = turns::gather::<V>;
+    fn load_lines(from: View<'_, T>, tile: &mut [T], inputs: &Order, swap: bool) = turns::load_lines::<V>;
+    fn store_lines(tile: &[T], outputs: &Order, to: &mut Grid<'_, T>, finish: Finish<T>) = turns::store_lines::<V>;
     fn untangle_lines(tile: &mut [T], outputs: &[u32], factors: &[Complex<T>]) = moves::untangle_lines::<V>;
     fn untangle_part(part: &mut [T], factors: Factors<'_, T>) = crate::parts::untangle_part::<V>;
 }

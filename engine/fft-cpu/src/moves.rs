@@ -37,7 +37,7 @@ impl<T: Float> Finish<T> {
     }
 
     #[inline(always)]
-    fn lanes<V: Pack<Float = T>>(self, simd: V::Simd, x: V) -> V {
+    pub(crate) fn lanes<V: Pack<Float = T>>(self, simd: V::Simd, x: V) -> V {
         let x = x * V::splat(simd, self.scale) + x.lit(0.0);
         V::select(x.equal(x), x, V::splat(simd, T::nearest(f64::NAN).canonical()))
     }
@@ -158,111 +158,6 @@ pub(crate) fn spread<V: Pack>(simd: V::Simd, from: Results<'_, V::Float>, to: &m
             numbers[if from.reversed { rest - 1 - lane } else { columns - rest + lane }] =
                 from.tiles[place + lane];
         }
-    }
-}
-
-/// Gives each lane of `tile` one of these rows of every tile of `work`. Column c goes to row `inputs[c]`.
-#[inline(always)]
-pub(crate) fn gather<V: Pack>(
-    simd: V::Simd,
-    (work, pitch, rows): (&[V::Float], usize, &[u32]),
-    tile: &mut [V::Float],
-    inputs: &[u32],
-) {
-    let (lanes, rows) = (V::LANES, &rows[..V::LANES]);
-    let mut spare = [V::Float::default(); 16];
-    let mut ragged = [0; 16];
-    for (inputs, work) in inputs.chunks(lanes).zip(work.chunks(pitch)) {
-        let count = inputs.len();
-        let inputs = if count == lanes {
-            inputs
-        } else {
-            ragged[..count].copy_from_slice(inputs);
-            &ragged[..lanes]
-        };
-        for half in [0, lanes] {
-            V::transpose(
-                simd,
-                #[inline(always)]
-                |lane| &work[rows[lane] as usize * 2 * lanes + half..][..lanes],
-                #[inline(always)]
-                |column, x| match column < count {
-                    true => x.store(&mut tile[inputs[column] as usize * 2 * lanes + half..][..lanes]),
-                    false => x.store(&mut spare),
-                },
-            );
-        }
-    }
-}
-
-/// The vector of a tile that holds a float of a line.
-#[inline(always)]
-fn vector(rows: &[u32], float: usize, swap: bool) -> usize {
-    2 * rows[float / 2] as usize + ((float % 2) ^ usize::from(swap))
-}
-
-/// Gives each lane of `tile` a row of `from`. Element j goes to row `inputs[j]`.
-#[inline(always)]
-pub(crate) fn load_lines<V: Pack>(
-    simd: V::Simd,
-    from: View<'_, V::Float>,
-    tile: &mut [V::Float],
-    inputs: &[u32],
-    swap: bool,
-) {
-    let (lanes, len, lines) = (V::LANES, from.area().len, from.area().rows);
-    if len < lanes {
-        for lane in 0..lines {
-            for (float, &x) in from.row(lane).iter().enumerate() {
-                tile[vector(inputs, float, swap) * lanes + lane] = x;
-            }
-        }
-        return;
-    }
-    for square in 0..len.div_ceil(lanes) {
-        let first = (square * lanes).min(len - lanes);
-        V::transpose(
-            simd,
-            #[inline(always)]
-            |lane| &from.row(lane.min(lines - 1))[first..first + lanes],
-            #[inline(always)]
-            |float, x| x.store(&mut tile[vector(inputs, first + float, swap) * lanes..][..lanes]),
-        );
-    }
-}
-
-/// Undoes [`load_lines`].
-#[inline(always)]
-pub(crate) fn store_lines<V: Pack>(
-    simd: V::Simd,
-    tile: &[V::Float],
-    outputs: &[u32],
-    to: &mut Grid<'_, V::Float>,
-    finish: Finish<V::Float>,
-) {
-    let (lanes, len, lines) = (V::LANES, to.area().len, to.area().rows);
-    if len < lanes {
-        for lane in 0..lines {
-            for (z, &row) in to.row(lane).chunks_exact_mut(2).zip(outputs) {
-                let place = row as usize * 2 * lanes + lane;
-                [z[0], z[1]] = finish.one(tile[place], tile[place + lanes]);
-            }
-        }
-        return;
-    }
-    for square in 0..len.div_ceil(lanes) {
-        let first = (square * lanes).min(len - lanes);
-        V::transpose(
-            simd,
-            #[inline(always)]
-            |float| &tile[vector(outputs, first + float, finish.swap) * lanes..][..lanes],
-            #[inline(always)]
-            |lane, x| {
-                if lane < lines {
-                    finish.lanes(simd, x).store(&mut to.row(lane)[first..first + lanes]);
-                }
-            },
-        );
     }
 }
 

@@ -66,7 +66,7 @@ impl<T: Element> Passes<T> {
                 |radices: &[usize]| Leg { length: radices.iter().product(), radices: radices.to_vec() };
             let program = Program::new(&piece(&whole.radices[..stages]), Follows::Stages, None, None);
             (chunk, rows, last) =
-                (program.rows | 1, program.outputs.clone(), piece(&whole.radices[stages..]));
+                (program.rows | 1, program.outputs.to_vec(), piece(&whole.radices[stages..]));
             (first, middle) = (Down { program, factors: leg::between_stages(whole, stages, lanes) }, None);
         }
         let chunks = middle.as_ref().map_or(1, |middle| middle.program.inputs.len());

@@ -6,7 +6,10 @@ use crate::Pack;
 use crate::leg::{Program, Sweep, Twiddle};
 use crate::memory::Ahead;
 use fearless_simd::Simd;
-use isofold_fft_order::{Complex, butterfly_through};
+use isofold_fft_order::{Complex, butterfly, column_of_four};
+use std::hint::black_box;
+use std::mem::MaybeUninit;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 /// The starts of the arrays that a sweep's rows are counted in.
 struct Arrays<V: Pack> {
@@ -79,6 +82,8 @@ unsafe fn butterflies<V: Pack, const R: usize, const TWIDDLE: u8>(
                 false => sweep.to.stride,
             };
             let high_stride = sweep.high_stride;
+            let mut halfway = MaybeUninit::<[Complex<V>; R]>::uninit();
+            let halfway: *mut Complex<V> = black_box(halfway.as_mut_ptr().cast());
             for step in &sweep.steps {
                 if pace > 0 {
                     ahead.ask(pace);
@@ -87,7 +92,8 @@ unsafe fn butterflies<V: Pack, const R: usize, const TWIDDLE: u8>(
                 unsafe {
                     let (from, to) = (from.add(step.from as usize), to.add(step.to as usize));
                     let (factor, high) = (step.factor as usize, step.high as usize);
-                    butterfly_through::<V, R>(
+                    staged::<V, R>(
+halfway,
                         #[inline(always)]
                         |j| *from.add(j * from_stride),
                         #[inline(always)]
@@ -109,4 +115,68 @@ unsafe fn butterflies<V: Pack, const R: usize, const TWIDDLE: u8>(
             }
         },
     );
+}
+
+/// One butterfly, whose loads all come before its first store.
+///
+/// The large ones do not fit the registers, and the compiler would spill each value three times over. So they go in
+/// two steps, through `halfway`, with fences that keep each small butterfly's instructions together.
+///
+/// # Safety
+/// `halfway` has room for `R` rows.
+#[inline(always)]
+unsafe fn staged<V: Pack, const R: usize>(
+    halfway: *mut Complex<V>,
+    load: impl Fn(usize) -> Complex<V>,
+    store: impl Fn(usize, Complex<V>),
+) {
+    if const { R < 16 } {
+        return small::<V, R>(load, store);
+    }
+    let m = R / 4;
+    macro_rules! columns {
+        ($($j:literal)*) => {$(
+            if const { $j < R / 4 } {
+                let column = column_of_four([load($j), load($j + m), load($j + 2 * m), load($j + 3 * m)], $j, m);
+                for (k, z) in column.into_iter().enumerate() {
+                    // SAFETY: the place is below `R`.
+                    unsafe { halfway.add(k * m + $j).write(z) };
+                }
+                compiler_fence(Ordering::SeqCst);
+            }
+        )*};
+    }
+    columns!(0 1 2 3 4 5 6 7);
+    for k in 0..4 {
+        macro_rules! row {
+            ($m:literal) => {
+                small::<V, $m>(
+                    #[inline(always)]
+                    // SAFETY: every place below `R` has been written.
+                    |j| unsafe { *halfway.add(k * m + j) },
+                    #[inline(always)]
+                    |j, z| store(k + 4 * j, z),
+                )
+            };
+        }
+        if const { R == 32 } { row!(8) } else { row!(4) }
+        compiler_fence(Ordering::SeqCst);
+    }
+}
+
+#[inline(always)]
+fn small<V: Pack, const R: usize>(load: impl Fn(usize) -> Complex<V>, store: impl Fn(usize, Complex<V>)) {
+    let mut x = [load(0); R];
+    for (j, x) in x.iter_mut().enumerate().skip(1) {
+        *x = load(j);
+    }
+    let x = butterfly(x);
+    macro_rules! stores {
+        ($($k:literal)*) => {$(
+            if const { $k < R } {
+                store($k, x[$k % R]);
+            }
+        )*};
+    }
+    stores!(0 4 2 6 1 5 3 7);
 }

@@ -43,35 +43,16 @@ macro_rules! unrolled {
 
 /// The forward transform of `R` values, in their natural order. `R` is 1, 2, 3, 4, 5, 7, 8, 16 or 32.
 #[inline(always)]
-pub fn butterfly<T: Arith, const R: usize>(x: [Complex<T>; R]) -> [Complex<T>; R] {
-    let mut results = x;
-    butterfly_through::<T, R>(
-        #[inline(always)]
-        |j| x[j],
-        #[inline(always)]
-        |k, z| results[k] = z,
-    );
-    results
-}
-
-/// [`butterfly`], for few registers: it loads each value when it needs it, and stores each result once it has it.
-/// Every load comes before the first store.
-#[inline(always)]
-pub fn butterfly_through<T: Arith, const R: usize>(
-    load: impl Fn(usize) -> Complex<T>,
-    mut store: impl FnMut(usize, Complex<T>),
-) {
+pub fn butterfly<T: Arith, const R: usize>(mut x: [Complex<T>; R]) -> [Complex<T>; R] {
     const { assert!(matches!(R, 1..=5 | 7 | 8 | 16 | 32)) };
     if const { R == 32 } {
-        by_fours::<T, 8>(load, store);
+        by_fours::<T, 8>(&mut x);
     } else if const { R == 16 } {
-        by_fours::<T, 4>(load, store);
+        by_fours::<T, 4>(&mut x);
     } else {
-        let mut x = [load(0); R];
-        unrolled!(j < R - 1 => { x[j + 1] = load(j + 1); });
         small::<T, R>(&mut x);
-        unrolled!(k < R => { store(k, x[k]); });
     }
+    x
 }
 
 /// `z` times exp(-2 pi i k / 32), for a constant `k`.
@@ -128,20 +109,26 @@ fn four<T: Arith>([a, b, c, d]: [Complex<T>; 4]) -> [Complex<T>; 4] {
     [even[0] + odd[0], even[1] + odd[1], even[0] - odd[0], even[1] - odd[1]]
 }
 
+/// The first step of a [`butterfly`] of 4 `m` values, for a constant `m` of 4 or 8, on the values j, j + m, and so on.
+///
+/// Output k of each column j is then input j of a butterfly of `m`, whose outputs are the results k, k + 4, and so on.
+#[inline(always)]
+pub fn column_of_four<T: Arith>(x: [Complex<T>; 4], j: usize, m: usize) -> [Complex<T>; 4] {
+    let ([a, b, c, d], angle) = (four(x), j * (8 / m));
+    [a, turn(b, angle), turn(c, 2 * angle), turn(d, 3 * angle)]
+}
+
 /// 4 `M` values: `M` transforms of 4, and then 4 of `M`.
 #[inline(always)]
-fn by_fours<T: Arith, const M: usize>(
-    load: impl Fn(usize) -> Complex<T>,
-    mut store: impl FnMut(usize, Complex<T>),
-) {
-    let mut rows = [[load(0); M]; 4];
+fn by_fours<T: Arith, const M: usize>(x: &mut [Complex<T>]) {
+    let mut rows = [[x[0]; M]; 4];
     unrolled!(j < M => {
-        let column = four([load(j), load(j + M), load(j + 2 * M), load(j + 3 * M)]);
-        unrolled!(k < 4 => { rows[k][j] = turn(column[k], j * k * (8 / M)); });
+        let column = column_of_four([x[j], x[j + M], x[j + 2 * M], x[j + 3 * M]], j, M);
+        unrolled!(k < 4 => { rows[k][j] = column[k]; });
     });
     unrolled!(k < 4 => {
         small::<T, M>(&mut rows[k]);
-        unrolled!(j < M => { store(k + 4 * j, rows[k][j]); });
+        unrolled!(j < M => { x[k + 4 * j] = rows[k][j]; });
     });
 }
 

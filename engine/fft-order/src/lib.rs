@@ -14,7 +14,7 @@ pub mod reference;
 mod shape;
 mod twiddles;
 
-pub use butterfly::{butterfly, butterfly_through, turn, untangle};
+pub use butterfly::{butterfly, column_of_four, turn, untangle};
 pub use complex::{Complex, Float};
 pub use composed::{Chirp, MAX_AXIS, Norm, halved, padded, scale, tangle};
 pub use shape::{Leg, MAX_LENGTH, Shape};
