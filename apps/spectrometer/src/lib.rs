@@ -1,6 +1,7 @@
 //! A gated radio spectrometer.
 
 mod backend;
+mod cpu;
 mod driver;
 mod gpu;
 mod pin;

@@ -51,10 +51,11 @@ pub struct Spectrometer {
 /// The back end that suits a device and a length.
 fn open(device: &Device, job: &Job) -> Result<Box<dyn Backend>> {
     let (cpu, engine) = device.parts("a spectrometer")?;
-    if let Some((shape, engine)) = job.shape.as_ref().zip(engine) {
-        return crate::gpu::open(job, shape, engine);
+    match (&job.shape, engine) {
+        (Some(shape), Some(engine)) => crate::gpu::open(job, shape, engine),
+        (Some(shape), None) => crate::cpu::open(job, shape, cpu),
+        (None, _) => Ok(Box::new(Unfused::new(job, cpu, 1 << 24, fourier::on_device(device, job)?))),
     }
-    Ok(Box::new(Unfused::new(job, cpu, 1 << 24, fourier::on_device(device, job)?)))
 }
 
 impl Spectrometer {

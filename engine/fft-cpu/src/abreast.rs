@@ -32,7 +32,13 @@ impl<T: Element> Abreast<T> {
             outputs.push(program.rows as u32);
             untangling.extend((0..=shape.length / 2).map(|k| factors.at(k)));
         }
-        Abreast { loops: T::loops(width), lanes: width.lanes::<T>(), program, outputs: Order::new(outputs), untangling }
+        Abreast {
+            loops: T::loops(width),
+            lanes: width.lanes::<T>(),
+            program,
+            outputs: Order::new(outputs),
+            untangling,
+        }
     }
 
     fn pitch(&self) -> usize {

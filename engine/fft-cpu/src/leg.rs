@@ -153,7 +153,7 @@ impl<T: Float> Program<T> {
             sweeps,
             uniform,
             inputs: Order::new((0..length).map(row).collect()),
- outputs: Order::new(outputs),
+            outputs: Order::new(outputs),
             rows: row(length - 1) as usize + 1,
             outer_rows: from.max(to).map_or(0, |stride| (length - 1) * stride + 1),
             factor_rows,

@@ -29,6 +29,11 @@ pub struct Buffer<T> {
 impl<T: Pod> Buffer<T> {
     /// So many zeros.
     pub fn new(len: usize) -> Self {
+        Self::try_new(len).unwrap_or_else(|| panic!("cannot allocate room for {len} numbers"))
+    }
+
+    /// The same, or `None` if there is no room. Many zeros take up memory only as they are used.
+    pub fn try_new(len: usize) -> Option<Self> {
         let bytes = len * size_of::<T>();
         let mapped = || MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE) + HUGE_PAGE).ok();
         let (storage, start) = match (bytes >= HUGE_PAGE).then(mapped).flatten() {
@@ -40,12 +45,12 @@ impl<T: Pod> Buffer<T> {
                 (Storage::Mapped(map), start)
             }
             None => {
-                let heap = vec![0u8; bytes + LINE];
+                let heap = bytemuck::try_zeroed_vec::<u8>(bytes + LINE).ok()?;
                 let start = heap.as_ptr().addr().wrapping_neg() % LINE;
                 (Storage::Heap(heap), start)
             }
         };
-        Buffer { storage, start, bytes, element: PhantomData }
+        Some(Buffer { storage, start, bytes, element: PhantomData })
     }
 
     /// So many numbers of any value, in memory that this thread has used lately.

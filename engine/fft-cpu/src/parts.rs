@@ -264,15 +264,18 @@ impl<T: Element> Passes<T> {
                 self.loops.join(from, to, finish);
                 then(to);
             };
-            outlet.store(&rooms, &tiles, |from, to| [to[0], to[1]] = finish.one(from[0], from[self.lanes]));
+            outlet.store((&rooms, 2 * self.part_len()), &tiles, |from, to| {
+                [to[0], to[1]] = finish.one(from[0], from[self.lanes])
+            });
         });
     }
 
-    /// Puts numbers that stand for results in the natural order. `from` has one for each lane of each part.
-    pub fn order(&self, threads: Option<&Cpu>, from: &[T], out: &mut [T]) {
+    /// Puts numbers that stand for results in the natural order. `from` has one for each lane of each part,
+    /// and its parts are `pitch` apart.
+    pub fn order(&self, threads: Option<&Cpu>, from: &[T], pitch: usize, out: &mut [T]) {
         self.in_panels(threads, out, 1, &|outlet| {
-            let parts = &from[outlet.first * self.part_len()..];
-            outlet.store(parts, &|from, to| self.loops.spread(from, to), |from, to| to[0] = from[0]);
+            let parts = &from[outlet.first * pitch..];
+            outlet.store((parts, pitch), &|from, to| self.loops.spread(from, to), |from, to| to[0] = from[0]);
         });
     }
 }
@@ -289,7 +292,7 @@ struct Outlet<'a, T> {
 impl<T: Element> Outlet<'_, T> {
     fn store(
         self,
-        from: &[T],
+        (from, pitch): (&[T], usize),
         tiles: &dyn Fn(Results<'_, T>, &mut Grid<'_, T>),
         one: impl Fn(&[T], &mut [T]),
     ) {
@@ -303,7 +306,7 @@ impl<T: Element> Outlet<'_, T> {
         };
         let first = self.first * lanes;
         let len = (self.count * lanes).min(parts.rows.div_ceil(parts.tiles()) - first);
-        let (pitch, rows) = (size * self.passes.part_len(), &parts.program.outputs);
+        let rows = &parts.program.outputs;
         let own = Results { tiles: from, pitch, rows, reversed: false };
         tiles(own, &mut grid(first, len, rows.len()));
         let Some(mirror) = &parts.mirror else { return };

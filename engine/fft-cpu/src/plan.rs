@@ -90,7 +90,7 @@ impl<'a, T: Element> Elsewhere<'a, T> {
 }
 
 enum Way<T> {
-    Abreast(Abreast<T>),
+    Abreast(Box<Abreast<T>>),
     Passes(Box<Passes<T>>),
 }
 
@@ -121,7 +121,7 @@ impl<T: Element> Plan<T> {
             (inner == 1 || shape.legs.len() > 1).then(|| Passes::new(cpu.isa(), shape, real)).flatten();
         let way = match passes {
             Some(passes) => Way::Passes(Box::new(passes)),
-            None => Way::Abreast(Abreast::new(cpu.isa(), shape, inner, real)),
+            None => Way::Abreast(Box::new(Abreast::new(cpu.isa(), shape, inner, real))),
         };
         Plan { cpu: cpu.clone(), length: shape.length, inner, real, way, work: Mutex::new(None) }
     }

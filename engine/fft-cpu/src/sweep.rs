@@ -93,7 +93,7 @@ unsafe fn butterflies<V: Pack, const R: usize, const TWIDDLE: u8>(
                     let (from, to) = (from.add(step.from as usize), to.add(step.to as usize));
                     let (factor, high) = (step.factor as usize, step.high as usize);
                     staged::<V, R>(
-halfway,
+                        halfway,
                         #[inline(always)]
                         |j| *from.add(j * from_stride),
                         #[inline(always)]
@@ -159,7 +159,11 @@ unsafe fn staged<V: Pack, const R: usize>(
                 )
             };
         }
-        if const { R == 32 } { row!(8) } else { row!(4) }
+        if const { R == 32 } {
+            row!(8)
+        } else {
+            row!(4)
+        }
         compiler_fence(Ordering::SeqCst);
     }
 }

@@ -7,6 +7,8 @@ mod detect;
 pub(crate) mod fourier;
 mod samples;
 
+pub(crate) use samples::number;
+
 use crate::backend::{Answer, Backend, Baseline, Baselines, Batch, Capacity, Job, Target};
 use fourier::Fourier;
 use isofold::Result;

@@ -40,8 +40,9 @@ fn each_number(
     }
 }
 
+/// One of the real numbers in `bytes`.
 #[inline(always)]
-fn number(encoding: Encoding, bytes: &[u8], place: usize) -> f32 {
+pub(crate) fn number(encoding: Encoding, bytes: &[u8], place: usize) -> f32 {
     let packed = |bits: usize| {
         let (at, skipped) = (place * bits / 8, place * bits % 8);
         f32::from(i16::from_be_bytes([bytes[at], bytes[at + 1]]) << skipped >> (16 - bits))

@@ -84,6 +84,22 @@ fn processors_agree_on_long_frames() {
     agree(&processors(), telescope(2));
 }
 
+/// Every way of unpacking, under frames that threads share, with rows that end inside a vector or inside a byte.
+#[test]
+fn processors_agree_on_every_layout() {
+    let encodings = [Encoding::I8, Encoding::I10, Encoding::I12, Encoding::I16, Encoding::F32];
+    let cases = (0..40).map(|seed| {
+        let (encoding, layout) = (encodings[seed / 8], seed % 8);
+        let mut stream = gated(encoding, 1 + layout % 2, [1000, 4096, 36][seed % 3], 7);
+        (stream.complex, stream.heaps) = (layout & 2 != 0, stream.heaps.filter(|_| layout < 4));
+        let mut settings = usual(stream, [8750, 8192, 9450][seed / 3 % 3], [3, 1, 34][seed % 7 % 3]);
+        (settings.taps, settings.histogram) = ([1, 1, 2][seed % 5 % 3], seed % 3 == 0);
+        settings.kurtosis = settings.frames_per_record == 3;
+        case_for(seed as u64, settings)
+    });
+    agree(&processors(), cases);
+}
+
 #[test]
 fn a_careless_float_mode_changes_nothing() {
     let mut windowed = Settings::new(Stream::new(Encoding::I8, 1), 64, 40);
