@@ -2,6 +2,7 @@
 
 use crate::backend::{Job, LOST};
 use crate::{Heaps, Totals};
+use fearless_simd::{Level, dispatch};
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -21,6 +22,7 @@ pub(super) struct Saturation {
 pub(super) struct Timeline {
     step_samples: u64,
     polarisations: usize,
+    level: Level,
     first_step: u64,
     states: Vec<u8>,
     first_block: u64,
@@ -38,6 +40,7 @@ impl Timeline {
         Timeline {
             step_samples: job.step_samples as u64,
             polarisations: job.polarisations,
+            level: Level::new(),
             first_step: 0,
             states: Vec::new(),
             first_block: 0,
@@ -53,8 +56,8 @@ impl Timeline {
         let old = self.states.len();
         // Constant strides let the usual layouts be read with vectors.
         match (self.polarisations, heaps.side_words) {
-            (1, 1) => self.read(heaps, words, 1, 1),
-            (2, 1) => self.read(heaps, words, 2, 1),
+            (1, 1) => dispatch!(self.level, _ => self.read(heaps, words, 1, 1)),
+            (2, 1) => dispatch!(self.level, _ => self.read(heaps, words, 2, 1)),
             (polarisations, side_words) => self.read(heaps, words, polarisations, side_words),
         }
         let new = &self.states[old..];

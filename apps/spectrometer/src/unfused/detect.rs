@@ -4,6 +4,7 @@ use crate::backend::Job;
 use isofold_fft_order::Complex;
 
 /// `spectra` has each polarisation's channels in turn.
+#[inline(always)]
 pub(super) fn add_frame(job: &Job, spectra: &[Complex<f32>], whole: bool, sum: &mut [f32]) {
     let power = |z: &Complex<f32>| z.re.mul_add(z.re, z.im * z.im);
     let (mut planes, scale) = (sum.chunks_exact_mut(job.channels()), job.kurtosis_scale());
@@ -23,6 +24,7 @@ pub(super) fn add_frame(job: &Job, spectra: &[Complex<f32>], whole: bool, sum: &
     }
 }
 
+#[inline(always)]
 pub(super) fn add(sums: &mut [f32], terms: impl Iterator<Item = f32>) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
 }

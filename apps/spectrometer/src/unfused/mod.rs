@@ -10,16 +10,19 @@ mod samples;
 pub(crate) use samples::number;
 
 use crate::backend::{Answer, Backend, Baseline, Baselines, Batch, Capacity, Job, Target};
+use fearless_simd::{Level, dispatch};
 use fourier::Fourier;
 use isofold::Result;
 use isofold_cpu::Cpu;
 use isofold_fft_order::Complex;
 use samples::Framer;
+use std::iter::repeat_n;
 use std::sync::Mutex;
 
 pub(crate) struct Unfused {
     job: Job,
     cpu: Cpu,
+    level: Level,
     capacity: Capacity,
     fourier: Fourier,
     weights: Option<Vec<f32>>,
@@ -42,12 +45,15 @@ struct Term {
 impl Unfused {
     pub fn new(job: &Job, cpu: Cpu, batch_bytes: usize, fourier: Fourier) -> Unfused {
         let capacity = Capacity::new(job, batch_bytes, job.memory / 8);
+        let each_part =
+            |weights: Vec<f32>| weights.into_iter().flat_map(|w| repeat_n(w, job.parts())).collect();
         Unfused {
             job: job.clone(),
+            level: isofold_simd::Target::new(cpu.isa()).expect("the processor's own instruction set").level(),
             cpu,
             capacity,
             fourier,
-            weights: job.weights(),
+            weights: job.weights().map(each_part),
             baselines: Baselines::new(capacity.blocks),
             histogram: vec![0; job.polarisations * job.bins()],
             frames: Vec::new(),
@@ -72,7 +78,8 @@ impl Unfused {
             let mut frames = tasks[task].lock().expect("one thread for each task");
             for (line, elements) in (task * each..).zip(frames.chunks_exact_mut(floats)) {
                 let Term { run, frame, .. } = terms[line / job.polarisations];
-                framer.fill(frame, batch.plan.runs[run].gate, line % job.polarisations, elements);
+                let (gate, polarisation) = (batch.plan.runs[run].gate, line % job.polarisations);
+                dispatch!(self.level, _ => framer.fill(frame, gate, polarisation, elements));
             }
         });
 
@@ -85,7 +92,8 @@ impl Unfused {
             let own =
                 terms.partition_point(|term| term.run < run)..terms.partition_point(|term| term.run <= run);
             for at in own {
-                detect::add_frame(job, &self.spectra[at * channels..][..channels], terms[at].whole, &mut sum);
+                let spectra = &self.spectra[at * channels..][..channels];
+                dispatch!(self.level, _ => detect::add_frame(job, spectra, terms[at].whole, &mut sum));
             }
         });
         Ok(())
@@ -115,7 +123,8 @@ impl Backend for Unfused {
         let plan = batch.plan;
         self.closed.clear();
         for tally in &plan.tallies {
-            let totals = samples::tally(&self.job, batch, tally, &mut self.histogram);
+            let totals =
+                dispatch!(self.level, _ => samples::tally(&self.job, batch, tally, &mut self.histogram));
             self.closed.extend(self.baselines.add(tally, totals));
         }
 

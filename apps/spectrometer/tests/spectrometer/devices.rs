@@ -132,15 +132,27 @@ fn a_kept_block_is_like_any_other() {
     kept_blocks_agree(&cpu());
 }
 
+/// A prime length has no fused kernel, but is still transformed on the GPU.
+fn a_prime_length_runs_there(device: &Device) {
+    let (_, case) = case_for(0, usual(gated(Encoding::I12, 2, 64, 5), 97, 40));
+    let mut spectrometer = Spectrometer::new(device, &case.settings).unwrap();
+    let launches = device.counters().unwrap().launches;
+    let got = feed(&mut spectrometer, &case.bytes, || 5000);
+    assert!(device.counters().unwrap().launches > launches);
+    assert_same(&got, &defined(&case.settings, &case.bytes), &case.name);
+}
+
 #[test]
 #[ignore = "needs an OpenCL device"]
 fn opencl_agrees() {
+    a_prime_length_runs_there(&Device::open("opencl").unwrap());
     agree(&[Device::open("opencl").unwrap()], random(4).chain(special_floats()).chain(telescope(1)));
 }
 
 #[test]
 #[ignore = "needs a CUDA device"]
 fn cuda_agrees_on_random_cases() {
+    a_prime_length_runs_there(&Device::open("cuda").unwrap());
     agree(&[Device::open("cuda").unwrap()], random(24).chain(special_floats()));
 }
 

@@ -7,6 +7,7 @@ mod cases;
 mod devices;
 mod faults;
 mod oracle;
+mod pinned;
 mod refusals;
 mod running;
 mod simulator;
