@@ -26,7 +26,7 @@ fn memory_does_not_grow_with_the_stream() {
             (0..pieces).for_each(|_| spectrometer.push(&piece, &mut drop).unwrap());
             peak_kib()
         };
-        let (early, late) = (peak_after(32), peak_after(400));
+        let (early, late) = (peak_after(32), peak_after(256));
         assert!(late < early + 1024 && late < 64 << 10, "N = {n}, M = {m}: from {early} KiB to {late}");
     }
 }

@@ -36,6 +36,13 @@ fn the_bits_are_those_of_this_numerics_version() {
         }),
         hashes(usual(Stream::new(Encoding::F32, 2), 256, 10), 90_000, |s| s.stream.complex = true),
     ];
-    let want = [""; 6];
+    let want = [
+        "65a6d98434189b3c b6b1209c28c923a8",
+        "26497910db59ad1a c9db78085975ebc3",
+        "70efddc7b4defa21 d1293d04cc6db56c",
+        "ca87cadc4ae8d40d bb6ad48be81c1c3c",
+        "913e575c1966b10f 22ea1cbaad35d4b9",
+        "c0aadbb89f1cb981 e9a5fe6720bd73cf",
+    ];
     assert_eq!((NUMERICS, got), (1, want.map(String::from)));
 }
