@@ -28,10 +28,15 @@ pub enum Choice {
 impl Common {
     /// Opens the device that was named. A missing one is a failure: no other takes its place.
     pub fn choice(&self) -> Result<Choice> {
-        if self.device.trim().eq_ignore_ascii_case("all") {
+        if self.is_all() {
             return Ok(Choice::All);
         }
         self.open(&self.device).map(Choice::One)
+    }
+
+    /// Whether the devices are to be compared.
+    pub fn is_all(&self) -> bool {
+        self.device.trim().eq_ignore_ascii_case("all")
     }
 
     /// Whether the choice of a device is left to the command.

@@ -26,6 +26,12 @@ pub fn prepare() {
     }
 }
 
+/// Makes a file that outgrows `ulimit -f` a failure to write, like a full disk, and not the end of the process.
+pub fn survive_file_limit() {
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
+}
+
 /// From now on, the first signal only makes [`caught`] answer.
 pub fn catch() {
     static ONCE: Once = Once::new();

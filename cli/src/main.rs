@@ -10,8 +10,10 @@ mod common;
 mod compare;
 mod destinations;
 mod failure;
+mod guard;
 mod interrupt;
 mod monitor;
+mod numbers;
 mod outputs;
 mod report;
 mod resident;
@@ -21,7 +23,7 @@ mod values;
 mod words;
 
 use clap::Parser;
-use commands::Command;
+use commands::{Command, upstream};
 use common::Common;
 use report::Report;
 use std::process::ExitCode;
@@ -33,6 +35,7 @@ Examples:
   isofold eval 'mean(float32(random(1e8, seed=1)))' --device all
   isofold iterate 'u = (u[-1,0] + u[1,0] + u[0,-1] + u[0,1]) / 4' u=plate.npy --max-iter 100 --out plate.npy
   isofold musr fit run.msr --plot run.svg
+  isofold spectrometer recording.dada -n 4096 -a 256 -o spectra.fits --plot spectra.svg
 
 Exit status: 0 done, 1 a device or the system failed, 2 bad usage or input, 3 not converged.";
 
@@ -47,6 +50,9 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    if upstream::is_called() {
+        return upstream::main();
+    }
     let Cli { command, common } = Cli::parse();
     match command.run(&common).and_then(|report: Report| report.print(common.json)) {
         Ok(()) => ExitCode::SUCCESS,

@@ -28,6 +28,11 @@ impl Monitor {
         Monitor { bar, painter }
     }
 
+    /// Whether there is a bar.
+    pub fn is_shown(&self) -> bool {
+        self.painter.is_some()
+    }
+
     /// Names the work that starts now, and the elements that it will report, if they are known.
     pub fn begin(&self, work: &str, elements: Option<u64>) {
         if self.painter.is_some() {

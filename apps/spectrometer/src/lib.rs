@@ -43,6 +43,8 @@ mod backend;
 mod cpu;
 mod driver;
 mod gpu;
+#[doc(hidden)]
+pub mod observe;
 mod pin;
 mod settings;
 mod simulator;

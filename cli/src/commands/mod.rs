@@ -6,6 +6,9 @@ mod eval;
 mod example;
 mod iterate;
 mod musr;
+mod spectrometer;
+
+pub use spectrometer::upstream;
 
 use crate::common::Common;
 use crate::failure::Result;
@@ -20,6 +23,8 @@ pub enum Command {
     /// Fit muon spin spectra from musrfit's .msr files, and look at their data
     #[command(subcommand)]
     Musr(Box<musr::Command>),
+    /// Integrate a radio telescope's spectra for each state of its noise diode, from recordings or a live ring
+    Spectrometer(Box<spectrometer::Args>),
     /// List the devices, and say how to get the back ends that are missing
     Devices,
     /// Write generated inputs for a command, and show how to run it
@@ -34,6 +39,7 @@ impl Command {
             Command::Eval(args) => eval::run(args, common),
             Command::Iterate(args) => iterate::run(args, common),
             Command::Musr(command) => command.run(common),
+            Command::Spectrometer(args) => spectrometer::run(args, common),
             Command::Devices => devices::run(common),
             Command::Example(args) => example::run(args, common),
             Command::Bench(args) => bench::run(args, common),

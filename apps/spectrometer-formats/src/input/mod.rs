@@ -7,6 +7,7 @@ mod reader;
 mod vdif;
 
 use crate::{Error, Header, Observation, Overrides, Result, refuse};
+pub(crate) use dada::unit;
 use reader::Reader;
 use std::path::Path;
 use std::sync::Arc;

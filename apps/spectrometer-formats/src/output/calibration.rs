@@ -108,6 +108,21 @@ pub struct Calibration {
     bands: Vec<Sums>,
 }
 
+impl super::Sink for Calibration {
+    fn write(&mut self, records: &[Record]) -> crate::Result<()> {
+        self.add(records);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> crate::Result<()> {
+        Ok(())
+    }
+
+    fn finish(&mut self, _: &[Vec<u64>]) -> crate::Result<()> {
+        Ok(())
+    }
+}
+
 impl Calibration {
     /// `None` unless the description has the diode's temperature.
     pub fn new(observation: &Observation, description: &Description) -> Option<Calibration> {

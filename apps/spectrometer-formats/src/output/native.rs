@@ -106,7 +106,7 @@ impl Native {
         self.pieces(records, |bytes| out.write_all(bytes))
     }
 
-    fn pieces<E>(
+    pub(crate) fn pieces<E>(
         &self,
         records: &[Record],
         mut out: impl FnMut(&[u8]) -> std::result::Result<(), E>,

@@ -2,7 +2,7 @@
 
 use super::ipc::{self, Memory, Semaphores};
 use super::{Key, Status};
-use isofold_files::{Error, Result};
+use crate::{Error, Result};
 use std::fmt::Display;
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
@@ -277,6 +277,11 @@ fn found<T>(key: Key, result: io::Result<T>) -> Result<Option<T>> {
 }
 
 impl Set<'_> {
+    /// The same semaphores, to be looked at from another thread.
+    pub fn detached(self) -> Semaphores {
+        self.1.clone()
+    }
+
     fn named<T>(self, result: io::Result<T>) -> Result<T> {
         result.map_err(|error| match ipc::is_removal(&error) {
             true => Error::System(format!("ring {} was destroyed while in use", self.0.key)),

@@ -116,6 +116,7 @@ fn remove_segment(id: i32) -> io::Result<()> {
 }
 
 /// A set of semaphores.
+#[derive(Clone)]
 pub struct Semaphores(i32);
 
 impl Semaphores {

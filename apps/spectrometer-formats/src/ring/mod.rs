@@ -4,6 +4,7 @@
 //! *transfer* of data, which is any number of full buffers and then a last one that may be short or empty.
 
 mod control;
+mod ends;
 #[cfg_attr(not(all(target_os = "linux", target_pointer_width = "64")), path = "unsupported.rs")]
 mod ipc;
 mod reader;
@@ -11,16 +12,27 @@ mod reader;
 mod tests;
 mod writer;
 
+use crate::{Error, Result};
 use control::Ring;
-use isofold_files::{Error, Result};
-pub use reader::{Buffer, Reader, Transfer};
+pub use ends::{Incoming, Outgoing};
+pub use reader::{Buffer, Gauge, Reader, Transfer};
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 pub use writer::Writer;
 
 /// Says whether to stop waiting. It is asked ten times a second during a wait.
 pub type Stop = Arc<dyn Fn() -> bool + Send + Sync>;
+
+/// Once asked to stop, work that is under way waits this long for a ring to move.
+pub const GRACE: Duration = Duration::from_secs(2);
+
+/// Says to stop waiting once `stop` has said so for [`GRACE`].
+fn patiently(stop: &Stop) -> impl FnMut() -> bool {
+    let mut asked = None;
+    move || stop() && asked.get_or_insert_with(Instant::now).elapsed() > GRACE
+}
 
 /// The size and the number of a header ring's buffers.
 const HEADERS: (usize, usize) = (4096, 8);

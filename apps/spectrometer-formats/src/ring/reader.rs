@@ -4,9 +4,9 @@
 //! takes over in the middle of an observation finds the header, and the first buffer that was not dealt with.
 
 use super::control::{CLEAR, ENDS, FREE, FULL, PLACES, READ, Ring, STARTS, Set, field};
-use super::ipc::Memory;
-use super::{Key, Stop};
-use isofold_files::{Error, Result};
+use super::ipc::{Memory, Semaphores};
+use super::{Key, Stop, patiently};
+use crate::{Error, Result};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -45,6 +45,25 @@ impl AsRef<[u8]> for Buffer {
     }
 }
 
+/// How full a ring is for one reader.
+#[derive(Clone)]
+pub struct Gauge {
+    set: Semaphores,
+    buffers: usize,
+}
+
+impl Gauge {
+    /// The buffers that the reader has yet to give back, which is none once the ring is gone.
+    pub fn full(&self) -> usize {
+        self.set.value(FULL).unwrap_or(0)
+    }
+
+    /// All the buffers.
+    pub fn buffers(&self) -> usize {
+        self.buffers
+    }
+}
+
 impl Reader {
     /// Joins a ring, in the free place that is furthest behind.
     pub fn open(key: Key, stop: Stop) -> Result<Reader> {
@@ -68,14 +87,20 @@ impl Reader {
         self.data.ring.buffers.iter().cloned().map(Buffer).collect()
     }
 
-    /// The share of the buffers that this reader has yet to give back, from 0 to 1.
-    pub fn fill(&self) -> f64 {
-        self.data.set().value(FULL).unwrap_or(0) as f64 / self.data.ring.buffers.len() as f64
+    /// Shows how far behind this reader is.
+    pub fn gauge(&self) -> Gauge {
+        Gauge { set: self.data.set().detached(), buffers: self.data.ring.buffers.len() }
+    }
+
+    /// Takes what is left of an observation out of the ring, unless asked to stop.
+    pub fn discard(&mut self) -> Result<()> {
+        while !(self.stop)() && self.next_buffer()?.is_some() {}
+        Ok(())
     }
 
     /// Discards what is left of an observation, and waits for the next. `None` if asked to stop.
     pub fn next_observation(&mut self) -> Result<Option<Transfer>> {
-        while self.next_buffer()?.is_some() && !(self.stop)() {}
+        self.discard()?;
         if (self.stop)() {
             return Ok(None);
         }
@@ -122,11 +147,11 @@ impl Reader {
     }
 
     /// Gives the last buffer back, and waits for the next. `None` at the end of the observation, or if asked to stop
-    /// while none comes.
+    /// and none comes for two seconds.
     pub fn next_buffer(&mut self) -> Result<Option<&[u8]>> {
         loop {
             self.release()?;
-            if !self.is_open || !self.data.set().wait(FULL, &*self.stop)? {
+            if !self.is_open || !self.data.set().wait(FULL, patiently(&self.stop))? {
                 return Ok(None);
             }
             let range = self.data.begin_buffer()?;
@@ -146,11 +171,6 @@ impl Reader {
             }
         }
         Ok(())
-    }
-
-    /// Whether an observation has begun and not ended.
-    pub fn is_observing(&self) -> bool {
-        self.is_open
     }
 }
 

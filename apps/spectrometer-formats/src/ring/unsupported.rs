@@ -52,6 +52,7 @@ impl Memory {
     }
 }
 
+#[derive(Clone)]
 pub enum Semaphores {}
 
 impl Semaphores {

@@ -1,15 +1,12 @@
 //! Headers and bytes go in, observation after observation; a ring's full buffers come out.
 
 use super::control::{CLEAR, ENDS, FULL, PLACES, Ring, STARTS, WRITE, field};
-use super::{Key, Stop};
-use isofold_files::{Error, Result};
+use super::{Key, Stop, patiently};
+use crate::{Error, Result};
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::{Duration, Instant};
 
 /// The writer's state inside a transfer.
 const WRITING: u32 = 3;
-/// Once asked to stop, the writer waits this long for a reader to make room.
-const GRACE: Duration = Duration::from_secs(2);
 
 /// A ring's one writer. Dropping it ends the observation, if that takes no wait, and frees the ring.
 pub struct Writer {
@@ -36,9 +33,14 @@ impl Writer {
         self.data.ring.buffer_bytes
     }
 
+    /// The room for a header.
+    pub fn header_bytes(&self) -> usize {
+        self.headers.ring.buffer_bytes
+    }
+
     /// Sends a header. An observation that is still open, even one that a killed writer left, ends first.
     pub fn begin(&mut self, header: &[u8]) -> Result<()> {
-        let size = self.headers.ring.buffer_bytes;
+        let size = self.header_bytes();
         let len = header.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
         if len > size {
             let key = self.key();
@@ -133,11 +135,8 @@ impl Pen {
     }
 
     fn await_readers(&self, index: u16) -> Result<()> {
-        let mut asked = None;
-        let mut give_up = || match &self.stop {
-            Some(stop) => stop() && asked.get_or_insert_with(Instant::now).elapsed() > GRACE,
-            None => true,
-        };
+        let mut patience = self.stop.as_ref().map(patiently);
+        let mut give_up = || patience.as_mut().is_none_or(|is_over| is_over());
         for reader in self.ring.readers() {
             if !reader.wait(index, &mut give_up)? {
                 let key = self.ring.key;

@@ -1,7 +1,7 @@
 //! What each example writes, and the commands that use it.
 
 use super::muons::{self, Experiment};
-use Content::{Counts, Msr, Recipe, Text};
+use Content::{Counts, Msr, Recipe, Text, Voltages};
 
 pub struct Example {
     pub name: &'static str,
@@ -19,6 +19,8 @@ pub enum Content {
     Msr(fn() -> Experiment),
     /// An experiment's data file.
     Counts(fn() -> Experiment),
+    /// The options of `spectrometer simulate`.
+    Voltages(&'static str),
 }
 
 /// A file of the repository's `examples/`, under its own name.
@@ -52,7 +54,7 @@ macro_rules! vortices {
 }
 
 #[rustfmt::skip]
-pub const EXAMPLES: [Example; 13] = [
+pub const EXAMPLES: [Example; 14] = [
     Example {
         name: "eval",
         about: "200 measurements of a damped oscillation, with a model and error bars",
@@ -218,5 +220,23 @@ pub const EXAMPLES: [Example; 13] = [
         about: "16 muon detectors in 7 T with a million bins, and DKS's two Lorentzian lines by likelihood",
         files: &[("highfield.msr", Msr(muons::double_lorentz)), ("highfield.nemu", Counts(muons::double_lorentz))],
         commands: &[&["musr", "fit", "{}highfield.msr", "--corrected", "--plot", "{}highfield.svg"]],
+    },
+    Example {
+        name: "spectrometer",
+        about: "a 20 K receiver's two polarisations, with a line at 1420.4 MHz and a 2 K noise diode that is switched",
+        files: &[("receiver.dada", Voltages(
+            "-p Dual --blocks 16 --tone 2 --frequency 0.2755 --lag 30 --loss 0.002 --diode 0.1"
+        ))],
+        commands: &[
+            &[
+                "spectrometer", "{}receiver.dada", "-n", "2048", "-a", "256", "--tcal", "2",
+                "-o", "{}spectra.fits", "--plot", "{}spectra.svg",
+            ],
+            &[
+                "spectrometer", "{}receiver.dada", "-n", "2048", "-a", "256", "-f", "Stokes", "--taps", "4",
+                "--kurtosis", "--histogram", "-o", "{}stokes.npz", "--plot", "{}stokes.svg",
+            ],
+            &["spectrometer", "{}receiver.dada", "-n", "2048", "-a", "256", "--device", "all"],
+        ],
     },
 ];

@@ -69,6 +69,7 @@ fn write(path: &Path, content: &Content, device: &Device) -> Result<()> {
         Content::Recipe(recipe) => Kernel::parse(recipe, &[])?,
         Content::Text(text) => return write_text(path, text),
         Content::Msr(experiment) => return write_text(path, &experiment().msr()),
+        Content::Voltages(options) => return super::spectrometer::simulate::write(path, options, device),
         Content::Counts(experiment) => return experiment().write_counts(path, device),
     };
     let job = kernel.prepare(device, ())?;

@@ -18,6 +18,7 @@ use crate::common::Common;
 use crate::failure::Result;
 use crate::interrupt;
 use crate::monitor::Monitor;
+use crate::numbers::{count, interval};
 use crate::report::Report;
 use crate::resident;
 use crate::sources::SourceArgs;
@@ -56,7 +57,7 @@ pub struct Args {
     #[arg(long, value_name = "K", default_value = "1", value_parser = interval)]
     check_every: u64,
     /// The most sweeps; by default 1, or 10000 with --until
-    #[arg(long, value_name = "N", value_parser = count)]
+    #[arg(long, value_name = "N", value_parser = count::<u64>)]
     max_iter: Option<u64>,
     /// fixed (the default), fill[:V], valid, constant[:V], nearest, wrap, reflect or mirror; one for all axes or one
     /// for each, and LOW/HIGH for the two sides of an axis
@@ -96,17 +97,6 @@ pub struct Args {
     resume: Option<PathBuf>,
     #[command(flatten)]
     sources: SourceArgs,
-}
-
-/// A whole number, which may be written like 1e6.
-fn count(text: &str) -> std::result::Result<u64, &'static str> {
-    let exact = |number: &f64| (0.0..=(1u64 << 53) as f64).contains(number) && number.fract() == 0.0;
-    let float = || text.parse().ok().filter(exact).map(|number| number as u64);
-    text.parse().ok().or_else(float).ok_or("it must be a whole number, such as 500 or 1e6")
-}
-
-fn interval(text: &str) -> std::result::Result<u64, &'static str> {
-    Some(count(text)?).filter(|&sweeps| sweeps > 0).ok_or("it must be at least 1")
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<Report> {

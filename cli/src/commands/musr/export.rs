@@ -1,10 +1,10 @@
 //! `isofold musr export`: a data file goes in; its histograms come out as columns, each with its own times.
 
-use super::guard;
 use super::numbers::{self, plain, rounded};
 use super::options::finite;
 use crate::common::Common;
 use crate::failure::{Result, refuse};
+use crate::guard;
 use crate::outputs::{Files, has_extension};
 use crate::report::{Report, counted, table};
 use crate::values::real;

@@ -3,9 +3,10 @@
 use super::devices::{self, Done};
 use super::numbers::plain;
 use super::options::Fitting;
-use super::{follow, guard, profiles, summary};
+use super::{follow, profiles, summary};
 use crate::common::Common;
 use crate::failure::{Failure, Result};
+use crate::guard;
 use crate::interrupt;
 use crate::monitor::Monitor;
 use crate::report::{Report, duration};

@@ -4,7 +4,6 @@ mod devices;
 mod export;
 mod fit;
 mod follow;
-mod guard;
 mod info;
 mod numbers;
 mod options;

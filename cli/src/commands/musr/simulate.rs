@@ -1,10 +1,10 @@
 //! `isofold musr simulate`: a `.msr` file goes in; counts drawn from its model, and a file that fits them, come out.
 
 use super::devices::{self, Done};
-use super::guard;
 use super::options::{Physics, finite};
 use crate::common::Common;
 use crate::failure::Result;
+use crate::guard;
 use crate::monitor::Monitor;
 use crate::outputs::make_folder_for;
 use crate::report::{Report, counted};

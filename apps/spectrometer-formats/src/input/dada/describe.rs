@@ -186,7 +186,7 @@ fn sample_bits(stream: Stream) -> u128 {
 }
 
 /// The fewest bytes at which a stream can be entered, and the time steps that they hold.
-pub(super) fn unit(stream: Stream) -> (u64, u64) {
+pub(crate) fn unit(stream: Stream) -> (u64, u64) {
     let step_bits = sample_bits(stream) as u64 * stream.polarisations as u64;
     match stream.heaps {
         Some(Heaps { block_bytes, heap_bytes, side_words, .. }) => {

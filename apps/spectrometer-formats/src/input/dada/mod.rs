@@ -6,6 +6,7 @@ mod watch;
 
 use super::{CHUNK, Chunk, Reader, Source};
 use crate::{Header, Observation, Overrides, Result};
+pub(crate) use describe::unit;
 use part::Part;
 use std::collections::VecDeque;
 use watch::{HeaderWatch, SideWordWatch};

@@ -5,9 +5,10 @@ mod table;
 
 use super::devices::{self, Done};
 use super::options::Fitting;
-use super::{follow, guard, numbers, summary};
+use super::{follow, numbers, summary};
 use crate::common::Common;
 use crate::failure::{Failure, Result, refuse};
+use crate::guard;
 use crate::interrupt;
 use crate::monitor::Monitor;
 use crate::outputs::{has_extension, listed};

@@ -1,0 +1,81 @@
+//! The command under the name `gated_spectrometer`: psrdada_cpp's command line goes in, with its defaults, and its
+//! exit status comes out.
+
+use super::Run;
+use super::flags::{Detection, Flags, OutputType, Polarisations};
+use crate::common::Common;
+use crate::failure::{Failure, Result, refuse};
+use clap::Parser;
+use std::path::Path;
+use std::process::ExitCode;
+
+const NAME: &str = "gated_spectrometer";
+const AFTER_HELP: &str = "\
+This is `isofold spectrometer` with psrdada_cpp's defaults: -i dada, -p Single and --speadheap_size 4096.
+
+Exit status: 0 done, 1 a bad command line, 2 any other failure.";
+
+/// Integrates a spectrum for each state of a receiver's noise diode
+#[derive(Parser)]
+#[command(name = NAME, version, after_help = AFTER_HELP, infer_long_args = true)]
+#[command(mut_arg("nbits", |nbits| nbits.required(true)))]
+struct Cli {
+    #[command(flatten)]
+    flags: Flags,
+    #[command(flatten)]
+    common: Common,
+}
+
+/// Whether this program was started under that name.
+pub fn is_called() -> bool {
+    std::env::args_os().next().is_some_and(|program| Path::new(&program).file_stem() == Some(NAME.as_ref()))
+}
+
+pub fn main() -> ExitCode {
+    let Cli { mut flags, common } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return ExitCode::from(u8::from(error.use_stderr()));
+        }
+    };
+    let failed = |failure: Failure, status| {
+        failure.conclude();
+        ExitCode::from(status)
+    };
+    match add_defaults(&mut flags).and_then(|()| Run::new(&flags, &common)) {
+        Err(failure) => failed(failure, 1),
+        Ok(run) => match run.go().and_then(|report| report.print(common.json)) {
+            Err(failure) => failed(failure, 2),
+            Ok(()) => ExitCode::SUCCESS,
+        },
+    }
+}
+
+fn add_defaults(flags: &mut Flags) -> Result<()> {
+    let stream = &mut flags.stream;
+    let is_dual = *stream.input_polarizations.get_or_insert(Polarisations::Single) == Polarisations::Dual;
+    if is_dual && flags.spectra.output_format == Detection::Power {
+        refuse!(
+            "--input_polarizations Dual needs --output_format Stokes; `isofold spectrometer` gives XX and YY"
+        );
+    }
+    if !flags.files.is_empty() {
+        return Ok(());
+    }
+    let heap = *stream.speadheap_size.get_or_insert(4096);
+    let (words, word) =
+        (*stream.nsidechannelitems.get_or_insert(1), stream.selected_sidechannel.unwrap_or(0));
+    if word >= words {
+        refuse!("--selected_sidechannel is {word}, counted from 0, but --nsidechannelitems is {words}");
+    }
+    // With a block that suits it, what is left to refuse is the fault of the command line and not of a ring.
+    let mut alone = stream.overrides();
+    alone.block_bytes =
+        alone.block_bytes.or(Some(heap.saturating_add(words.saturating_mul(8)).saturating_mul(2)));
+    super::simulate::blank(&alone, 2)?;
+    if flags.output.output_type != OutputType::Profile || stream.block_size.is_none() {
+        flags.input_key = flags.input_key.or("dada".parse().ok());
+    }
+    Ok(())
+}
