@@ -31,7 +31,7 @@ pub struct Raster {
 }
 
 impl Raster {
-    /// `values` are rows of `columns` cells, from the bottom up. The colours span all but a few outliers below.
+    /// `values` are rows of `columns` cells, from the bottom up. Far outliers take the end colours.
     pub fn new(label: impl Into<String>, columns: usize, values: Vec<f32>) -> Raster {
         assert!(
             columns > 0 && !values.is_empty() && values.len().is_multiple_of(columns),
@@ -41,7 +41,11 @@ impl Raster {
         sorted.sort_unstable_by(f32::total_cmp);
         let ends = match sorted.len() {
             0 => [0.0, 1.0],
-            count => [sorted[count / 100], sorted[count - 1]].map(f64::from),
+            count => {
+                let [low, high, top] =
+                    [count / 100, count - 1 - count / 100, count - 1].map(|at| f64::from(sorted[at]));
+                [low, if high > low { top.min(high + 0.5 * (high - low)) } else { top }]
+            }
         };
         Raster { label: label.into(), columns, values, ends }
     }
