@@ -21,6 +21,8 @@ pub struct Band {
 pub struct Observation {
     /// The layout of each band's bytes.
     pub stream: Stream,
+    /// Whether the side words were made up to mark losses, so that nothing is in gate 1.
+    pub only_losses: bool,
     /// At least one.
     pub bands: Vec<Band>,
     /// Samples a second, in one polarisation of one band.
@@ -48,6 +50,7 @@ impl Observation {
     pub fn new(stream: Stream) -> Observation {
         Observation {
             stream,
+            only_losses: false,
             bands: vec![Band::default()],
             sample_rate: None,
             start: None,

@@ -53,6 +53,7 @@ pub(super) fn side_word(heaps: &Heaps, is_lost: bool) -> [u8; 8] {
 
 /// Gives an observation the DADA header that its outputs carry. `bits` is as recorded.
 pub(super) fn add_header(observation: &mut Observation, format: &str, bits: usize) {
+    observation.only_losses = true;
     let Observation { stream, bands, sample_rate, start, source, ra, dec, telescope, .. } = &*observation;
     let only = |value: fn(&Band) -> Option<f64>| {
         value(&bands[0]).filter(|&first| bands.iter().all(|band| value(band) == Some(first)))

@@ -40,7 +40,7 @@ pub(super) struct Grid {
     pub description: Description,
     pub products: &'static [&'static str],
     pub polarisations: usize,
-    /// The gates that can have samples: 1 for a plain recording.
+    /// The gates that can have samples: 1 for a recording with no diode.
     pub gates: usize,
     pub channels: usize,
     pub complex: bool,
@@ -83,7 +83,7 @@ impl Grid {
             description: description.clone(),
             products: description.products.names(stream.polarisations),
             polarisations: stream.polarisations,
-            gates: if stream.heaps.is_some() { 2 } else { 1 },
+            gates: if stream.heaps.is_some() && !observation.only_losses { 2 } else { 1 },
             channels: if stream.complex { length } else { length / 2 + 1 },
             complex: stream.complex,
             axes: observation.bands.iter().map(axis).collect(),

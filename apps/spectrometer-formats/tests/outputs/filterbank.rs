@@ -69,7 +69,7 @@ fn a_tone_keeps_its_frequency_in_bands_that_adjoin_or_not() {
         cases.into_iter().flat_map(|case| [(case, 2.0, 0.0), (case, -2.0, 0.0), (case, 2.0, 1.0)])
     {
         let (folder, mut observation) = (tempfile::tempdir().unwrap(), observation(1));
-        (observation.stream.complex, observation.stream.heaps) = (complex, None);
+        (observation.stream.complex, observation.only_losses) = (complex, true);
         observation.bands = vec![band(4, 100.0, width), band(5, 102.0 + gap, width)];
         let channels = if complex { length } else { length / 2 + 1 };
         let tone = |height: f32| {

@@ -27,6 +27,7 @@ impl Observation {
         let width = header.number("BW")?.filter(|&width| width != 0.0);
         let bandwidth = agreed("BW", width, "--bandwidth", flags.bandwidth)?;
         Ok(Observation {
+            only_losses: false,
             stream,
             bands: vec![Band { number: 0, centre, bandwidth }],
             sample_rate,
