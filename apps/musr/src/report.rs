@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 /// Rises when a release changes the bits of a fit's results.
-pub const NUMERICS: u32 = 1;
+pub const NUMERICS: u32 = 2;
 
 /// What is minimised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

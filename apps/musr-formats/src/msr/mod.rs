@@ -8,6 +8,7 @@ mod commands;
 mod edit;
 mod expression;
 mod formula;
+mod fourier;
 mod function;
 mod keywords;
 mod line;
@@ -27,11 +28,12 @@ use std::path::{Path, PathBuf};
 
 pub use edit::{Edit, Found};
 pub use formula::Formula;
+pub use fourier::{Fourier, Shown};
 pub use function::Function;
 pub use statistic::{Score, Statistic, Summary, timestamp};
 pub use types::{
-    BackEnd, Command, Factor, FitRange, FitType, Fourier, Given, Operand, Parameter, Phase, Plot, RunBlock,
-    Settings, Source, Unit,
+    BackEnd, Command, Factor, FitRange, FitType, Given, Operand, Parameter, Phase, Plot, RunBlock, Settings,
+    Source, Unit,
 };
 
 use crate::{Error, Result};
@@ -121,7 +123,7 @@ impl Msr {
             path: path.into(),
             title: blocks.title.into(),
             plots: blocks.plots.iter().map(|lines| viewer::plot(lines, &runs, scope, &mut notes)).collect(),
-            fourier: viewer::fourier(&blocks.fourier, &mut notes),
+            fourier: fourier::read(&blocks.fourier, scope, &mut notes),
             statistic: statistic::lines(&blocks.statistic, &mut notes),
             notes: notes.finish(),
             parameters,

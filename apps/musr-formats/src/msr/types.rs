@@ -310,18 +310,3 @@ impl Unit {
         }
     }
 }
-
-/// The FOURIER block, as far as a power spectrum needs it.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Fourier {
-    /// The unit of the axis.
-    pub unit: Option<Unit>,
-    /// The data are padded with zeros to 2 to this power.
-    pub power: Option<u32>,
-    /// The mean is subtracted first.
-    pub dc_corrected: bool,
-    /// 0 for none, then weak, medium and strong.
-    pub apodization: u8,
-    /// The part of the axis to show.
-    pub range: Option<(f64, f64)>,
-}

@@ -1,7 +1,7 @@
-//! PLOT and FOURIER: lines go in; what a plot needs comes out. A bad line is only noted, since no fit needs it.
+//! PLOT: lines go in; what a plot needs comes out. A bad line is only noted, since no fit needs it.
 
 use super::line::{Line, MAX_WHOLE, Notes, Scope, numbered, quoted};
-use super::{Fourier, Phase, Plot, RunBlock, Unit};
+use super::{Phase, Plot, RunBlock, Unit};
 use crate::{Error, Result};
 
 const PLOT: [&str; 11] = [
@@ -18,19 +18,12 @@ const PLOT: [&str; 11] = [
     "rrf_packing",
 ];
 
-const FOURIER: [&str; 8] = [
-    "units",
-    "fourier_power",
-    "dc-corrected",
-    "apodization",
-    "plot",
-    "phase",
-    "range_for_phase_correction",
-    "range",
-];
-
 /// Reads each line after the heading, and turns its errors into notes.
-fn each(block: &[Line], notes: &mut Notes, mut read: impl FnMut(Line, &str, &[&str]) -> Result<()>) {
+pub(super) fn each(
+    block: &[Line],
+    notes: &mut Notes,
+    mut read: impl FnMut(Line, &str, &[&str]) -> Result<()>,
+) {
     for &line in &block[1..] {
         let keyword = line.keyword().to_ascii_lowercase();
         if let Err(error) = line.values(0).and_then(|words| read(line, &keyword, &words)) {
@@ -82,38 +75,11 @@ pub(super) fn plot(block: &[Line], runs: &[RunBlock], scope: Scope, notes: &mut 
     plot
 }
 
-pub(super) fn fourier(block: &[Line], notes: &mut Notes) -> Option<Fourier> {
-    block.first()?;
-    let mut fourier = Fourier::default();
-    each(block, notes, |line, keyword, words| {
-        let among = |options: &[&str]| {
-            let word = only(line, words)?;
-            let found = (0..).zip(options).find(|(_, option)| option.eq_ignore_ascii_case(word));
-            let cause = || format!("{} is none of {}", quoted(word), options.join(", "));
-            found.map(|(index, _): (u8, _)| index).ok_or_else(|| line.error(cause()))
-        };
-        match keyword {
-            "units" => fourier.unit = Some(unit(line, only(line, words)?)?),
-            "fourier_power" => {
-                fourier.power = Some(line.whole(only(line, words)?, "the power", 0..=24)? as u32)
-            }
-            "dc-corrected" => fourier.dc_corrected = among(&["false", "true", "0", "1"])? % 2 == 1,
-            "apodization" => fourier.apodization = among(&["NONE", "WEAK", "MEDIUM", "STRONG"])?,
-            "range" => fourier.range = Some(ranges(line, words, 1)?.0[0]),
-            // A power spectrum has no use for these.
-            "plot" | "phase" | "range_for_phase_correction" => {}
-            _ => return Err(line.unknown("a keyword of FOURIER", FOURIER)),
-        }
-        Ok(())
-    });
-    Some(fourier)
-}
-
-fn only<'a>(line: Line, words: &[&'a str]) -> Result<&'a str> {
+pub(super) fn only<'a>(line: Line, words: &[&'a str]) -> Result<&'a str> {
     if let [word] = words { Ok(word) } else { Err(line.error("it needs one value")) }
 }
 
-fn unit(line: Line, word: &str) -> Result<Unit> {
+pub(super) fn unit(line: Line, word: &str) -> Result<Unit> {
     match word.to_ascii_lowercase().as_str() {
         "mhz" => Ok(Unit::Megahertz),
         "mc/s" | "mc" => Ok(Unit::Angular),
@@ -140,7 +106,7 @@ fn drawn(line: Line, words: &[&str], count: usize) -> Result<Vec<usize>> {
 type Range = (f64, f64);
 
 /// `count` ranges of x, and perhaps one of y.
-fn ranges(line: Line, words: &[&str], count: usize) -> Result<(Vec<Range>, Option<Range>)> {
+pub(super) fn ranges(line: Line, words: &[&str], count: usize) -> Result<(Vec<Range>, Option<Range>)> {
     if words.len() != 2 * count && words.len() != 2 * count + 2 {
         return Err(line.error(format!("it needs {} or {} numbers", 2 * count, 2 * count + 2)));
     }

@@ -3,7 +3,7 @@
 use isofold_musr_formats::data::{Column, Format};
 use isofold_musr_formats::msr::Operand::{Function as Fun, Map, Parameter as Par};
 use isofold_musr_formats::msr::{
-    BackEnd, Command, Factor, FitRange, FitType, Fourier, Function, Given, Msr, Phase, Plot, Unit,
+    BackEnd, Command, Factor, FitRange, FitType, Fourier, Function, Given, Msr, Phase, Plot, Shown, Unit,
 };
 
 use crate::{SAMPLE, assert_says, parse, sample_with, with_block};
@@ -189,9 +189,39 @@ fn the_viewer_gets_its_settings() {
     };
     assert_eq!((&msr.plots[0], &msr.plots[1].runs[..], &msr.notes[..]), (&wanted, &[0, 1][..], &[][..]));
     let unit = Some(Unit::Angular);
-    let wanted =
-        Fourier { unit, power: Some(12), dc_corrected: true, apodization: 1, range: Some((1.0, 2.0)) };
+    let wanted = Fourier {
+        unit,
+        power: Some(12),
+        dc_corrected: true,
+        apodization: 1,
+        range: Some((1.0, 2.0)),
+        phases: vec![Phase::Parameter(3), Phase::Parameter(4)],
+        ..Fourier::default()
+    };
     assert_eq!(msr.fourier, Some(wanted));
+}
+
+#[test]
+fn a_fourier_block_has_phases_in_every_form() {
+    let read = |lines: &str| parse(sample_with("plot   POWER", lines)).unwrap();
+    let (p, d) = (Phase::Parameter, Phase::Degrees);
+    for (line, phases, reference) in [
+        ("8.5 (degrees)", vec![d(8.5)], None),
+        ("-3, 90; 180 270", vec![d(-3.0), d(90.0), d(180.0), d(270.0)], None),
+        ("par1,PARR2 par4", vec![p(0), p(1), p(3)], Some(1)),
+        ("parR ( 1, 2, 2 ) # two", vec![p(0), p(2)], Some(0)),
+    ] {
+        let fourier = read(&format!("phase {line}")).fourier.unwrap();
+        assert_eq!((fourier.phases, fourier.reference), (phases, reference), "{line}");
+    }
+    let fourier = read("plot real_and_imag\nrange_for_phase_correction 50 70").fourier.unwrap();
+    assert_eq!((fourier.shown, fourier.phase_range), (Shown::RealAndImaginary, Some((50.0, 70.0))));
+    for line in
+        ["phase", "phase par99", "phase parR1 parR2", "phase par(1, 1, 99)", "phase par(1, 2)", "plot ALL"]
+    {
+        let msr = read(line);
+        assert!(msr.notes.len() == 1 && msr.fourier.unwrap().phases.is_empty(), "{line}");
+    }
 }
 
 #[test]

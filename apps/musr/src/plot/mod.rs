@@ -1,13 +1,16 @@
 //! A fit and its report go in; an SVG figure comes out, with a grid of panels for each PLOT block.
 
 mod captions;
+mod fourier;
 mod panel;
 mod profiles;
 mod rotating;
+mod spectrum;
 mod trace;
 
 use crate::form::Frame;
 use crate::{Fit, Report, Result};
+use fourier::Transformed;
 use isofold::Real;
 use isofold_files::Figure;
 use isofold_musr_formats::msr::Plot as Block;
@@ -22,7 +25,7 @@ const FEW_COUNTS: f64 = 10.0;
 
 impl Fit {
     /// An SVG document with the data, the model at the current values and the residuals, as the file's PLOT blocks
-    /// say, and then the report's scans and contours. Without a PLOT block, it shows every run over its fit range.
+    /// say, their Fourier transforms if it has a FOURIER block, and then the report's scans and contours. Without a PLOT block, it shows every run over its fit range.
     pub fn plot(&self, report: &Report) -> Result<String> {
         let msr = &self.setup().msr;
         let all =
@@ -50,12 +53,17 @@ impl Fit {
             (true, _) => 160,
             (false, _) => 100,
         };
+        let fourier = self.setup().msr.fourier.as_ref();
         let corrected = block.lifetime_correction || runs.iter().any(|&run| all[run].lifetime_correction);
-        let (mut traces, mut frame) = (Vec::<Trace>::new(), None);
+        let (mut traces, mut transforms, mut frame) = (Vec::<Trace>::new(), Vec::new(), None);
         for (at, &run) in runs.iter().enumerate() {
             let range = block.x_ranges.get(at).or(block.x_ranges.first()).filter(|_| !block.use_fit_ranges);
             let range = range.map(|&(start, end)| [start, end]);
-            traces.push(Request { fit: self, block, run, range, corrected, marks }.trace(&mut frame)?);
+            let mut request = Request { fit: self, block, run, range, corrected, marks };
+            traces.push(request.trace(&mut frame)?);
+            if let Some(settings) = fourier {
+                transforms.extend(Transformed::new(&request, settings, at, &traces[at].label)?);
+            }
         }
         if let Some(note) = captions::share(&mut traces) {
             figure = figure.caption(note);
@@ -66,12 +74,18 @@ impl Fit {
             );
         }
         let signal = panel::signal(&traces);
-        Ok(match is_overlaid {
+        figure = match is_overlaid {
             true => figure.grid(1, vec![panel::of(&traces, block, signal)]),
             false => figure.grid(
                 columns(traces.len()),
                 traces.chunks(1).map(|one| panel::of(one, block, signal)).collect(),
             ),
+        };
+        Ok(match fourier {
+            Some(settings) if !transforms.is_empty() => {
+                fourier::add(figure, settings, &transforms, is_overlaid)
+            }
+            _ => figure,
         })
     }
 

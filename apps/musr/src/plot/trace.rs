@@ -59,7 +59,7 @@ pub(super) struct Request<'a> {
 
 impl Request<'_> {
     /// `frame` is the frequency of the last rotating frame that was chosen.
-    pub(super) fn trace(mut self, frame: &mut Option<f64>) -> Result<Trace> {
+    pub(super) fn trace(&mut self, frame: &mut Option<f64>) -> Result<Trace> {
         let (msr, block) = (&self.fit.setup().msr, self.block);
         let (fit_type, fitted) = (msr.runs[self.run].fit_type, msr.runs[self.run].packing.value);
         let asked =
@@ -141,7 +141,7 @@ impl Request<'_> {
     }
 
     /// An asymmetry is freed of α and β, so that its model is THEORY's, which is what a PLOT block's range is for.
-    fn curve(&self, packing: Option<usize>, range: Option<[f64; 2]>) -> Result<Curve> {
+    pub(super) fn curve(&self, packing: Option<usize>, range: Option<[f64; 2]>) -> Result<Curve> {
         let mut curve =
             self.fit.curve(self.run, &View { packing, lifetime_corrected: self.corrected, range })?;
         if let Frame::Asymmetry { alpha, beta } = self.fit.problem.frame(self.run, self.fit.values()) {

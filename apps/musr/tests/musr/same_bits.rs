@@ -5,7 +5,7 @@ use isofold::Device;
 use isofold_musr::{NUMERICS, Options, Report, Simulation};
 use sha2::{Digest, Sha256};
 
-/// For [`NUMERICS`] 1: a long likelihood fit, whose points form a grid, and a short asymmetry with a table.
+/// For [`NUMERICS`] 2: a long likelihood fit, whose points form a grid, and a short asymmetry with a table.
 const PINNED: [&str; 2] = ["7f18bec2e5320e40", "c7a1fa3a737b5e7f"];
 
 fn hash(report: &Report) -> String {
@@ -38,7 +38,7 @@ fn hashes(device: &Device) -> [String; 2] {
 
 #[test]
 fn whole_fits_are_pinned_on_every_cpu() {
-    assert_eq!(NUMERICS, 1);
+    assert_eq!(NUMERICS, 2);
     for (name, threads, tuning) in
         [("cpu", 1, 0), ("cpu", 3, 1), ("cpu:scalar", 2, 0), ("cpu,cpu:scalar", 2, 2)]
     {

@@ -88,3 +88,29 @@ fn a_block_may_ask_for_a_rotating_frame() {
     assert_has(&svg, &["rotates at 1.25 MHz", ">asymmetry<"]);
     assert_eq!(sizes(&svg), [10, 10]);
 }
+
+#[test]
+fn a_fourier_block_draws_each_line_upright_at_its_frequency() {
+    let fourier = |lines: &str| {
+        figure(&format!("FOURIER\nunits MHz\nfourier_power 12\napodization STRONG\nrange 0.50 3.50\n{lines}"))
+    };
+    // How far along its axis each run's farthest mark from the last lies, and whether it is above.
+    let peaks = |svg: &str| {
+        let peak = |set: &Vec<(f64, f64)>| {
+            let (first, last) = (set[0], set[set.len() - 1]);
+            let top =
+                set.iter().max_by(|a, b| (a.1 - last.1).abs().total_cmp(&(b.1 - last.1).abs())).unwrap();
+            (((top.0 - first.0) / (last.0 - first.0) * 30.0).round(), top.1 < last.1)
+        };
+        marks(svg)[4..].iter().map(peak).collect::<Vec<_>>()
+    };
+    let svg = fourier("dc-corrected true");
+    assert_has(&svg, &[">frequency (MHz)<", ">amplitude<", "with strong apodisation and the mean taken out"]);
+    assert_eq!(peaks(&svg), [(10.0, true); 2]);
+    assert_eq!(peaks(&fourier("plot REAL\nphase par4")), [(10.0, true), (10.0, false)]);
+    for lines in ["plot PHASE_OPT_REAL", "plot REAL\nphase par(4, 1, 2)", "plot REAL\nphase parR4 180"] {
+        assert_eq!(peaks(&fourier(lines)), [(10.0, true); 2], "{lines}");
+    }
+    let svg = fourier("plot REAL_AND_IMAG\nunits Tesla");
+    assert_has(&svg, &[">real part<", ">imaginary part<", ">field (T)<", "At this packing it ends at"]);
+}

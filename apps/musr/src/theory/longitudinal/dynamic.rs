@@ -38,14 +38,15 @@ pub fn tabulate<const N: usize>(field: Field, hopping: f64, reach: f64, wanted: 
     // U (1 + h U) / c + U².
     let mut slopes = Vec::new();
     if wanted.contains(&true) {
-        let square = multiplier.product(&u, &u);
-        let spread = series(&|i| h * (2.0 * u[i] + h * square[i]));
+        multiplier.by(&u);
+        let square = multiplier.square().to_vec();
+        multiplier.by(&series(&|i| h * (2.0 * u[i] + h * square[i])));
         for k in (0..3).filter(|&k| wanted[k]) {
             let (dg, dh) = match k {
                 2 => (series(&|i| -(i as f64 * step) * g[i]), step),
                 _ => (series(&|i| damped[i].slopes[k]), 0.0),
             };
-            let later = multiplier.product(&spread, &dg);
+            let later = multiplier.product(&dg);
             slopes.push(series(&|i| {
                 scale / c * (dg[i] + later[i]) + dh * ((u[i] + h * square[i]) / c + square[i])
             }));
@@ -71,10 +72,25 @@ fn solve(multiplier: &mut Multiplier, g: &[f64], h: f64) -> Vec<f64> {
     while u.len() < g.len() {
         let known = u.len();
         let g = &g[..g.len().min(2 * known)];
-        let carried = multiplier.middle(g, &u);
+        multiplier.by(&u);
+        let carried = multiplier.middle(g);
         let rest: Vec<f64> = g[known..].iter().zip(carried).map(|(g, carried)| g + h * carried).collect();
-        let spread = multiplier.product(&u[..rest.len()], &rest);
+        let spread = multiplier.product(&rest);
         u.extend(rest.iter().zip(spread).map(|(rest, spread)| (rest + h * spread) / c));
     }
     u
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A change in these bits, as from the Fourier transform's, changes those of fits.
+    #[test]
+    fn a_table_is_pinned() {
+        let field = Field { line: Line::Gauss, frequency: 2.1, width: 0.4, corrected: false };
+        let Curve { values, slopes, .. } = tabulate::<2>(field, 0.7, END, [true; 3]);
+        let bits = values.iter().chain(slopes.iter().flatten()).map(|entry| entry.to_bits());
+        assert_eq!((crate::NUMERICS, bits.fold(0u64, |hash, bits| hash.rotate_left(5) ^ bits)), (2, 0));
+    }
 }

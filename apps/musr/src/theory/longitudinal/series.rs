@@ -1,114 +1,99 @@
 //! Products of power series in N log N steps. Coefficients go in and come out, from the lowest power up.
-//!
-//! A product is taken modulo `zⁿ - i`, where `n` real coefficients have their low half as the real parts and their
-//! high half as the imaginary ones. A Fourier transform splits `z²ᵐ - r²` into `zᵐ - r` and `zᵐ + r` until the parts
-//! are tiny. The order of operations is fixed, so the bits are the same on every machine.
 
-use isofold::Real;
-use std::f64::consts::PI;
+use isofold::Device;
+use isofold_fft::{Complex, Plan};
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
-type Complex = [f64; 2];
+/// Up to this many coefficients are multiplied term by term.
+const FEW: usize = 64;
 
-/// Parts of this length are multiplied term by term.
-const SMALLEST: usize = 4;
+type Plans = (Plan<f64, Complex<f64>>, Plan<Complex<f64>, f64>);
 
-/// The node whose modulus is `zⁿ - i`.
-const TOP: usize = 2;
-
-/// Multiplies series, and keeps the roots of unity that it has needed.
+/// Multiplies series by one factor of `n` coefficients, which is transformed once.
+#[derive(Default)]
 pub struct Multiplier {
-    /// Node `k` has the modulus `zⁿ - roots[k]²`, and splits into the nodes `2k` and `2k + 1`.
-    roots: Vec<Complex>,
-}
-
-impl Default for Multiplier {
-    fn default() -> Self {
-        Multiplier { roots: vec![[1.0, 0.0], [0.0, 1.0]] }
-    }
+    n: usize,
+    /// The factor if it is short, and else its transform with the plans.
+    terms: Vec<f64>,
+    factor: Vec<Complex<f64>>,
+    plans: Option<Plans>,
+    /// Room for a padded series, and for its transform.
+    padded: Vec<f64>,
+    spectrum: Vec<Complex<f64>>,
 }
 
 impl Multiplier {
-    /// The first `n` coefficients of the product of two series with `n` each.
-    pub fn product(&mut self, a: &[f64], b: &[f64]) -> Vec<f64> {
-        self.wrapped(a, b, 0)
-    }
-
-    /// Coefficients `n` to `2n - 1` of the product, where `b` has a power of two, `n`, and `a` at most `2n`.
-    pub fn middle(&mut self, a: &[f64], b: &[f64]) -> Vec<f64> {
-        self.wrapped(a, b, 1)
-    }
-
-    fn wrapped(&mut self, a: &[f64], b: &[f64], half: usize) -> Vec<f64> {
-        let (count, n) = (b.len(), b.len().next_power_of_two());
-        while self.roots.len() < (2 * n).div_ceil(SMALLEST).max(TOP + 1) * 2 {
-            let (sin, cos) = Real::sin_cos(PI / (2 * self.roots.len()) as f64);
-            let turned: Vec<Complex> = self.roots.iter().map(|&root| times(root, [cos, sin])).collect();
-            self.roots.extend(turned);
+    /// Chooses the factor.
+    pub fn by(&mut self, factor: &[f64]) {
+        self.n = factor.len();
+        if self.n <= FEW {
+            (self.terms, self.plans) = (factor.to_vec(), None);
+            return;
         }
-        let [mut a, mut b] = [a, b].map(|series| {
-            let at = |power: usize| series.get(power).copied().unwrap_or(0.0);
-            (0..n).map(|power| [at(power), at(power + n)]).collect::<Vec<Complex>>()
-        });
-        self.multiply(&mut a, &mut b, TOP);
-        let scale = n.min(SMALLEST) as f64 / n as f64;
-        a[..count].iter().map(|coefficient| coefficient[half] * scale).collect()
+        // 5, 6, 7 or 8 times a power of two. Products wrap round at 2 n or later, which spoils none that is used.
+        let length = (2 * self.n).next_multiple_of(self.n.next_power_of_two() / 4);
+        let plans = self.plans.insert(plans(length));
+        self.padded.resize(length, 0.0);
+        self.factor.resize(length / 2 + 1, Complex::default());
+        self.spectrum.resize(length / 2 + 1, Complex::default());
+        transform(plans, factor, &mut self.padded, &mut self.factor);
     }
 
-    /// Leaves the product modulo the node's modulus in `a`, doubled for each split. Spoils `b`.
-    fn multiply(&self, a: &mut [Complex], b: &mut [Complex], node: usize) {
-        let root = self.roots[node];
-        match a.len() {
-            1 => a[0] = times(a[0], b[0]),
-            2 => term_by_term::<2>(a, b, times(root, root)),
-            SMALLEST => term_by_term::<SMALLEST>(a, b, times(root, root)),
-            n => {
-                let (a_low, a_high) = split(a, n / 2, root);
-                let (b_low, b_high) = split(b, n / 2, root);
-                self.multiply(a_low, b_low, 2 * node);
-                self.multiply(a_high, b_high, 2 * node + 1);
-                for (low, high) in a_low.iter_mut().zip(a_high) {
-                    (*low, *high) = (plus(*low, *high), times(minus(*low, *high), [root[0], -root[1]]));
-                }
+    /// The first `n` coefficients of the product with a series of at most `n`.
+    pub fn product(&mut self, series: &[f64]) -> &[f64] {
+        self.coefficients(Some(series), 0)
+    }
+
+    /// Coefficients `n` to `2n - 1` of the product with a series of at most `2n`.
+    pub fn middle(&mut self, series: &[f64]) -> &[f64] {
+        self.coefficients(Some(series), self.n)
+    }
+
+    /// The first `n` coefficients of the factor's square.
+    pub fn square(&mut self) -> &[f64] {
+        self.coefficients(None, 0)
+    }
+
+    fn coefficients(&mut self, series: Option<&[f64]>, first: usize) -> &[f64] {
+        let Some(plans) = &self.plans else {
+            self.padded.clear();
+            self.padded.resize(self.n, 0.0);
+            for (power, term) in self.terms.iter().enumerate() {
+                let others = series.unwrap_or(&self.terms).iter().skip(first.saturating_sub(power));
+                let sums = self.padded[power.saturating_sub(first)..].iter_mut();
+                sums.zip(others).for_each(|(sum, other)| *sum += term * other);
             }
+            return &self.padded;
+        };
+        match series {
+            Some(series) => transform(plans, series, &mut self.padded, &mut self.spectrum),
+            None => self.spectrum.copy_from_slice(&self.factor),
         }
-    }
-}
-
-/// The remainders by `z^half - root` and `z^half + root`, in place.
-fn split(series: &mut [Complex], half: usize, root: Complex) -> (&mut [Complex], &mut [Complex]) {
-    let (lows, highs) = series.split_at_mut(half);
-    for (low, high) in lows.iter_mut().zip(highs.iter_mut()) {
-        let turned = times(*high, root);
-        (*low, *high) = (plus(*low, turned), minus(*low, turned));
-    }
-    (lows, highs)
-}
-
-/// The product modulo `z^N - wrap`, in `a`.
-fn term_by_term<const N: usize>(a: &mut [Complex], b: &[Complex], wrap: Complex) {
-    let (a, b) = (&mut a[..N], &b[..N]);
-    let mut halves = [[[0.0; 2]; N]; 2];
-    for i in 0..N {
-        for j in 0..N {
-            let sum = &mut halves[(i + j) / N][(i + j) % N];
-            *sum = plus(*sum, times(a[i], b[j]));
+        for (z, w) in self.spectrum.iter_mut().zip(&self.factor) {
+            // A fused product would be a call here, outside the engine's vector code.
+            *z = Complex::new(z.re * w.re - z.im * w.im, z.re * w.im + z.im * w.re);
         }
+        plans.1.run(&self.spectrum, &mut self.padded).expect("room of the plan's length");
+        &self.padded[first..first + self.n]
     }
-    for (i, coefficient) in a.iter_mut().enumerate() {
-        *coefficient = plus(halves[0][i], times(halves[1][i], wrap));
-    }
 }
 
-fn plus([a, b]: Complex, [c, d]: Complex) -> Complex {
-    [a + c, b + d]
+fn transform(plans: &Plans, series: &[f64], padded: &mut [f64], spectrum: &mut [Complex<f64>]) {
+    padded[..series.len()].copy_from_slice(series);
+    padded[series.len()..].fill(0.0);
+    plans.0.run(padded, spectrum).expect("room of the plan's length");
 }
 
-fn minus([a, b]: Complex, [c, d]: Complex) -> Complex {
-    [a - c, b - d]
-}
-
-fn times([a, b]: Complex, [c, d]: Complex) -> Complex {
-    [a * c - b * d, a * d + b * c]
+/// They are kept, since each step of a fit needs the same few.
+fn plans(length: usize) -> Plans {
+    static PLANS: Mutex<BTreeMap<usize, Plans>> = Mutex::new(BTreeMap::new());
+    let make = || -> isofold::Result<Plans> {
+        let host = Device::open("cpu")?.with_threads(1);
+        Ok((Plan::rfft(&host, &[length])?, Plan::irfft(&host, &[length])?))
+    };
+    let mut plans = PLANS.lock().unwrap_or_else(PoisonError::into_inner);
+    plans.entry(length).or_insert_with(|| make().expect("a table's length, on the processor")).clone()
 }
 
 #[cfg(test)]
@@ -118,20 +103,19 @@ mod tests {
     #[test]
     fn products_equal_the_sums_of_their_terms() {
         let (mut random, mut multiplier) = (fastrand::Rng::with_seed(1), Multiplier::default());
-        for n in (1..=33).chain([64, 300, 1024]) {
-            let [a, b] = [2 * n - 1, n].map(|len| (0..len).map(|_| random.f64() - 0.5).collect::<Vec<f64>>());
-            let check = |found: Vec<f64>, first: usize| {
+        for n in (1..=9).chain([64, 65, 90, 100, 128, 1024, 300, 33]) {
+            let [a, b] = [2 * n, n].map(|len| (0..len).map(|_| random.f64() - 0.5).collect::<Vec<f64>>());
+            let check = |found: &[f64], a: &[f64], first: usize| {
                 assert_eq!(found.len(), n);
-                for (found, power) in found.into_iter().zip(first..) {
-                    let sum: f64 =
-                        (0..n.min(power + 1)).map(|j| b[j] * a.get(power - j).unwrap_or(&0.0)).sum();
+                for (found, power) in found.iter().zip(first..) {
+                    let sum: f64 = (0..n.min(power + 1)).map(|j| b[j] * a[power - j]).sum();
                     assert!((found - sum).abs() < 1e-13, "power {power} of {n}: {found} for {sum}");
                 }
             };
-            check(multiplier.product(&a[..n], &b), 0);
-            if n.is_power_of_two() {
-                check(multiplier.middle(&a, &b), n);
-            }
+            multiplier.by(&b);
+            check(multiplier.product(&a[..n]), &a, 0);
+            check(multiplier.middle(&a), &a, n);
+            check(multiplier.square(), &b, 0);
         }
     }
 }
