@@ -5,12 +5,13 @@
 //! vectors of [`Pack`]. `docs/internals/fft-cpu.md` explains the design.
 
 mod abreast;
+mod last_leg;
 mod leg;
 mod loops;
 mod memory;
 mod moves;
 mod pack;
-mod parts;
+mod part;
 mod passes;
 mod plan;
 mod sweep;
@@ -18,10 +19,10 @@ mod tuning;
 mod turns;
 
 pub use loops::Element;
-pub use memory::{Buffer, Lent, prefetch};
+pub use memory::{Area, Buffer, Lent, across, across_mut, prefetch_run};
 pub use moves::Panel;
 pub use pack::{Pack, Width, WithPack};
-pub use parts::Part;
+pub use part::Part;
 pub use passes::{Fill, Passes};
 pub use plan::{Options, Plan, Source};
 

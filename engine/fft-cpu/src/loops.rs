@@ -3,7 +3,7 @@
 use crate::leg::{Order, Program};
 use crate::memory::{Ahead, Grid, View};
 use crate::moves::{self, Finish, Results};
-use crate::parts::Factors;
+use crate::part::Factors;
 use crate::{Pack, Width, WithPack, sweep, turns};
 use fearless_simd::Simd;
 use isofold_fft_order::{Complex, Float};
@@ -57,7 +57,7 @@ macro_rules! loops {
                 let simd = self.0;
                 simd.vectorize(
                     #[inline(always)]
-                    move || $inlined(simd, $($argument),*),
+                    || $inlined(simd, $($argument),*),
                 );
             })*
         }
@@ -72,5 +72,5 @@ loops! {
     fn load_lines(from: View<'_, T>, tile: &mut [T], inputs: &Order, swap: bool) = turns::load_lines::<V>;
     fn store_lines(tile: &[T], outputs: &Order, to: &mut Grid<'_, T>, finish: Finish<T>) = turns::store_lines::<V>;
     fn untangle_lines(tile: &mut [T], outputs: &[u32], factors: &[Complex<T>]) = moves::untangle_lines::<V>;
-    fn untangle_part(part: &mut [T], factors: Factors<'_, T>) = crate::parts::untangle_part::<V>;
+    fn untangle_part(part: &mut [T], factors: Factors<'_, T>) = crate::part::untangle_part::<V>;
 }

@@ -124,7 +124,7 @@ impl<T> Drop for Lent<T> {
 
 /// Asks for the cache line at any address to be brought to the second-level cache.
 #[inline(always)]
-pub fn prefetch(address: *const u8) {
+fn prefetch(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE, and a prefetch cannot fault.
     unsafe {
@@ -136,6 +136,16 @@ pub fn prefetch(address: *const u8) {
         std::arch::asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
     }
     let _ = address;
+}
+
+/// Asks for the cache lines of so many elements, at any address.
+#[inline(always)]
+pub fn prefetch_run<T>(start: *const T, len: usize) {
+    let (mut line, end) = (start.addr() / LINE * LINE, start.wrapping_add(len).addr());
+    while line < end {
+        prefetch(std::ptr::without_provenance(line));
+        line += LINE;
+    }
 }
 
 /// Evenly spaced runs of memory that are needed next. The butterflies ask for them a few at a time.
@@ -180,24 +190,33 @@ impl Ahead {
 /// Where a rectangle lies in an array: `rows` runs of `len` elements, `stride` apart.
 #[derive(Clone, Copy, Debug)]
 pub struct Area {
+    /// The first element.
     pub start: usize,
+    /// The elements of a row.
     pub len: usize,
+    /// The elements from one row to the next.
     pub stride: usize,
+    /// How many rows.
     pub rows: usize,
 }
 
 impl Area {
-    pub fn run(start: usize, len: usize) -> Area {
+    pub(crate) fn run(start: usize, len: usize) -> Area {
         Area { start, len, stride: len, rows: 1 }
     }
 
     /// Of the floats, where this is of complex numbers.
-    pub fn doubled(self) -> Area {
+    pub(crate) fn doubled(self) -> Area {
         Area { start: 2 * self.start, len: 2 * self.len, stride: 2 * self.stride, rows: self.rows }
     }
 
+    #[inline(always)]
+    fn end(&self) -> usize {
+        self.stride.saturating_mul(self.rows - 1).saturating_add(self.start).saturating_add(self.len)
+    }
+
     fn check(&self, len: usize) {
-        assert!(self.rows > 0 && self.start + (self.rows - 1) * self.stride + self.len <= len);
+        assert!(self.rows > 0 && self.end() <= len);
     }
 }
 
@@ -287,4 +306,25 @@ impl<'a, T> Shared<'a, T> {
         area.check(self.len);
         Grid { data: self.data, area, life: PhantomData }
     }
+}
+
+/// The rows of an area, such as the same row of several tiles. Its bounds are checked once, and not for each.
+#[inline(always)]
+pub fn across<T>(tiles: &[T], area: Area) -> impl Iterator<Item = &[T]> {
+    assert!(area.rows == 0 || area.end() <= tiles.len());
+    // SAFETY: the area lies within `tiles`.
+    (0..area.rows).map(move |at| unsafe {
+        slice::from_raw_parts(tiles.as_ptr().add(area.start + at * area.stride), area.len)
+    })
+}
+
+/// [`across`], to write.
+#[inline(always)]
+pub fn across_mut<T>(tiles: &mut [T], area: Area) -> impl Iterator<Item = &mut [T]> {
+    assert!(area.rows == 0 || (area.end() <= tiles.len() && area.len <= area.stride));
+    let start = tiles.as_mut_ptr();
+    // SAFETY: the area lies within `tiles`, and its rows do not overlap.
+    (0..area.rows).map(move |at| unsafe {
+        slice::from_raw_parts_mut(start.add(area.start + at * area.stride), area.len)
+    })
 }

@@ -1,7 +1,7 @@
 //! Loops that move numbers between arrays and tiles. Arrays hold (re, im) in turn. All is inlined.
 
 use crate::Pack;
-use crate::memory::{Grid, LINE, View, prefetch};
+use crate::memory::{Area, Grid, View, across, across_mut, prefetch_run};
 use isofold_fft_order::{Complex, Float, untangle};
 
 /// Tiles side by side, to be filled with a rectangle of complex numbers.
@@ -41,6 +41,12 @@ impl<T: Float> Finish<T> {
         let x = x * V::splat(simd, self.scale) + x.lit(0.0);
         V::select(x.equal(x), x, V::splat(simd, T::nearest(f64::NAN).canonical()))
     }
+
+    #[inline(always)]
+    fn store<V: Pack<Float = T>>(self, simd: V::Simd, re: V, im: V, to: &mut [T]) {
+        let [low, high] = self.lanes(simd, re).zip(self.lanes(simd, im));
+        V::store_row(Complex::new(low, high), to);
+    }
 }
 
 /// Tiles side by side, as in a [`Panel`], to be emptied.
@@ -56,16 +62,9 @@ pub struct Results<'a, T> {
 /// How many rows ahead of its use a far-flung array is prefetched.
 const LEAD: usize = 8;
 
-#[inline(always)]
-fn prefetch_run<T>(start: *const T, len: usize) {
-    for offset in (0..len * size_of::<T>() + LINE - 1).step_by(LINE) {
-        prefetch(start.cast::<u8>().wrapping_add(offset));
-    }
-}
-
 /// Whether the processor's own prefetching would miss the next row.
 #[inline(always)]
-fn far_flung<T>(area: crate::memory::Area) -> bool {
+fn far_flung<T>(area: Area) -> bool {
     area.stride != area.len && area.stride * area.rows * size_of::<T>() > crate::tuning::CACHED
 }
 
@@ -86,19 +85,18 @@ pub(crate) fn split<V: Pack>(
     let (lanes, area, (re, im)) = (V::LANES, from.area(), halves::<V>(swap));
     let far = far_flung::<V::Float>(area);
     for (at, &row) in rows.iter().enumerate() {
-        let (numbers, mut place) = (from.row(at), row as usize * 2 * lanes);
+        let (numbers, start) = (from.row(at), row as usize * 2 * lanes);
         if far {
             prefetch_run(numbers.as_ptr().wrapping_add(LEAD * area.stride), area.len);
         }
-        let mut pairs = numbers.chunks_exact(2 * lanes);
-        for pair in &mut pairs {
+        let whole = Area { start, len: 2 * lanes, stride: pitch, rows: area.len / (2 * lanes) };
+        for (row, pair) in across_mut(tiles, whole).zip(numbers.chunks_exact(2 * lanes)) {
             let [even, odd] = V::load(simd, pair).unzip(V::load(simd, &pair[lanes..]));
-            let row = &mut tiles[place..place + 2 * lanes];
             even.store(&mut row[re..]);
             odd.store(&mut row[im..]);
-            place += pitch;
         }
-        for (lane, z) in pairs.remainder().chunks_exact(2).enumerate() {
+        let place = start + whole.rows * pitch;
+        for (lane, z) in numbers[whole.rows * 2 * lanes..].chunks_exact(2).enumerate() {
             (tiles[place + re + lane], tiles[place + im + lane]) = (z[0], z[1]);
         }
     }
@@ -118,19 +116,20 @@ pub(crate) fn join<V: Pack>(
         if far {
             prefetch_run(to.address(at + LEAD), area.len);
         }
-        let (numbers, mut place) = (to.row(at), row as usize * 2 * lanes);
-        for tile in 0..columns / lanes {
-            let row = &from.tiles[place..place + 2 * lanes];
-            let (mut re, mut im, mut column) =
-                (V::load(simd, &row[re..]), V::load(simd, &row[im..]), tile * lanes);
-            if from.reversed {
-                (re, im, column) = (re.reversed(), im.reversed(), columns - lanes - column);
+        let (numbers, start, rest) = (to.row(at), row as usize * 2 * lanes, columns % lanes);
+        let tiles =
+            across(from.tiles, Area { start, len: 2 * lanes, stride: from.pitch, rows: columns / lanes });
+        if from.reversed {
+            for (row, pair) in tiles.zip(numbers.rchunks_exact_mut(2 * lanes)) {
+                let (re, im) = (V::load(simd, &row[re..]).reversed(), V::load(simd, &row[im..]).reversed());
+                finish.store(simd, re, im, pair);
             }
-            let [low, high] = finish.lanes(simd, re).zip(finish.lanes(simd, im));
-            V::store_row(Complex::new(low, high), &mut numbers[2 * column..]);
-            place += from.pitch;
+        } else {
+            for (row, pair) in tiles.zip(numbers.chunks_exact_mut(2 * lanes)) {
+                finish.store(simd, V::load(simd, &row[re..]), V::load(simd, &row[im..]), pair);
+            }
         }
-        let rest = columns % lanes;
+        let place = start + columns / lanes * from.pitch;
         for lane in 0..rest {
             let column = if from.reversed { rest - 1 - lane } else { columns - rest + lane };
             [numbers[2 * column], numbers[2 * column + 1]] =

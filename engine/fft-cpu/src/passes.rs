@@ -1,14 +1,14 @@
 //! One transform goes in, as panels that a caller fills; all but its last leg are done.
 //!
 //! The lanes of a tile are neighbouring columns of the last leg. The *work* holds one tile for each such group of
-//! columns, with a row for every output of the legs before. `parts` does the last leg.
+//! columns, with a row for every output of the legs before. `last_leg` does the last leg.
 
 #![allow(unsafe_code)]
 
+use crate::last_leg::Parts;
 use crate::leg::{self, Follows, Program};
 use crate::loops::Loops;
 use crate::memory::{Ahead, Area, Buffer, Grid, Shared};
-use crate::parts::Parts;
 use crate::{Element, Panel, Width, each, tuning};
 use isofold_cpu::Cpu;
 use isofold_fft_order::{Between, Leg, Shape};
@@ -34,6 +34,7 @@ pub struct Passes<T> {
     chunk: usize,
     /// The floats from one tile of the work to the next.
     pub(crate) pitch: usize,
+    pub(crate) tiles: usize,
     pub(crate) parts: Parts<T>,
 }
 
@@ -72,7 +73,8 @@ impl<T: Element> Passes<T> {
         let chunks = middle.as_ref().map_or(1, |middle| middle.program.inputs.len());
         let (pitch, parts) =
             (((chunks * chunk) | 1) * 2 * lanes, Parts::new(shape, &last, &rows, lanes, real));
-        Some(Passes { loops: T::loops(width), width, lanes, first, middle, chunk, pitch, parts })
+        let tiles = last.length.div_ceil(lanes);
+        Some(Passes { tiles, loops: T::loops(width), width, lanes, first, middle, chunk, pitch, parts })
     }
 
     /// The vector that its tiles are made of.
@@ -82,11 +84,7 @@ impl<T: Element> Passes<T> {
 
     /// The floats that one transform needs between [`begin`](Self::begin) and its parts.
     pub fn work_len(&self) -> usize {
-        self.tiles() * self.pitch
-    }
-
-    pub(crate) fn tiles(&self) -> usize {
-        self.parts.places().div_ceil(self.lanes)
+        self.tiles * self.pitch
     }
 
     pub(crate) fn is_cached(&self) -> bool {
@@ -99,16 +97,17 @@ impl<T: Element> Passes<T> {
     pub fn begin(&self, threads: Option<&Cpu>, works: &mut [T], fill: &Fill<'_, T>) {
         let (program, row, places) = (&self.first.program, 2 * self.lanes, self.parts.places());
         if program.outer_rows == 0 {
-            return works.chunks_exact_mut(self.work_len()).enumerate().for_each(|(at, work)| {
-                let (rows, pitch) = (&program.inputs, self.pitch);
+            // The work is itself the one panel.
+            let (rows, pitch, factors) = (&program.inputs, self.pitch, program.factor_rows * row);
+            for (at, work) in works.chunks_mut(self.work_len()).enumerate() {
                 fill(at, Panel { first: 0, stride: places, columns: places, rows, pitch, tiles: work });
-                let factors = self.first.factors.chunks_exact(program.factor_rows * row);
-                for (tile, factors) in work.chunks_exact_mut(pitch).zip(factors) {
+                for (tile, factors) in work.chunks_mut(pitch).zip(self.first.factors.chunks(factors)) {
                     self.loops.transform(program, [tile, &mut []], factors, Ahead::default());
                 }
-            });
+            }
+            return;
         }
-        let (count, tiles) = (works.len() / self.work_len(), self.tiles());
+        let (count, tiles) = (works.len() / self.work_len(), self.tiles);
         let chunks = self.middle.as_ref().map_or(1, |middle| middle.program.inputs.len());
         let wanted = threads.map_or(1, Cpu::threads).div_ceil(count * chunks).min(tiles);
         let wide = (tuning::PANEL / (program.inputs.len() * row * size_of::<T>())).clamp(1, tiles / wanted);
@@ -148,7 +147,7 @@ impl<T: Element> Passes<T> {
             pitch,
             tiles: &mut tiles,
         });
-        let factors = factors.chunks_exact(program.factor_rows * row).skip(chunk * self.tiles() + first);
+        let factors = factors.chunks_exact(program.factor_rows * row).skip(chunk * self.tiles + first);
         for (at, (tile, factors)) in tiles.chunks_exact_mut(pitch).zip(factors).enumerate() {
             let ahead = Ahead::stretch(to.address(at + 1), if self.is_cached() { 0 } else { area.len });
             self.loops.transform(program, [tile, to.row(at)], factors, ahead);

@@ -89,18 +89,15 @@ impl<'a, T: Element> Elsewhere<'a, T> {
     }
 }
 
-enum Way<T> {
-    Abreast(Box<Abreast<T>>),
-    Passes(Box<Passes<T>>),
-}
-
 /// Transforms along the middle axis of an array of shape (outer, n, inner).
 pub struct Plan<T> {
     cpu: Cpu,
     length: usize,
     inner: usize,
     real: bool,
-    way: Way<T>,
+    /// At least one of these. A short length may have both, for a few lines and for many.
+    passes: Option<Passes<T>>,
+    abreast: Option<Abreast<T>>,
     /// The work of a transform that threads share, kept for the next run.
     work: Mutex<Option<Buffer<T>>>,
 }
@@ -119,11 +116,9 @@ impl<T: Element> Plan<T> {
     fn new(cpu: &Cpu, shape: &Shape, inner: usize, real: bool) -> Self {
         let passes =
             (inner == 1 || shape.legs.len() > 1).then(|| Passes::new(cpu.isa(), shape, real)).flatten();
-        let way = match passes {
-            Some(passes) => Way::Passes(Box::new(passes)),
-            None => Way::Abreast(Box::new(Abreast::new(cpu.isa(), shape, inner, real))),
-        };
-        Plan { cpu: cpu.clone(), length: shape.length, inner, real, way, work: Mutex::new(None) }
+        let short = passes.is_none() || shape.length <= tuning::ABREAST;
+        let abreast = short.then(|| Abreast::new(cpu.isa(), shape, inner, real));
+        Plan { cpu: cpu.clone(), length: shape.length, inner, real, passes, abreast, work: Mutex::new(None) }
     }
 
     /// The floats of a line of results.
@@ -154,11 +149,14 @@ impl<T: Element> Plan<T> {
         );
         let finish = Finish { swap: options.inverse, scale: options.scale };
         let run = Run { plan: self, input, finish, then: options.then, outer, out: Shared::new(out) };
-        match &self.way {
-            Way::Abreast(abreast) if self.inner == 1 => run.short_lines(abreast),
-            Way::Abreast(abreast) => run.short_columns(abreast),
-            Way::Passes(passes) if self.inner == 1 => run.long_lines(passes),
-            Way::Passes(passes) => run.long_columns(passes),
+        match (&self.abreast, &self.passes) {
+            (Some(abreast), _) if self.inner > 1 => run.short_columns(abreast),
+            (Some(abreast), passes) if passes.is_none() || 2 * outer > abreast.lanes => {
+                run.short_lines(abreast)
+            }
+            (_, Some(passes)) if self.inner == 1 => run.long_lines(passes),
+            (_, Some(passes)) => run.long_columns(passes),
+            (_, None) => unreachable!("a plan has one way or the other"),
         }
     }
 }

@@ -17,3 +17,6 @@ pub(crate) const KEPT: usize = 1 << 22;
 
 /// The bytes that a caller's hook fills at once.
 pub(crate) const HOOK: usize = 1 << 13;
+
+/// The longest lines that go side by side in the lanes whenever there are enough of them.
+pub(crate) const ABREAST: usize = 256;

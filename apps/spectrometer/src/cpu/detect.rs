@@ -4,10 +4,9 @@ use isofold_fft_cpu::{Pack, Part};
 use isofold_fft_order::Complex;
 
 /// What to add. A part of a sum has a stretch of `len` floats for each plane in turn.
-#[derive(Clone, Copy)]
 pub(super) struct Terms<'a> {
-    pub x: Part<'a, f32>,
-    pub y: Option<Part<'a, f32>>,
+    /// One for each polarisation.
+    pub parts: &'a [Part<'a, f32>],
     pub len: usize,
     pub cross: bool,
     /// The scale of S1 and S2, if they are to be added.
@@ -32,39 +31,50 @@ fn pairs<V: Pack>(plane: &mut [f32]) -> impl Iterator<Item = (&mut [f32], &mut [
 }
 
 #[inline(always)]
-pub(super) fn detect<V: Pack<Float = f32>>(simd: V::Simd, terms: Terms<'_>, sum: &mut [f32]) {
-    let Terms { x, y, len, cross, kurtosis } = terms;
-    let polarisations = 1 + usize::from(y.is_some());
-    let (powers, rest) = sum.split_at_mut(polarisations * len);
-    let (crosses, moments) = rest.split_at_mut(if cross { 2 * len } else { 0 });
-    if let (Some(y), true) = (y, cross) {
+pub(super) fn detect<V: Pack<Float = f32>>(simd: V::Simd, terms: &Terms<'_>, sum: &mut [f32]) {
+    let (parts, len) = (terms.parts, terms.len);
+    let (powers, rest) = sum.split_at_mut(parts.len() * len);
+    let (crosses, moments) = rest.split_at_mut(if terms.cross { 2 * len } else { 0 });
+    if let ([x, y], true) = (parts, terms.cross) {
         let ((xx, yy), (re, im)) = (powers.split_at_mut(len), crosses.split_at_mut(len));
-        let planes = pairs::<V>(xx).zip(pairs::<V>(yy)).zip(pairs::<V>(re)).zip(pairs::<V>(im));
-        for (pair, (((xx, yy), re), im)) in planes.enumerate() {
-            let (x, y) = (x.pair::<V>(simd, pair), y.pair::<V>(simd, pair));
-            stokes(simd, x[0], y[0], [xx.0, yy.0, re.0, im.0]);
-            stokes(simd, x[1], y[1], [xx.1, yy.1, re.1, im.1]);
-        }
+        x.zip_with::<V, _>(
+            y,
+            simd,
+            pairs::<V>(xx).zip(pairs::<V>(yy)).zip(pairs::<V>(re)).zip(pairs::<V>(im)),
+            #[inline(always)]
+            |(((xx, yy), re), im), x, y| {
+                stokes(simd, x[0], y[0], [xx.0, yy.0, re.0, im.0]);
+                stokes(simd, x[1], y[1], [xx.1, yy.1, re.1, im.1]);
+            },
+        );
     } else {
-        for (part, plane) in [x, y.unwrap_or(x)].into_iter().zip(powers.chunks_exact_mut(len)) {
-            for (pair, (low, high)) in pairs::<V>(plane).enumerate() {
-                let z = part.pair::<V>(simd, pair);
-                add(simd, low, power(z[0]));
-                add(simd, high, power(z[1]));
-            }
+        for (part, plane) in parts.iter().zip(powers.chunks_mut(len)) {
+            part.zip::<V, _>(
+                simd,
+                pairs::<V>(plane),
+                #[inline(always)]
+                |(low, high), z| {
+                    add(simd, low, power(z[0]));
+                    add(simd, high, power(z[1]));
+                },
+            );
         }
     }
-    let Some(scale) = kurtosis else { return };
-    for (part, planes) in [x, y.unwrap_or(x)].into_iter().zip(moments.chunks_exact_mut(2 * len)) {
-        let (first, second) = planes.split_at_mut(len);
-        for (pair, (first, second)) in pairs::<V>(first).zip(pairs::<V>(second)).enumerate() {
-            let z = part.pair::<V>(simd, pair);
-            let (low, high) = (power(z[0]) * V::splat(simd, scale), power(z[1]) * V::splat(simd, scale));
-            add(simd, first.0, low);
-            add(simd, first.1, high);
-            add(simd, second.0, low * low);
-            add(simd, second.1, high * high);
-        }
+    let Some(scale) = terms.kurtosis else { return };
+    for (part, planes) in parts.iter().zip(moments.chunks_mut(2 * len)) {
+        let ((first, second), scale) = (planes.split_at_mut(len), V::splat(simd, scale));
+        part.zip::<V, _>(
+            simd,
+            pairs::<V>(first).zip(pairs::<V>(second)),
+            #[inline(always)]
+            |(first, second), z| {
+                let (low, high) = (power(z[0]) * scale, power(z[1]) * scale);
+                add(simd, first.0, low);
+                add(simd, first.1, high);
+                add(simd, second.0, low * low);
+                add(simd, second.1, high * high);
+            },
+        );
     }
 }
 

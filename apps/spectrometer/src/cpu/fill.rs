@@ -5,11 +5,11 @@
 use super::decode::{self, Format, LANES, REACH, Sieve, Unpacker};
 use crate::backend::{Baselines, Batch, Job};
 use crate::unfused::number;
-use isofold_fft_cpu::{Buffer, Pack, Panel, prefetch};
+use isofold_fft_cpu::{Buffer, Pack, Panel, prefetch_run};
 use isofold_fft_order::Complex;
 
 /// How many rows ahead of their use far-flung samples are prefetched.
-const LEAD: usize = 8;
+pub(super) const LEAD: usize = 8;
 
 /// The bytes of a frame beyond which that is done.
 const CACHED: usize = 1 << 15;
@@ -54,7 +54,7 @@ impl Frame<'_> {
         self.batch.plan.states.get(step).is_none_or(|&state| state == self.gate)
     }
 
-    fn baseline(&self, step: usize) -> f32 {
+    pub fn baseline(&self, step: usize) -> f32 {
         self.baselines.of(self.job.block_of(self.batch.plan, step))[self.polarisation][usize::from(self.gate)]
     }
 
@@ -137,10 +137,7 @@ pub(super) fn fill<V: Pack<Float = f32>, const WEIGHTED: bool>(
             if let Some(weights) = frame.weights.filter(|_| WEIGHTED) {
                 outlet.element = tap * weights.tap + first + at * stride;
                 for half in outlet.weights.iter().filter(|_| far) {
-                    prefetch_run(
-                        half.as_ptr().wrapping_add(outlet.element + LEAD * stride).cast(),
-                        4 * columns,
-                    );
+                    prefetch_run(half.as_ptr().wrapping_add(outlet.element + LEAD * stride), columns);
                 }
             }
             // A row comes in pieces: the vectors that lie in one heap, and then one that lies in several.
@@ -215,14 +212,5 @@ fn unpack<V: Pack<Float = f32>, const WEIGHTED: bool>(
                 outlet.put(decode::any_row(outlet.simd, unpacker, sieve, &bytes[row * row_bytes..]));
             }
         }
-    }
-}
-
-#[inline(always)]
-fn prefetch_run(start: *const u8, bytes: usize) {
-    let mut offset = 0;
-    while offset < bytes + start.addr() % 64 {
-        prefetch(start.wrapping_add(offset));
-        offset += 64;
     }
 }

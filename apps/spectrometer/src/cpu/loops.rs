@@ -3,7 +3,7 @@
 use super::decode::Pattern;
 use super::detect::{self, Terms};
 use super::fill::{self, Frame};
-use super::tally;
+use super::{regular, tally};
 use crate::Encoding;
 use fearless_simd::Simd;
 use isofold_fft_cpu::{Pack, Panel, Width, WithPack};
@@ -37,7 +37,7 @@ macro_rules! loops {
                 let simd = self.0;
                 simd.vectorize(
                     #[inline(always)]
-                    move || $inlined(simd, $($argument),*),
+                    || $inlined(simd, $($argument),*),
                 )
             })*
         }
@@ -46,8 +46,9 @@ macro_rules! loops {
 
 loops! {
     fn fill(frame: &Frame<'_>, panel: Panel<'_, f32>) = fill::fill::<V, false>;
+    fn fill_regular(frame: &Frame<'_>, panel: &mut Panel<'_, f32>) -> bool = regular::fill::<V>;
     fn fill_weighted(frame: &Frame<'_>, panel: Panel<'_, f32>) = fill::fill::<V, true>;
-    fn detect(terms: Terms<'_>, sum: &mut [f32]) = detect::detect::<V>;
+    fn detect(terms: &Terms<'_>, sum: &mut [f32]) = detect::detect::<V>;
     fn total(encoding: Encoding, pattern: &Pattern, bytes: &[u8], len: usize) -> i64 = tally::total::<V::Simd>;
     fn count(encoding: Encoding, bytes: &[u8], len: usize, tables: [usize; 4], counts: &mut [u64]) = tally::count::<V::Simd>;
     fn zip(rows: &mut [f32]) = zip::<V>;

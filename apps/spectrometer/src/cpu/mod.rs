@@ -7,6 +7,7 @@ mod decode;
 mod detect;
 mod fill;
 mod loops;
+mod regular;
 mod runs;
 mod sums;
 mod tally;

@@ -92,18 +92,22 @@ impl Runner<'_> {
         self.chunks.inspect(|chunks| chunks.tally(chunk));
     }
 
-    fn fill(&self, run: &Run, number: usize, polarisation: usize, panel: Panel<'_, f32>) {
+    fn fill(&self, run: &Run, number: usize, polarisation: usize, mut panel: Panel<'_, f32>) {
         let (Kernels { job, loops, formats, weights, .. }, Runner { batch, baselines, .. }) =
             (self.kernels, *self);
         let (format, weights) = (&formats[polarisation], weights.as_ref());
         let frame = Frame { job, batch, baselines, format, weights, polarisation, gate: run.gate, number };
-        if weights.is_some() { loops.fill_weighted(&frame, panel) } else { loops.fill(&frame, panel) }
+        if weights.is_some() {
+            loops.fill_weighted(&frame, panel);
+        } else if !loops.fill_regular(&frame, &mut panel) {
+            loops.fill(&frame, panel);
+        }
     }
 
-    fn detect(&self, x: Part<'_, f32>, y: Option<Part<'_, f32>>, whole: bool, sum: &mut [f32]) {
+    fn detect(&self, parts: &[Part<'_, f32>], whole: bool, sum: &mut [f32]) {
         let Kernels { job, loops, part_len, .. } = self.kernels;
         let kurtosis = (job.kurtosis && whole).then(|| job.kurtosis_scale());
-        loops.detect(Terms { x, y, len: *part_len, cross: job.cross, kurtosis }, sum);
+        loops.detect(&Terms { parts, len: *part_len, cross: job.cross, kurtosis }, sum);
     }
 
     /// Adds a part of a frame, from the works of its polarisations. `next` is the same for the next call.
@@ -118,8 +122,10 @@ impl Runner<'_> {
         let ((x, y), (x_room, y_room)) =
             (works.split_at(passes.work_len()), rooms.split_at_mut(2 * passes.part_len()));
         let x = passes.part(x, part, x_room, Some(if y.is_empty() { next } else { (y, part) }));
-        let y = (!y.is_empty()).then(|| passes.part(y, part, y_room, Some(next)));
-        self.detect(x, y, whole, sum);
+        match y.is_empty() {
+            true => self.detect(&[x], whole, sum),
+            false => self.detect(&[x, passes.part(y, part, y_room, Some(next))], whole, sum),
+        }
     }
 
     /// Adds a run on this thread.
@@ -134,7 +140,7 @@ impl Runner<'_> {
                 self.untallied(frame..tallied).for_each(|chunk| self.tally(chunk));
             }
             passes.begin(None, works, &|polarisation, panel| self.fill(run, frame, polarisation, panel));
-            for (part, sum) in sum.chunks_exact_mut(self.kernels.piece_len()).enumerate() {
+            for (part, sum) in sum.chunks_mut(self.kernels.piece_len()).enumerate() {
                 self.add_part(passes, (works, part), (works, part + 1), whole, [rooms, sum]);
             }
         }
@@ -223,7 +229,7 @@ impl Runner<'_> {
                 loops.unzip(&spectra[(frame - first) * line..], part);
             }
             let (x, y) = parts.split_at(rows);
-            self.detect(Part::finished(x), (!y.is_empty()).then(|| Part::finished(y)), whole, sum);
+            self.detect(&[Part::finished(x), Part::finished(y)][..job.polarisations], whole, sum);
         }
     }
 }

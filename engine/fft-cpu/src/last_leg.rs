@@ -10,13 +10,15 @@
 use crate::leg::{self, Follows, Program};
 use crate::memory::{Ahead, Area, Buffer, Grid, Shared};
 use crate::moves::{Finish, Results};
-use crate::{Element, Pack, Passes, each, tuning};
+use crate::part::{Factors, Part};
+use crate::{Element, Passes, each, tuning};
 use isofold_cpu::Cpu;
-use isofold_fft_order::{Complex, Float, Leg, Shape, Untangling, untangle};
+use isofold_fft_order::{Complex, Float, Leg, Shape, Untangling};
 
 pub(crate) struct Parts<T> {
     program: Program<T>,
     rows: usize,
+    count: usize,
     /// The rows of a part, which are an even number.
     height: usize,
     /// The work's row for each lane of each tile of each part.
@@ -41,7 +43,14 @@ impl<T: Float> Parts<T> {
         let (program, rows) = (Program::new(last, Follows::Nothing, None, None), work_rows.len());
         if !real {
             let sources = (0..rows.next_multiple_of(lanes)).map(|row| work_rows[row.min(rows - 1)]).collect();
-            return Parts { height: program.rows.next_multiple_of(2), program, rows, sources, mirror: None };
+            return Parts {
+                count: rows.div_ceil(lanes),
+                height: program.rows.next_multiple_of(2),
+                program,
+                rows,
+                sources,
+                mirror: None,
+            };
         }
         let (count, height, places) = (rows.div_ceil(2 * lanes), 2 * program.rows + 2, last.length);
         let sources = (0..count * 2 * lanes).map(|at| {
@@ -85,7 +94,7 @@ impl<T: Float> Parts<T> {
             channels: seconds.chain(firsts.iter().copied()).collect(),
             moves,
         };
-        Parts { sources: sources.collect(), program, rows, height, mirror: Some(mirror) }
+        Parts { sources: sources.collect(), count, program, rows, height, mirror: Some(mirror) }
     }
 
     pub fn places(&self) -> usize {
@@ -97,69 +106,10 @@ impl<T: Float> Parts<T> {
     }
 }
 
-/// What untangles each pair of rows.
-#[derive(Clone, Copy)]
-pub enum Factors<'a, T> {
-    None,
-    Table(&'a [T]),
-    Product(&'a [T], &'a [Complex<T>]),
-}
-
-impl<T: Float> Factors<'_, T> {
-    #[inline(always)]
-    fn apply<V: Pack<Float = T>>(
-        self,
-        simd: V::Simd,
-        pair: usize,
-        [a, b]: [Complex<V>; 2],
-    ) -> [Complex<V>; 2] {
-        let w = match self {
-            Factors::None => return [a, b],
-            Factors::Table(table) => V::load_row(simd, &table[pair * 2 * V::LANES..]),
-            Factors::Product(rows, places) => V::load_row(simd, rows) * V::splat_row(simd, places[pair]),
-        };
-        untangle(a, b, w)
-    }
-}
-
-/// Some results of a transform. A few of its rows and lanes hold no result, but any value.
-#[derive(Clone, Copy)]
-pub struct Part<'a, T> {
-    rows: &'a [T],
-    factors: Factors<'a, T>,
-}
-
-impl<'a, T: Float> Part<'a, T> {
-    /// An even number of rows that need nothing more.
-    pub fn finished(rows: &'a [T]) -> Self {
-        Part { rows, factors: Factors::None }
-    }
-
-    /// The results of the row that is so far from the start, and of the one that is as far from the end.
-    #[inline(always)]
-    pub fn pair<V: Pack<Float = T>>(&self, simd: V::Simd, pair: usize) -> [Complex<V>; 2] {
-        let (low, high) = (pair * 2 * V::LANES, self.rows.len() - (pair + 1) * 2 * V::LANES);
-        let tangled = [V::load_row(simd, &self.rows[low..]), V::load_row(simd, &self.rows[high..])];
-        self.factors.apply(simd, pair, tangled)
-    }
-}
-
-/// Replaces each row of a part by its results.
-#[inline(always)]
-pub(crate) fn untangle_part<V: Pack>(simd: V::Simd, part: &mut [V::Float], factors: Factors<'_, V::Float>) {
-    let (low, high) = part.split_at_mut(part.len() / 2);
-    let pairs = low.chunks_exact_mut(2 * V::LANES).zip(high.rchunks_exact_mut(2 * V::LANES));
-    for (pair, (low, high)) in pairs.enumerate() {
-        let [own, mirror] = factors.apply(simd, pair, [V::load_row(simd, low), V::load_row(simd, high)]);
-        V::store_row(own, low);
-        V::store_row(mirror, high);
-    }
-}
-
 impl<T: Element> Passes<T> {
     /// The parts of a transform.
     pub fn parts(&self) -> usize {
-        self.parts.sources.len() / (self.parts.tiles() * self.lanes)
+        self.parts.count
     }
 
     /// The lanes in all the rows of a part. It has twice as many floats.
@@ -196,14 +146,14 @@ impl<T: Element> Passes<T> {
             let then = if tile + 1 < parts.tiles() { Some((work, number)) } else { next };
             let ahead =
                 then.filter(|&(_, part)| part < self.parts() && !self.is_cached()).map(|(work, part)| {
-                    let rows = sources(part, (tile + 1) % parts.tiles());
+                    let rows = sources(part, parts.tiles() - 1 - tile);
                     // They rise or fall by one, but for a few tiles.
                     let first = rows[0].min(rows[lanes - 1]);
                     Ahead::new(
                         work.as_ptr().wrapping_add(first as usize * row),
                         lanes * row,
                         self.pitch,
-                        self.tiles(),
+                        self.tiles,
                     )
                 });
             let room = &mut room[tile * (parts.height / 2 + 1) * row..];

@@ -1,4 +1,4 @@
-//! Times transforms: `speed ISA THREADS CASE...`, where a case is `c` or `r` (`C` or `R` for f64), then
+//! Times transforms: `fft_speed ISA THREADS CASE...`, where a case is `c` or `r` (`C` or `R` for f64), then
 //! `LENGTH[xOUTER[xINNER]]`.
 
 use isofold_cpu::{Cpu, Isa};

@@ -1,4 +1,4 @@
-//! Times the spectrometer on blocks in memory: `speed DEVICE THREADS BLOCK CASE...`.
+//! Times the spectrometer on blocks in memory: `spectrometer_speed DEVICE THREADS BLOCK CASE...`.
 //!
 //! A block has 2^`BLOCK` samples. A case is `N,M,BITS` and then any of `,stokes`, `,fast` (the diode switches at every
 //! heap), `,plain`, `,complex`, `,taps`, `,kurtosis` and `,histogram`. N and M are exponents of two.
