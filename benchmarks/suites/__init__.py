@@ -1,5 +1,5 @@
 """The rows, as data: one module for each suite."""
 
-from benchmarks.suites import cpu, gpu, growth, musr, stencil, threads
+from benchmarks.suites import cpu, gpu, growth, musr, spectrometer, stencil, threads
 
-SUITES = (cpu.SUITE, threads.SUITE, gpu.SUITE, growth.SUITE, stencil.SUITE, musr.SUITE)
+SUITES = (cpu.SUITE, threads.SUITE, gpu.SUITE, growth.SUITE, stencil.SUITE, musr.SUITE, spectrometer.SUITE)

@@ -7,6 +7,7 @@
 
 mod call;
 mod musr;
+mod spectrometer;
 mod stopwatch;
 
 use call::{Call, Result, Work};

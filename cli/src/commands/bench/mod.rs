@@ -5,6 +5,7 @@
 //! combine in any order: integer reductions, and a copy. Some read from several places at once, which is faster
 //! on many processors.
 
+mod spectrometer;
 mod stencil;
 
 use crate::common::{Choice, Common, every_device};
@@ -76,6 +77,8 @@ enum Suite {
     Engine,
     /// Loops of stencil and reduce
     Stencil,
+    /// The gated spectrometer, with a diode that switches every 2^24 samples
+    Spectrometer,
 }
 
 #[derive(clap::Args)]
@@ -95,6 +98,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
         let limits = bench.limits()?;
         match args.suite {
             Suite::Engine => bench.kernels(&limits),
+            Suite::Spectrometer => bench.spectrometers(&limits),
             Suite::Stencil if args.size.is_some() => bench.stencils(bench.elements, &limits),
             Suite::Stencil => bench.stencils((bench.elements / 2).min(MOST_CELLS), &limits),
         }
