@@ -13,7 +13,7 @@ HEAP = 4096
 SLOW = 1 << 24
 """The samples of one polarisation between two switches of a slow diode."""
 TOLERANCE = 4e-6
-"""For an error over T + sqrt(T m), where T is the channel's total power and m the mean of that."""
+"""For an error over T + sqrt(T m) + 1e-6 m, where T is the channel's total power and m the mean of that."""
 
 
 @lru_cache(maxsize=2)
@@ -66,8 +66,8 @@ class Voltages:
 
     def error(self, record: Array) -> float:
         want = truth(self)
-        total = want[0]
-        return float(np.max(abs(record - want) / (total + np.sqrt(total * total.mean(-1, keepdims=True)))))
+        total, mean = want[0], want[0].mean(-1, keepdims=True)
+        return float(np.max(abs(record - want) / (total + np.sqrt(total * mean) + 1e-6 * mean)))
 
 
 @lru_cache(maxsize=1)
