@@ -4,8 +4,7 @@ use crate::leg::{Follows, Order, Program};
 use crate::loops::Loops;
 use crate::memory::{Ahead, Area, Buffer, Grid, View};
 use crate::moves::{Finish, Results};
-use crate::plan::Input;
-use crate::{Element, Panel, Width, tuning};
+use crate::{Element, Panel, Source, Width, tuning};
 use isofold_fft_order::{Complex, Shape, Untangling};
 use isofold_simd::Isa;
 
@@ -13,6 +12,8 @@ pub(crate) struct Abreast<T> {
     loops: Box<dyn Loops<T>>,
     pub lanes: usize,
     program: Program<T>,
+    /// The row of each input, and one more for channel h.
+    channels: Order,
     /// The row of each result. A real transform has one more.
     outputs: Order,
     /// For the lower half of a real transform's channels.
@@ -33,6 +34,7 @@ impl<T: Element> Abreast<T> {
             untangling.extend((0..=shape.length / 2).map(|k| factors.at(k)));
         }
         Abreast {
+            channels: Order::new(program.inputs.iter().copied().chain([program.rows as u32]).collect()),
             loops: T::loops(width),
             lanes: width.lanes::<T>(),
             program,
@@ -56,12 +58,12 @@ impl<T: Element> Abreast<T> {
     }
 
     /// Transforms each column of a rectangle, which lies in the same place in the input and in the output.
-    pub fn down(&self, input: Input<'_, T>, area: Area, to: &mut Grid<'_, T>, finish: Finish<T>) {
+    pub fn down(&self, input: Source<'_, T>, area: Area, to: &mut Grid<'_, T>, finish: Finish<T>) {
         let (pitch, rows) = (self.pitch(), &self.program.inputs);
         let mut tiles = Buffer::lent(area.len.div_ceil(self.lanes) * pitch);
         match input {
-            Input::InPlace => self.loops.split(to.view(), (&mut tiles, pitch, rows), finish.swap),
-            Input::From(from) => {
+            Source::InPlace => self.loops.split(to.view(), (&mut tiles, pitch, rows), finish.swap),
+            from => {
                 let (first, stride, columns) = (area.start, area.stride, area.len);
                 let panel = Panel { first, stride, columns, rows, pitch, tiles: &mut tiles };
                 from.fill(&*self.loops, 0, panel, finish.swap);
@@ -72,18 +74,29 @@ impl<T: Element> Abreast<T> {
     }
 
     /// Transforms consecutive lines, from the `first`, into `out`.
-    pub fn along(&self, input: Input<'_, T>, first: usize, out: &mut [T], finish: Finish<T>) {
+    pub fn along(&self, input: Source<'_, T>, first: usize, out: &mut [T], finish: Finish<T>) {
         let (length, results) = (self.program.inputs.len(), 2 * self.outputs.len());
         let mut room = Buffer::lent(self.pitch() + 2 * length * self.lanes);
         let (tile, spare) = room.split_at_mut(self.pitch());
         for (line, out) in (first..).step_by(self.lanes).zip(out.chunks_mut(self.lanes * results)) {
             let lines = out.len() / results;
             let area = |len: usize| Area { start: 0, len, stride: len, rows: lines };
-            let from = match input {
-                Input::InPlace => &*out,
-                Input::From(from) => from.run(line * length, &mut spare[..2 * lines * length]),
-            };
-            self.loops.load_lines(View::new(from, area(2 * length)), tile, &self.program.inputs, finish.swap);
+            if let Source::Channels(data, factors) = input {
+                let from = View::new(&data[2 * line * (length + 1)..], area(2 * length + 2));
+                self.loops.load_lines(from, tile, &self.channels, false);
+                self.loops.tangle_lines(tile, &self.channels, factors);
+            } else {
+                let from = match input {
+                    Source::InPlace => &*out,
+                    from => from.run(line * length, &mut spare[..2 * lines * length]),
+                };
+                self.loops.load_lines(
+                    View::new(from, area(2 * length)),
+                    tile,
+                    &self.program.inputs,
+                    finish.swap,
+                );
+            }
             self.transform(tile);
             if !self.untangling.is_empty() {
                 self.loops.untangle_lines(tile, &self.outputs, &self.untangling);

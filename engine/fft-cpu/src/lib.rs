@@ -5,6 +5,7 @@
 //! vectors of [`Pack`]. `docs/internals/fft-cpu.md` explains the design.
 
 mod abreast;
+mod edges;
 mod last_leg;
 mod leg;
 mod loops;
@@ -14,17 +15,22 @@ mod pack;
 mod part;
 mod passes;
 mod plan;
+mod source;
 mod sweep;
+mod tangles;
 mod tuning;
 mod turns;
+mod width;
 
 pub use loops::Element;
 pub use memory::{Area, Buffer, Lent, across, across_mut, prefetch_run};
 pub use moves::Panel;
-pub use pack::{Pack, Width, WithPack};
+pub use pack::{LANES, Pack};
 pub use part::Part;
 pub use passes::{Fill, Passes};
-pub use plan::{Options, Plan, Source};
+pub use plan::{Options, Plan};
+pub use source::Source;
+pub use width::{Width, WithPack};
 
 use isofold_cpu::Cpu;
 

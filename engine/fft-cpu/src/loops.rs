@@ -4,7 +4,7 @@ use crate::leg::{Order, Program};
 use crate::memory::{Ahead, Grid, View};
 use crate::moves::{self, Finish, Results};
 use crate::part::Factors;
-use crate::{Pack, Width, WithPack, sweep, turns};
+use crate::{Pack, Panel, Width, WithPack, sweep, tangles, turns};
 use fearless_simd::Simd;
 use isofold_fft_order::{Complex, Float};
 
@@ -71,6 +71,8 @@ loops! {
     fn gather(from: (&[T], usize, &[u32]), tile: &mut [T], inputs: &Order) = turns::gather::<V>;
     fn load_lines(from: View<'_, T>, tile: &mut [T], inputs: &Order, swap: bool) = turns::load_lines::<V>;
     fn store_lines(tile: &[T], outputs: &Order, to: &mut Grid<'_, T>, finish: Finish<T>) = turns::store_lines::<V>;
-    fn untangle_lines(tile: &mut [T], outputs: &[u32], factors: &[Complex<T>]) = moves::untangle_lines::<V>;
+    fn untangle_lines(tile: &mut [T], outputs: &[u32], factors: &[Complex<T>]) = tangles::untangle_lines::<V>;
+    fn tangle_lines(tile: &mut [T], inputs: &[u32], factors: &[Complex<T>]) = tangles::tangle_lines::<V>;
+    fn tangle_panel(line: &[T], factors: &[Complex<T>], panel: Panel<'_, T>) = tangles::tangle_panel::<V>;
     fn untangle_part(part: &mut [T], factors: Factors<'_, T>) = crate::part::untangle_part::<V>;
 }

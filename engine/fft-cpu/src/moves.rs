@@ -2,7 +2,7 @@
 
 use crate::Pack;
 use crate::memory::{Area, Grid, View, across, across_mut, prefetch_run};
-use isofold_fft_order::{Complex, Float, untangle};
+use isofold_fft_order::{Complex, Float};
 
 /// Tiles side by side, to be filled with a rectangle of complex numbers.
 ///
@@ -42,10 +42,18 @@ impl<T: Float> Finish<T> {
         V::select(x.equal(x), x, V::splat(simd, T::nearest(f64::NAN).canonical()))
     }
 
+    /// A row as it is to lie in an array. `halves` says where its parts are.
     #[inline(always)]
-    fn store<V: Pack<Float = T>>(self, simd: V::Simd, re: V, im: V, to: &mut [T]) {
-        let [low, high] = self.lanes(simd, re).zip(self.lanes(simd, im));
-        V::store_row(Complex::new(low, high), to);
+    fn zipped<V: Pack<Float = T>>(
+        self,
+        simd: V::Simd,
+        row: &[T],
+        (re, im): (usize, usize),
+        reversed: bool,
+    ) -> [V; 2] {
+        let (re, im) = (V::load(simd, &row[re..]), V::load(simd, &row[im..]));
+        let (re, im) = if reversed { (re.reversed(), im.reversed()) } else { (re, im) };
+        self.lanes(simd, re).zip(self.lanes(simd, im))
     }
 }
 
@@ -60,11 +68,11 @@ pub struct Results<'a, T> {
 }
 
 /// How many rows ahead of its use a far-flung array is prefetched.
-const LEAD: usize = 8;
+pub(crate) const LEAD: usize = 8;
 
 /// Whether the processor's own prefetching would miss the next row.
 #[inline(always)]
-fn far_flung<T>(area: Area) -> bool {
+pub(crate) fn far_flung<T>(area: Area) -> bool {
     area.stride != area.len && area.stride * area.rows * size_of::<T>() > crate::tuning::CACHED
 }
 
@@ -72,6 +80,13 @@ fn far_flung<T>(area: Area) -> bool {
 #[inline(always)]
 fn halves<V: Pack>(swap: bool) -> (usize, usize) {
     if swap { (V::LANES, 0) } else { (0, V::LANES) }
+}
+
+/// The row that holds two vectors from an array.
+#[inline(always)]
+pub(crate) fn unzipped<V: Pack>([low, high]: [V; 2]) -> Complex<V> {
+    let [re, im] = low.unzip(high);
+    Complex::new(re, im)
 }
 
 /// Fills these rows of tiles from the rows of `from`.
@@ -91,13 +106,13 @@ pub(crate) fn split<V: Pack>(
         }
         let whole = Area { start, len: 2 * lanes, stride: pitch, rows: area.len / (2 * lanes) };
         for (row, pair) in across_mut(tiles, whole).zip(numbers.chunks_exact(2 * lanes)) {
-            let [even, odd] = V::load(simd, pair).unzip(V::load(simd, &pair[lanes..]));
-            even.store(&mut row[re..]);
-            odd.store(&mut row[im..]);
+            let z = unzipped(V::load_two(simd, pair));
+            z.re.store(&mut row[re..]);
+            z.im.store(&mut row[im..]);
         }
-        let place = start + whole.rows * pitch;
-        for (lane, z) in numbers[whole.rows * 2 * lanes..].chunks_exact(2).enumerate() {
-            (tiles[place + re + lane], tiles[place + im + lane]) = (z[0], z[1]);
+        if let rest @ [_, ..] = &numbers[whole.rows * 2 * lanes..] {
+            let z = unzipped(V::load_some(simd, 0, rest));
+            V::store_row(if swap { z.swapped() } else { z }, &mut tiles[start + whole.rows * pitch..]);
         }
     }
 }
@@ -110,30 +125,32 @@ pub(crate) fn join<V: Pack>(
     to: &mut Grid<'_, V::Float>,
     finish: Finish<V::Float>,
 ) {
-    let (lanes, area, (re, im)) = (V::LANES, to.area(), halves::<V>(finish.swap));
-    let (far, columns) = (far_flung::<V::Float>(area), area.len / 2);
+    let (size, area, halves) = (2 * V::LANES, to.area(), halves::<V>(finish.swap));
+    let (far, whole, rest) = (far_flung::<V::Float>(area), area.len / size, area.len % size);
     for (at, &row) in from.rows.iter().enumerate() {
         if far {
             prefetch_run(to.address(at + LEAD), area.len);
         }
-        let (numbers, start, rest) = (to.row(at), row as usize * 2 * lanes, columns % lanes);
-        let tiles =
-            across(from.tiles, Area { start, len: 2 * lanes, stride: from.pitch, rows: columns / lanes });
+        let (numbers, start) = (to.row(at), row as usize * size);
+        let tiles = across(from.tiles, Area { start, len: size, stride: from.pitch, rows: whole });
         if from.reversed {
-            for (row, pair) in tiles.zip(numbers.rchunks_exact_mut(2 * lanes)) {
-                let (re, im) = (V::load(simd, &row[re..]).reversed(), V::load(simd, &row[im..]).reversed());
-                finish.store(simd, re, im, pair);
+            for (row, pair) in tiles.zip(numbers.rchunks_exact_mut(size)) {
+                let [low, high] = finish.zipped::<V>(simd, row, halves, true);
+                V::store_row(Complex::new(low, high), pair);
             }
         } else {
-            for (row, pair) in tiles.zip(numbers.chunks_exact_mut(2 * lanes)) {
-                finish.store(simd, V::load(simd, &row[re..]), V::load(simd, &row[im..]), pair);
+            for (row, pair) in tiles.zip(numbers.chunks_exact_mut(size)) {
+                let [low, high] = finish.zipped::<V>(simd, row, halves, false);
+                V::store_row(Complex::new(low, high), pair);
             }
         }
-        let place = start + columns / lanes * from.pitch;
-        for lane in 0..rest {
-            let column = if from.reversed { rest - 1 - lane } else { columns - rest + lane };
-            [numbers[2 * column], numbers[2 * column + 1]] =
-                finish.one(from.tiles[place + lane], from.tiles[place + lanes + lane]);
+        if rest > 0 {
+            let pair =
+                finish.zipped::<V>(simd, &from.tiles[start + whole * from.pitch..], halves, from.reversed);
+            match from.reversed {
+                true => V::store_some(pair, size - rest, &mut numbers[..rest]),
+                false => V::store_some(pair, 0, &mut numbers[whole * size..]),
+            }
         }
     }
 }
@@ -157,23 +174,5 @@ pub(crate) fn spread<V: Pack>(simd: V::Simd, from: Results<'_, V::Float>, to: &m
             numbers[if from.reversed { rest - 1 - lane } else { columns - rest + lane }] =
                 from.tiles[place + lane];
         }
-    }
-}
-
-/// Untangles a line in each lane, in place. `outputs` has one more row, for channel h.
-#[inline(always)]
-pub(crate) fn untangle_lines<V: Pack>(
-    simd: V::Simd,
-    tile: &mut [V::Float],
-    outputs: &[u32],
-    factors: &[Complex<V::Float>],
-) {
-    let half = outputs.len() - 1;
-    for (k, &w) in factors.iter().enumerate() {
-        let (own, mirror) = (outputs[k] as usize * 2 * V::LANES, outputs[half - k] as usize * 2 * V::LANES);
-        let other = V::load_row(simd, &tile[if k == 0 { own } else { mirror }..]);
-        let [low, high] = untangle(V::load_row(simd, &tile[own..]), other, V::splat_row(simd, w));
-        V::store_row(high, &mut tile[mirror..]);
-        V::store_row(low, &mut tile[own..]);
     }
 }

@@ -1,10 +1,12 @@
-//! An instruction set goes in; its vector of floats comes out, with the ways of moving lanes that transforms need.
+//! A vector of floats for each instruction set, with the ways of moving lanes that transforms need.
 
-use crate::Element;
+use crate::edges;
 use fearless_simd::{Fallback, Simd, SimdBase};
 use isofold_fft_order::{Complex, Float};
 use isofold_maths::{Arith, Vector};
-use isofold_simd::{Isa, Target};
+
+/// The most lanes of any vector.
+pub const LANES: usize = 16;
 
 mod private {
     /// Only for types that are nothing but their lanes.
@@ -40,6 +42,25 @@ pub trait Pack: Arith + private::Sealed + 'static {
         from: impl Fn(usize) -> &'a [Self::Float],
         to: impl FnMut(usize, Self),
     );
+
+    /// The first two vectors of a slice.
+    #[inline(always)]
+    fn load_two(simd: Self::Simd, from: &[Self::Float]) -> [Self; 2] {
+        let Complex { re, im } = Self::load_row(simd, from);
+        [re, im]
+    }
+
+    /// Two vectors that hold a short slice after `skip` lanes, and zeros elsewhere.
+    #[inline(always)]
+    fn load_some(simd: Self::Simd, skip: usize, from: &[Self::Float]) -> [Self; 2] {
+        edges::load_by_copy(simd, skip, from)
+    }
+
+    /// Fills a short slice with the lanes of two vectors, but for the first `skip`.
+    #[inline(always)]
+    fn store_some(pair: [Self; 2], skip: usize, to: &mut [Self::Float]) {
+        edges::store_by_copy(pair, skip, to);
+    }
 
     /// The first row of a tile.
     #[inline(always)]
@@ -108,7 +129,7 @@ scalars!(f32 f64);
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 macro_rules! vectors {
-    ($($S:ident $V:ident $T:ident $lanes:literal $transpose:path;)*) => {$(
+    ($($S:ident $V:ident $T:ident $lanes:literal $transpose:path $(, $masked:ident)?;)*) => {$(
         impl private::Sealed for Vector<fearless_simd::$V<fearless_simd::$S>> {}
 
         impl Pack for Vector<fearless_simd::$V<fearless_simd::$S>> {
@@ -153,16 +174,26 @@ macro_rules! vectors {
                     to(at, columns[at]);
                 }
             }
+            $(
+                #[inline(always)]
+                fn load_some(simd: Self::Simd, skip: usize, from: &[$T]) -> [Self; 2] {
+                    edges::$masked::load(simd, skip, from)
+                }
+                #[inline(always)]
+                fn store_some(pair: [Self; 2], skip: usize, to: &mut [$T]) {
+                    edges::$masked::store(pair, skip, to);
+                }
+            )?
         }
     )*};
 }
 
 #[cfg(target_arch = "x86_64")]
 vectors! {
-    Avx2 f32x8 f32 8 by_halves::singles;
-    Avx2 f64x4 f64 4 by_halves::doubles;
-    Avx512 f32x16 f32 16 by_zips;
-    Avx512 f64x8 f64 8 by_zips;
+    Avx2 f32x8 f32 8 by_halves::singles, avx2_singles;
+    Avx2 f64x4 f64 4 by_halves::doubles, avx2_doubles;
+    Avx512 f32x16 f32 16 by_zips, avx512_singles;
+    Avx512 f64x8 f64 8 by_zips, avx512_doubles;
 }
 
 #[cfg(target_arch = "aarch64")]
@@ -255,80 +286,4 @@ mod by_halves {
         }
         columns
     }
-}
-
-/// Something to make for whichever vector is chosen.
-pub trait WithPack<T> {
-    /// What is made.
-    type Output;
-
-    /// Makes it. Code uses the instruction set where it is inlined into `simd.vectorize`.
-    fn with<V: Pack<Float = T>>(self, simd: V::Simd) -> Self::Output;
-}
-
-/// A choice of vector that this machine has.
-#[derive(Clone, Copy, Debug)]
-pub struct Width(Target);
-
-impl Width {
-    /// Those that an instruction set offers, the widest first.
-    ///
-    /// # Panics
-    /// If this machine lacks it.
-    pub fn all(isa: Isa) -> Vec<Width> {
-        let narrower = Target::new(Isa::Avx2).filter(|_| isa == Isa::Avx512);
-        [Target::new(isa).expect("an instruction set of this machine")]
-            .into_iter()
-            .chain(narrower)
-            .map(Width)
-            .collect()
-    }
-
-    /// Its lanes.
-    pub fn lanes<T: Element>(self) -> usize {
-        match self.0.isa() {
-            Isa::Scalar => 1,
-            Isa::Neon => 16 / size_of::<T>(),
-            Isa::Avx2 => 32 / size_of::<T>(),
-            Isa::Avx512 => 64 / size_of::<T>(),
-        }
-    }
-
-    /// The time of an operation, roughly.
-    pub(crate) fn cost(self) -> usize {
-        if self.0.isa() == Isa::Avx512 { 3 } else { 2 }
-    }
-}
-
-macro_rules! choices {
-    ($($(#[$doc:meta])* $name:ident $T:ident $avx2:ident $avx512:ident $neon:ident;)*) => {$(
-        impl Width {
-            $(#[$doc])*
-            pub fn $name<W: WithPack<$T>>(self, maker: W) -> W::Output {
-                match (self.0.isa(), self.0.level()) {
-                    #[cfg(target_arch = "x86_64")]
-                    (Isa::Avx2, fearless_simd::Level::Avx2(simd)) => {
-                        maker.with::<Vector<fearless_simd::$avx2<fearless_simd::Avx2>>>(simd)
-                    }
-                    #[cfg(target_arch = "x86_64")]
-                    (Isa::Avx512, fearless_simd::Level::Avx512(simd)) => {
-                        maker.with::<Vector<fearless_simd::$avx512<fearless_simd::Avx512>>>(simd)
-                    }
-                    #[cfg(target_arch = "aarch64")]
-                    (Isa::Neon, fearless_simd::Level::Neon(simd)) => {
-                        maker.with::<Vector<fearless_simd::$neon<fearless_simd::Neon>>>(simd)
-                    }
-                    (Isa::Scalar, _) => maker.with::<$T>(Fallback::new()),
-                    (isa, level) => unreachable!("{isa:?} has the level {level:?}"),
-                }
-            }
-        }
-    )*};
-}
-
-choices! {
-    /// Makes something for its vector of `f32`.
-    with_singles f32 f32x8 f32x16 f32x4;
-    /// Makes something for its vector of `f64`.
-    with_doubles f64 f64x4 f64x8 f64x2;
 }

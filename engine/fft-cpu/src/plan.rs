@@ -3,27 +3,13 @@
 #![allow(unsafe_code)]
 
 use crate::abreast::Abreast;
-use crate::loops::Loops;
-use crate::memory::{Area, Buffer, Grid, Shared, View};
+use crate::memory::{Area, Buffer, Grid, Shared};
 use crate::moves::Finish;
-use crate::{Element, Panel, Passes, each, tuning};
+use crate::source::{Hook, Source};
+use crate::{Element, Passes, each, tuning};
 use isofold_cpu::Cpu;
 use isofold_fft_order::Shape;
 use std::sync::{Mutex, PoisonError};
-
-/// Is given a run of complex numbers, and the number of the first in the whole array. A run may span several lines.
-type Hook<'a, T> = &'a (dyn Fn(usize, &mut [T]) + Sync);
-
-/// Where the input comes from. Each complex number is two floats, as is each pair of real samples.
-#[derive(Clone, Copy)]
-pub enum Source<'a, T> {
-    /// The output, which a real transform cannot use.
-    InPlace,
-    /// An array.
-    Slice(&'a [T]),
-    /// A function that fills runs of it, on any thread.
-    With(Hook<'a, T>),
-}
 
 /// What may change from one run to the next.
 #[derive(Clone, Copy)]
@@ -39,53 +25,6 @@ pub struct Options<'a, T> {
 impl<T: Element> Default for Options<'_, T> {
     fn default() -> Self {
         Options { inverse: false, scale: T::nearest(1.0), then: None }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Input<'a, T> {
-    InPlace,
-    From(Elsewhere<'a, T>),
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Elsewhere<'a, T> {
-    Slice(&'a [T]),
-    With(Hook<'a, T>),
-}
-
-impl<'a, T: Element> Elsewhere<'a, T> {
-    /// As many elements from the `first` as `spare` would hold.
-    pub fn run(self, first: usize, spare: &'a mut [T]) -> &'a [T] {
-        match self {
-            Elsewhere::Slice(data) => &data[2 * first..][..spare.len()],
-            Elsewhere::With(hook) => {
-                hook(first, spare);
-                spare
-            }
-        }
-    }
-
-    /// Fills a panel whose elements are counted from `start`.
-    pub fn fill(self, loops: &dyn Loops<T>, start: usize, panel: Panel<'_, T>, swap: bool) {
-        let Panel { first, stride, columns, rows, pitch, tiles } = panel;
-        let hook = match self {
-            Elsewhere::With(hook) => hook,
-            Elsewhere::Slice(data) => {
-                let area = Area { start: start + first, len: columns, stride, rows: rows.len() };
-                return loops.split(View::new(data, area.doubled()), (tiles, pitch, rows), swap);
-            }
-        };
-        let together = (tuning::HOOK / (2 * columns * size_of::<T>())).clamp(1, rows.len());
-        let mut spare = Buffer::lent(2 * together * columns);
-        for (at, rows) in (0..).step_by(together).zip(rows.chunks(together)) {
-            let run = if stride == columns { rows.len() * columns } else { columns };
-            for (row, run) in (at..).zip(spare[..2 * rows.len() * columns].chunks_exact_mut(2 * run)) {
-                hook(start + first + row * stride, run);
-            }
-            let area = Area { start: 0, len: columns, stride: columns, rows: rows.len() };
-            loops.split(View::new(&spare, area.doubled()), (tiles, pitch, rows), swap);
-        }
     }
 }
 
@@ -136,19 +75,18 @@ impl<T: Element> Plan<T> {
         }
         let outer = out.len() / (self.results() * self.inner);
         assert_eq!(out.len(), outer * self.results() * self.inner);
-        let input = match source {
-            Source::InPlace => Input::InPlace,
-            Source::With(hook) => Input::From(Elsewhere::With(hook)),
-            Source::Slice(data) => {
-                assert_eq!(data.len(), 2 * outer * self.length * self.inner);
-                Input::From(Elsewhere::Slice(data))
+        match source {
+            Source::InPlace => assert!(!self.real),
+            Source::With(_) => {}
+            Source::Slice(data) => assert_eq!(data.len(), 2 * outer * self.length * self.inner),
+            Source::Channels(data, factors) => {
+                assert!(options.inverse && self.inner == 1 && factors.len() == self.length);
+                assert_eq!(data.len(), 2 * outer * (self.length + 1));
             }
-        };
-        assert!(
-            !self.real || !(options.inverse || options.then.is_some() || matches!(input, Input::InPlace))
-        );
+        }
+        assert!(!self.real || !(options.inverse || options.then.is_some()));
         let finish = Finish { swap: options.inverse, scale: options.scale };
-        let run = Run { plan: self, input, finish, then: options.then, outer, out: Shared::new(out) };
+        let run = Run { plan: self, input: source, finish, then: options.then, outer, out: Shared::new(out) };
         match (&self.abreast, &self.passes) {
             (Some(abreast), _) if self.inner > 1 => run.short_columns(abreast),
             (Some(abreast), passes) if passes.is_none() || 2 * outer > abreast.lanes => {
@@ -163,7 +101,7 @@ impl<T: Element> Plan<T> {
 
 struct Run<'a, T> {
     plan: &'a Plan<T>,
-    input: Input<'a, T>,
+    input: Source<'a, T>,
     finish: Finish<T>,
     then: Option<Hook<'a, T>>,
     outer: usize,
@@ -252,8 +190,8 @@ impl<T: Element> Run<'_, T> {
             let mut out = unsafe { self.lines(task, lines) };
             for (line, out) in (task * lines..).zip(out.row(0).chunks_exact_mut(self.plan.results())) {
                 let (from, start) = match self.input {
-                    Input::InPlace => (Elsewhere::Slice(out), 0),
-                    Input::From(from) => (from, line * length),
+                    Source::InPlace => (Source::Slice(out), 0),
+                    from => (from, line * length),
                 };
                 passes.begin(threads, work, &|_, panel| from.fill(&*passes.loops, start, panel, swap));
                 passes.finish(threads, work, out, self.finish, &|grid| self.edit(line * length, grid));
@@ -272,15 +210,15 @@ impl<T: Element> Run<'_, T> {
             let (mut lines, mut spare) = (Buffer::lent(area.len * len), [T::default(); 2 * WIDE]);
             for row in 0..area.rows {
                 let run = match self.input {
-                    Input::InPlace => &*out.row(row),
-                    Input::From(from) => from.run(area.start + row * area.stride, &mut spare[..2 * area.len]),
+                    Source::InPlace => &*out.row(row),
+                    from => from.run(area.start + row * area.stride, &mut spare[..2 * area.len]),
                 };
                 for (line, z) in lines.chunks_exact_mut(len).zip(run.chunks_exact(2)) {
                     line[2 * row..][..2].copy_from_slice(z);
                 }
             }
             for line in lines.chunks_exact_mut(len) {
-                let from = Elsewhere::Slice(line);
+                let from = Source::Slice(line);
                 passes.begin(threads, work, &|_, panel| from.fill(&*passes.loops, 0, panel, swap));
                 passes.finish(threads, work, line, self.finish, &|_| ());
             }

@@ -4,14 +4,11 @@
 
 #![allow(unsafe_code)]
 
-use crate::Pack;
 use crate::leg::Order;
 use crate::memory::{Grid, View};
 use crate::moves::Finish;
+use crate::{LANES, Pack};
 use std::slice;
-
-/// The most lanes of any vector.
-const LANES: usize = 16;
 
 /// # Safety
 /// A vector of floats from `start` may be read, and is not written while the result lives.

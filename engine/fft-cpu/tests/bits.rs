@@ -2,8 +2,8 @@
 
 use isofold_cpu::{Cpu, Isa};
 use isofold_fft_cpu::{Element, Options, Plan, Source};
-use isofold_fft_order::reference::Smooth;
-use isofold_fft_order::{Complex, Shape};
+use isofold_fft_order::reference::{Smooth, irfft};
+use isofold_fft_order::{Complex, Norm, Shape, Untangling};
 
 fn noise<T: Element>(count: usize) -> Vec<T> {
     let mut random = fastrand::Rng::with_seed(count as u64);
@@ -67,11 +67,28 @@ fn real<T: Element>(lines: usize, half: usize) {
     }
 }
 
+/// The imaginary parts of the first and the last channel are noise, which must be ignored.
+fn real_inverse<T: Element>(lines: usize, half: usize) {
+    let shape = Shape::of(half).unwrap();
+    let (x, untangling) = (noise::<T>(2 * lines * (half + 1)), Untangling::new(&shape));
+    let factors: Vec<_> = (0..half).map(|k| untangling.at(k)).collect();
+    let samples = |line| irfft(&[2 * half], Norm::Forward, bytemuck::cast_slice(line));
+    let want: Vec<T> = x.chunks(2 * (half + 1)).flat_map(samples).collect();
+    for cpu in processors() {
+        let (mut out, options) =
+            (vec![T::nearest(1.0); want.len()], Options { inverse: true, ..Options::default() });
+        Plan::complex(&cpu, &shape, 1).run(Source::Channels(&x, &factors), options, &mut out);
+        assert_same(&out, &want, format_args!("{lines} real inverses of twice {half} on {:?}", cpu.isa()));
+    }
+}
+
 fn lines(count: usize, length: usize) {
     complex::<f32>(count, length, 1);
     real::<f32>(count, length);
+    real_inverse::<f32>(count, length);
     complex::<f64>(count, length, 1);
     real::<f64>(count, length);
+    real_inverse::<f64>(count, length);
 }
 
 fn smooth(lengths: impl Iterator<Item = usize>) -> impl Iterator<Item = usize> {

@@ -3,11 +3,8 @@
 use crate::Encoding;
 use crate::backend::Job;
 use fearless_simd::{Bytes, Simd, SimdBase, SimdInt, u8x16};
-use isofold_fft_cpu::Pack;
+use isofold_fft_cpu::{LANES, Pack};
 use isofold_fft_order::Complex;
-
-/// The most lanes of any vector.
-pub(super) const LANES: usize = 16;
 
 /// The most bytes that the decoding of one row may touch.
 pub(super) const REACH: usize = 16 * LANES;

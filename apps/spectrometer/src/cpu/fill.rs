@@ -2,10 +2,10 @@
 //!
 //! An *element* is a complex sample, or two real ones. Places in a polarisation are counted in real numbers.
 
-use super::decode::{self, Format, LANES, REACH, Sieve, Unpacker};
+use super::decode::{self, Format, REACH, Sieve, Unpacker};
 use crate::backend::{Baselines, Batch, Job};
 use crate::unfused::number;
-use isofold_fft_cpu::{Buffer, Pack, Panel, prefetch_run};
+use isofold_fft_cpu::{Buffer, LANES, Pack, Panel, prefetch_run};
 use isofold_fft_order::Complex;
 
 /// How many rows ahead of their use far-flung samples are prefetched.

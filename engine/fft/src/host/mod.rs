@@ -105,11 +105,7 @@ impl<T: Float> OnHost<T> {
         let to = &mut to[..grids * if whole { pass.floats(&pass.store) } else { whole_floats(pass) }];
         let from = from.map(|from| &from[..grids * pass.floats(&pass.load)]);
         let load = |first: usize, run: &mut [T]| sides.load(from.unwrap_or_default(), first, run);
-        let source = match from {
-            None => Source::InPlace,
-            Some(from) if sides.loads_plainly() => Source::Slice(from),
-            Some(_) => Source::With(&load),
-        };
+        let source = from.map_or(Source::InPlace, |from| sides.source(from).unwrap_or(Source::With(&load)));
         let plain = Options { inverse: *inverse, ..Options::default() };
         let amend = |first: usize, run: &mut [T]| sides.amend(first, run);
         if !whole {

@@ -6,6 +6,7 @@ use crate::Float;
 use crate::passes::{Form, Pass, Side, Step};
 use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{Level, dispatch};
+use isofold_fft_cpu::Source;
 use isofold_fft_order::{Complex, tangle};
 
 /// The most elements in a piece that needs room of its own.
@@ -33,12 +34,16 @@ struct Piece {
     len: usize,
 }
 
-impl<T: Float> Sides<'_, T> {
-    /// Whether memory holds just what is to be transformed.
-    pub fn loads_plainly(&self) -> bool {
+impl<'a, T: Float> Sides<'a, T> {
+    /// The way for a plan to read this memory by itself, if there is one.
+    pub fn source(&self, from: &'a [T]) -> Option<Source<'a, T>> {
         let Side { form, count, steps, .. } = &self.pass.load;
-        let is_whole = matches!(form, Form::Complex | Form::Pairs) && *count == self.pass.shape.length;
-        is_whole && steps.is_empty() && self.first.is_none()
+        match *form {
+            _ if *count != self.pass.shape.length || !steps.is_empty() || self.first.is_some() => None,
+            Form::Complex | Form::Pairs => Some(Source::Slice(from)),
+            Form::Tangled(table) => Some(Source::Channels(from, &self.tables[table])),
+            Form::Real | Form::Mirrored => None,
+        }
     }
 
     /// Fills a run with what is to be transformed, from element `first` on.
