@@ -125,6 +125,12 @@ impl Spectrometer {
         self.guarded(|this| this.driver.reset())
     }
 
+    /// Takes back a record that has been used, to write a later one into its memory. This changes no result, but for a
+    /// million channels and more it saves much of the host's time.
+    pub fn recycle(&mut self, record: Record) {
+        self.driver.recycle(record);
+    }
+
     /// The counts so far.
     pub fn totals(&self) -> Totals {
         self.driver.totals()

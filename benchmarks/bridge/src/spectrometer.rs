@@ -74,15 +74,18 @@ pub unsafe extern "C" fn spectrometer_open(
 #[unsafe(no_mangle)]
 pub extern "C" fn spectrometer_run(receiver: &mut Receiver, blocks: usize) -> *const c_char {
     let Receiver { spectrometer, block, latest, .. } = receiver;
-    let mut take = |record| *latest = record;
+    let mut spent = None;
     status(|| {
-        for _ in 0..blocks {
+        for turn in 0..=blocks {
+            let mut take = |record| spent = Some(std::mem::replace(latest, record));
             match block {
+                _ if turn == blocks => spectrometer.flush(&mut take)?,
                 Some(bytes) => spectrometer.push(bytes, &mut take)?,
                 None => spectrometer.push_kept(&mut take)?,
             }
+            spent.take().into_iter().for_each(|record| spectrometer.recycle(record));
         }
-        Ok(spectrometer.flush(&mut take)?)
+        Ok(())
     })
 }
 

@@ -3,6 +3,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use crate::driver::{At, Driver, Handle};
@@ -146,12 +147,26 @@ impl Queue {
 
     /// Copies `data` to `buffer[offset..]` after the earlier commands, and blocks until all are done.
     pub fn write(&self, buffer: &Buffer, offset: usize, data: &[u8]) -> Result<()> {
+        self.write_during(buffer, offset, data, || ())
+    }
+
+    /// The same, but it calls `meanwhile` before it blocks. The two overlap if the data is [on loan](Gpu::has_lent).
+    pub fn write_during<R>(
+        &self,
+        buffer: &Buffer,
+        offset: usize,
+        data: &[u8],
+        meanwhile: impl FnOnce() -> R,
+    ) -> Result<R> {
         if let Some(at) = self.locate("write", buffer, offset, data.len())? {
-            // SAFETY: the range is in bounds, and both sides are borrowed until the queue has finished.
+            // SAFETY: the range is in bounds, and both sides are borrowed until the queue has finished, panic or not.
             unsafe { self.driver().upload(self.handle(), data.as_ptr(), at, data.len())? };
             self.gpu.0.tally.uploaded_bytes.add(data.len());
         }
-        self.finish()
+        let result = catch_unwind(AssertUnwindSafe(meanwhile));
+        let finished = self.finish();
+        let result = result.unwrap_or_else(|panic| resume_unwind(panic));
+        finished.map(|()| result)
     }
 
     /// Fills `data` from `buffer[offset..]` after the earlier commands, and blocks until all are done.

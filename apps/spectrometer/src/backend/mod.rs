@@ -35,13 +35,18 @@ pub(crate) struct Answer<'a> {
     pub baselines: &'a [Baseline],
 }
 
+/// Takes an answer that was not asked for.
+pub(crate) type Early<'a> = &'a mut dyn FnMut(Answer<'_>);
+
 /// The arithmetic of one spectrometer on one device. Calls are made in the standard floating-point mode.
 pub(crate) trait Backend: Send {
     /// The most that it takes at once. This never changes.
     fn capacity(&self) -> Capacity;
 
     /// Starts on a batch, and returns once it has no more need of it. Fewer than [`Capacity::depth`] are unanswered.
-    fn submit(&mut self, batch: Batch<'_>) -> Result<()>;
+    ///
+    /// If it has to wait for that, it may use the time to hand the answers of earlier batches to `early`, in order.
+    fn submit(&mut self, batch: Batch<'_>, early: Early<'_>) -> Result<()>;
 
     /// The answer to the oldest unanswered batch, of which there is one. `None` only if it is not ready, and not `wait`.
     fn answer(&mut self, wait: bool) -> Result<Option<Answer<'_>>>;

@@ -12,7 +12,7 @@ mod runs;
 mod sums;
 mod tally;
 
-use crate::backend::{Answer, Backend, Baseline, Baselines, Batch, Capacity, GROUP, Job};
+use crate::backend::{Answer, Backend, Baseline, Baselines, Batch, Capacity, Early, GROUP, Job};
 use decode::Format;
 use fill::Weights;
 use isofold::{Error, Result};
@@ -149,7 +149,7 @@ impl Backend for Processor {
         self.capacity
     }
 
-    fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
+    fn submit(&mut self, batch: Batch<'_>, _: Early<'_>) -> Result<()> {
         let (kernels, plan) = (&self.kernels, batch.plan);
         let (job, cpu) = (&kernels.job, &kernels.cpu);
         let begin = |tally| Chunks::new(job, &self.tallier, &*kernels.loops, batch, tally);

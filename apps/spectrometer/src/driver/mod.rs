@@ -48,6 +48,10 @@ impl Driver {
         &mut *self.pipeline.backend
     }
 
+    pub fn recycle(&mut self, record: Record) {
+        self.pipeline.assembler.recycle(record);
+    }
+
     pub fn totals(&self) -> Totals {
         let samples = self.samples() * self.job.polarisations as u64;
         Totals { samples, records: self.pipeline.records(), ..self.pipeline.planner.timeline.totals }

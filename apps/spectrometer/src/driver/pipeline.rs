@@ -26,7 +26,7 @@ pub(super) struct Pipeline {
     plan: Plan,
     /// One for each unanswered batch.
     ledgers: VecDeque<Ledger>,
-    assembler: Assembler,
+    pub assembler: Assembler,
 }
 
 impl Pipeline {
@@ -104,7 +104,10 @@ impl Pipeline {
             self.collect_one(true, emit)?;
         }
         let (bytes, kept) = (&stretch.bytes[from..to], stretch.kept.then_some(from));
-        self.backend.submit(Batch { bytes, kept, plan: &self.plan })?;
+        self.backend.submit(Batch { bytes, kept, plan: &self.plan }, &mut |answer| {
+            let ledger = self.ledgers.pop_front().expect("a ledger for each unanswered batch");
+            self.assembler.take(&ledger, answer, emit);
+        })?;
         self.ledgers.push_back(ledger);
         Ok(())
     }

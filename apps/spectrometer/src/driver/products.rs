@@ -5,7 +5,7 @@ use isofold_cpu::Cpu;
 use isofold_fft_order::Float;
 use std::sync::Mutex;
 
-/// The floats that a thread writes at a time. Long spectra are shared out chiefly for their fresh pages' sake.
+/// The floats that a thread writes at a time.
 const PIECE: usize = 1 << 16;
 
 /// One gate of a finished record.
@@ -18,12 +18,13 @@ pub(super) struct Gate<'a> {
 }
 
 /// By product, then gate, then channel.
-pub(super) fn spectra(job: &Job, cpu: &Cpu, gates: &[Gate<'_>; 2]) -> Vec<f32> {
+pub(super) fn spectra(job: &Job, cpu: &Cpu, gates: &[Gate<'_>; 2], room: Vec<f32>) -> Vec<f32> {
     let channels = job.channels();
-    fill(job, cpu, job.power_planes(), &|product, gate, first, piece| {
+    fill(job, cpu, job.power_planes(), room, &|product, gate, first, piece| {
         let Gate { sum, idle, .. } = gates[gate];
-        if let Some(sum) = sum {
-            combine(job, product, |plane| &sum[plane * channels + first..], piece);
+        match sum {
+            Some(sum) => combine(job, product, |plane| &sum[plane * channels + first..], piece),
+            None => piece.fill(0.0),
         }
         if first == 0 {
             let live =
@@ -35,9 +36,9 @@ pub(super) fn spectra(job: &Job, cpu: &Cpu, gates: &[Gate<'_>; 2]) -> Vec<f32> {
 }
 
 /// By polarisation, then gate, then channel. The scale of S1 and S2 cancels.
-pub(super) fn kurtosis(job: &Job, cpu: &Cpu, gates: &[Gate<'_>; 2]) -> Vec<f32> {
+pub(super) fn kurtosis(job: &Job, cpu: &Cpu, gates: &[Gate<'_>; 2], room: Vec<f32>) -> Vec<f32> {
     let channels = job.channels();
-    fill(job, cpu, job.polarisations, &|polarisation, gate, first, piece| {
+    fill(job, cpu, job.polarisations, room, &|polarisation, gate, first, piece| {
         let Gate { sum: Some(sum), whole_frames: m @ 2.., .. } = gates[gate] else {
             return piece.fill(f32::NAN.canonical());
         };
@@ -60,14 +61,14 @@ fn combine<'a>(job: &Job, product: usize, plane: impl Fn(usize) -> &'a [f32], pi
     }
 }
 
-/// Is given a product, a gate, a channel as the FFT counts them, and zeros to overwrite from that channel on.
+/// Is given a product, a gate, a channel as the FFT counts them, and floats to overwrite from that channel on.
 type Writer<'a> = &'a (dyn Fn(usize, usize, usize, &mut [f32]) + Sync);
 
-/// So many spectra for each gate. Those of complex samples have their negative frequencies first.
-fn fill(job: &Job, cpu: &Cpu, products: usize, write: Writer<'_>) -> Vec<f32> {
+/// So many spectra for each gate, in `room` if it has their length. Complex samples have negative frequencies first.
+fn fill(job: &Job, cpu: &Cpu, products: usize, room: Vec<f32>, write: Writer<'_>) -> Vec<f32> {
     let (channels, mut tasks) = (job.channels(), Vec::new());
-    let (mut all, negative) =
-        (vec![0.0; 2 * products * channels], if job.complex { channels / 2 } else { 0 });
+    let (length, negative) = (2 * products * channels, if job.complex { channels / 2 } else { 0 });
+    let mut all = if room.len() == length { room } else { vec![0.0; length] };
     let shared = all.len() > 2 * PIECE;
     for (line, spectrum) in all.chunks_exact_mut(channels).enumerate() {
         let (low, high) = spectrum.split_at_mut(negative);

@@ -6,6 +6,9 @@ use crate::Record;
 use crate::backend::{Answer, Baseline, Baselines, Job};
 use isofold_cpu::Cpu;
 
+/// The most records that are kept for their memory.
+const SPARES: usize = 2;
+
 /// What a record counts in each gate.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Counts {
@@ -60,6 +63,8 @@ pub(super) struct Assembler {
     idle: (Idle, Baseline),
     /// What the earlier blocks' idle frames add to channel 0: by gate, then XX, YY and Re conj(X) Y.
     constant: [[f64; 3]; 2],
+    /// Records that came back, for their memory.
+    spares: Vec<Record>,
 }
 
 impl Assembler {
@@ -72,6 +77,13 @@ impl Assembler {
             closed_blocks: 0,
             idle: Default::default(),
             constant: Default::default(),
+            spares: Vec::new(),
+        }
+    }
+
+    pub fn recycle(&mut self, record: Record) {
+        if self.spares.len() < SPARES {
+            self.spares.push(record);
         }
     }
 
@@ -117,19 +129,19 @@ impl Assembler {
         }
     }
 
-    fn record(&self, finished: &Finished, sums: &[f32]) -> Record {
+    fn record(&mut self, finished: &Finished, sums: &[f32]) -> Record {
         let (job, length) = (&self.job, self.job.sum_len());
         let gates = [0, 1].map(|gate| Gate {
             sum: finished.outputs[gate].map(|at| &sums[at as usize * length..][..length]),
             idle: self.constant[gate],
             whole_frames: finished.counts.whole[gate],
         });
-        let mut record = Record::default();
+        let (mut record, spare) = (Record::default(), self.spares.pop().unwrap_or_default());
         (record.index, record.channels) = (self.records, job.channels());
         (record.samples, record.saturated) = (finished.counts.samples, finished.counts.saturated);
-        record.spectra = products::spectra(job, &self.cpu, &gates);
+        record.spectra = products::spectra(job, &self.cpu, &gates, spare.spectra);
         if job.kurtosis {
-            record.kurtosis = products::kurtosis(job, &self.cpu, &gates);
+            record.kurtosis = products::kurtosis(job, &self.cpu, &gates, spare.kurtosis);
         }
         record
     }

@@ -5,8 +5,8 @@ use isofold_drivers::{Buffer, Event, Gpu, Pinned, Queue, Result};
 use isofold_gpu::Engine;
 use std::ops::Range;
 
-/// Slices under way at once.
-const SLICES: usize = 3;
+/// Slices under way at once. They keep the link busy while the host makes a record.
+const SLICES: usize = 6;
 
 /// Memory that is allocated when it is first needed, and grows in few steps. Growing loses its contents.
 pub(super) struct Growing<T>(Option<(T, usize)>);
@@ -86,7 +86,7 @@ impl Mailbox {
 
 /// The way to the device.
 pub(super) struct Uplink {
-    pub queue: Queue,
+    queue: Queue,
     slices: [Mailbox; SLICES],
     slice_bytes: usize,
 }
@@ -96,13 +96,24 @@ impl Uplink {
         Ok(Uplink { queue: gpu.queue()?, slices: Default::default(), slice_bytes })
     }
 
-    /// Queues a copy to the start of `to`, and returns once it has no more need of `bytes`.
+    /// Queues a copy to the start of `to`, and calls `then` with the queue. Returns once it has no more need of `bytes`.
     ///
-    /// Pinned bytes go as they are. The host's threads copy others to one pinned slice while the link takes another.
-    pub fn send(&mut self, engine: &Engine, bytes: &[u8], to: &Buffer) -> Result<()> {
-        if engine.gpu().has_lent(bytes) {
-            return self.queue.write(to, 0, bytes);
+    /// Pinned bytes go as they are. `then` is told so, since the host must wait for them afterwards.
+    pub fn send_then<R>(
+        &mut self,
+        engine: &Engine,
+        bytes: &[u8],
+        to: &Buffer,
+        then: impl FnOnce(&Queue, bool) -> R,
+    ) -> Result<R> {
+        if !bytes.is_empty() && engine.gpu().has_lent(bytes) {
+            return self.queue.write_during(to, 0, bytes, || then(&self.queue, true));
         }
+        self.send(engine, bytes, to).map(|()| then(&self.queue, false))
+    }
+
+    /// Queues a copy to the start of `to`. The host's threads fill one pinned slice while the link takes another.
+    pub fn send(&mut self, engine: &Engine, bytes: &[u8], to: &Buffer) -> Result<()> {
         for (number, slice) in bytes.chunks(self.slice_bytes).enumerate() {
             self.slices.rotate_left(1);
             self.slices[0].send(engine, &self.queue, slice, to, number * self.slice_bytes)?;

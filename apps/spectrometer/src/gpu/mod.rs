@@ -9,9 +9,9 @@ mod sizes;
 mod source;
 mod tables;
 
-use crate::backend::{Answer, Backend, Baseline, Batch, Capacity, Job};
+use crate::backend::{Answer, Backend, Baseline, Batch, Capacity, Early, Job};
 use isofold::Error;
-use isofold_drivers::{Buffer, Queue};
+use isofold_drivers::{Buffer, Gpu, Queue};
 use isofold_fft_order::Shape;
 use isofold_gpu::Engine;
 use kernels::{Kernels, Staged};
@@ -32,6 +32,15 @@ struct Lane {
     answer: Mailbox,
     /// Where the sums end in the answer, and where the baselines that follow them do.
     ends: [usize; 2],
+}
+
+impl Lane {
+    /// Waits for the batch.
+    fn answer(&mut self, gpu: &Gpu) -> Result<Answer<'_>> {
+        let [middle, end] = self.ends;
+        let (sums, baselines) = self.answer.open(gpu, end)?[..end].split_at(middle);
+        Ok(Answer { sums: bytemuck::cast_slice(sums), baselines: bytemuck::cast_slice(baselines) })
+    }
 }
 
 struct OnGpu {
@@ -79,9 +88,10 @@ impl OnGpu {
         })
     }
 
-    fn start(&mut self, Batch { bytes, kept, plan }: Batch<'_>) -> Result<()> {
+    fn start(&mut self, Batch { bytes, kept, plan }: Batch<'_>, early: Early<'_>) -> Result<()> {
         let (job, gpu, tables) = (&self.job, self.engine.gpu(), &mut self.tables);
-        let lane = &mut self.lanes[self.submitted % self.sizes.capacity.depth];
+        let (number, depth) = (self.submitted, self.lanes.len());
+        let lane = &mut self.lanes[number % depth];
         tables.fill(job, &self.sizes, plan);
         // Kernels read pairs of numbers at once, which a plain recording may hold at any offset.
         let kept = self.kept.clone().zip(kept).filter(|(_, offset)| job.gated || offset.is_multiple_of(8));
@@ -100,21 +110,25 @@ impl OnGpu {
             sums: lane.sums.buffer(gpu, sum_bytes)?,
         };
         self.uplink.send(&self.engine, bytemuck::cast_slice(&tables.words), &batch.words)?;
-        if kept.is_none() {
-            self.uplink.send(&self.engine, bytes, &batch.bytes)?;
-        }
-        self.tallying.wait(&self.uplink.queue.record()?)?;
-        self.kernels.tally(&self.tallying, &batch)?;
-        if tables.needs_fills {
-            self.kernels.fill_steps(&self.tallying, &batch)?;
-        }
-        self.working.wait(&self.tallying.record()?)?;
-        self.kernels.transform(&self.working, &batch)?;
-        self.downlink.wait(&self.working.record()?)?;
-        let parts = [(&batch.sums, 0..sum_bytes), (&batch.baselines, sum_bytes..lane.ends[1])];
-        lane.answer.fetch(gpu, &self.downlink, &parts)?;
-        self.submitted += 1;
-        Ok(())
+        let (bytes, ends) = (if kept.is_none() { bytes } else { &[] }, lane.ends);
+        self.uplink.send_then(&self.engine, bytes, &batch.bytes, |sent, is_waiting| {
+            self.tallying.wait(&sent.record()?)?;
+            self.kernels.tally(&self.tallying, &batch)?;
+            if batch.tables.needs_fills {
+                self.kernels.fill_steps(&self.tallying, &batch)?;
+            }
+            self.working.wait(&self.tallying.record()?)?;
+            self.kernels.transform(&self.working, &batch)?;
+            self.downlink.wait(&self.working.record()?)?;
+            let parts = [(&batch.sums, 0..ends[0]), (&batch.baselines, ends[0]..ends[1])];
+            self.lanes[number % depth].answer.fetch(gpu, &self.downlink, &parts)?;
+            self.submitted += 1;
+            while is_waiting && self.answered < number {
+                self.answered += 1;
+                early(self.lanes[(self.answered - 1) % depth].answer(gpu)?);
+            }
+            Ok(())
+        })?
     }
 }
 
@@ -123,20 +137,17 @@ impl Backend for OnGpu {
         self.sizes.capacity
     }
 
-    fn submit(&mut self, batch: Batch<'_>) -> isofold::Result<()> {
-        self.start(batch).map_err(Error::device)
+    fn submit(&mut self, batch: Batch<'_>, early: Early<'_>) -> isofold::Result<()> {
+        self.start(batch, early).map_err(Error::device)
     }
 
     fn answer(&mut self, wait: bool) -> isofold::Result<Option<Answer<'_>>> {
-        let Lane { answer, ends: [middle, end], .. } =
-            &mut self.lanes[self.answered % self.sizes.capacity.depth];
-        if !wait && !answer.is_idle().map_err(Error::device)? {
+        let lane = &mut self.lanes[self.answered % self.sizes.capacity.depth];
+        if !wait && !lane.answer.is_idle().map_err(Error::device)? {
             return Ok(None);
         }
-        let bytes = answer.open(self.engine.gpu(), *end).map_err(Error::device)?;
-        let (sums, baselines) = bytes[..*end].split_at(*middle);
         self.answered += 1;
-        Ok(Some(Answer { sums: bytemuck::cast_slice(sums), baselines: bytemuck::cast_slice(baselines) }))
+        lane.answer(self.engine.gpu()).map(Some).map_err(Error::device)
     }
 
     fn histogram(&mut self) -> isofold::Result<Vec<u64>> {

@@ -4,7 +4,7 @@ use crate::Record;
 use isofold_spectrometer_formats::output::Sink;
 use isofold_spectrometer_formats::{Error, Result};
 use std::collections::VecDeque;
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::time::{Duration, Instant};
 
 /// Small records travel together, up to about this many bytes.
@@ -27,6 +27,8 @@ pub(super) struct Courier {
     parcel: Parcel,
     /// `None` once a sink has failed.
     sender: Option<SyncSender<Parcel>>,
+    /// The last record of each parcel that has been written.
+    spent: Receiver<Record>,
     /// Since when the sinks have had something to flush.
     unflushed: Option<Instant>,
 }
@@ -37,10 +39,10 @@ pub(super) fn with_courier(
     bands: usize,
     work: impl FnOnce(&mut Courier) -> Result<()>,
 ) -> (Result<()>, Result<()>) {
-    let (sender, receiver) = mpsc::sync_channel(1);
+    let ((sender, receiver), (returns, spent)) = (mpsc::sync_channel(1), mpsc::channel());
     std::thread::scope(|scope| {
-        let writer = match std::thread::Builder::new().spawn_scoped(scope, || deliver(receiver, sinks, bands))
-        {
+        let write = || deliver(receiver, returns, sinks, bands);
+        let writer = match std::thread::Builder::new().spawn_scoped(scope, write) {
             Ok(writer) => writer,
             Err(error) => return (Err(Error::System(format!("cannot start a thread: {error}"))), Ok(())),
         };
@@ -49,6 +51,7 @@ pub(super) fn with_courier(
             lagging: bands,
             parcel: Parcel::default(),
             sender: Some(sender),
+            spent,
             // A ring sends its header at the first flush.
             unflushed: Some(Instant::now()),
         };
@@ -59,11 +62,17 @@ pub(super) fn with_courier(
     })
 }
 
-fn deliver(parcels: Receiver<Parcel>, sinks: &mut [&mut dyn Sink], bands: usize) -> Result<()> {
-    for Parcel { records, flushes, .. } in parcels {
+fn deliver(
+    parcels: Receiver<Parcel>,
+    returns: Sender<Record>,
+    sinks: &mut [&mut dyn Sink],
+    bands: usize,
+) -> Result<()> {
+    for Parcel { mut records, flushes, .. } in parcels {
         for records in records.chunks(bands) {
             sinks.iter_mut().try_for_each(|sink| sink.write(records))?;
         }
+        records.pop().and_then(|record| returns.send(record).ok());
         if flushes {
             sinks.iter_mut().try_for_each(|sink| sink.flush())?;
         }
@@ -75,6 +84,11 @@ impl Courier {
     /// False once a sink is known to have failed.
     pub fn is_wanted(&self) -> bool {
         self.sender.is_some()
+    }
+
+    /// Records whose memory may be used again.
+    pub fn spent(&self) -> impl Iterator<Item = Record> {
+        self.spent.try_iter()
     }
 
     pub fn add(&mut self, band: usize, record: Record) {

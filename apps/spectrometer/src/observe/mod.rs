@@ -144,6 +144,7 @@ impl Bank {
             let chunk = source.next();
             report(self, 0, if waits { asked.elapsed() } else { Duration::ZERO });
             let Some(chunk) = chunk? else { break };
+            courier.spent().for_each(|record| self.bands[chunk.band].recycle(record));
             let emit = &mut |record| courier.add(chunk.band, record);
             self.bands[chunk.band].push(chunk.bytes, emit).map_err(failure)?;
             report(self, chunk.bytes.len(), Duration::ZERO);

@@ -9,7 +9,7 @@ mod samples;
 
 pub(crate) use samples::number;
 
-use crate::backend::{Answer, Backend, Baseline, Baselines, Batch, Capacity, Job, Target};
+use crate::backend::{Answer, Backend, Baseline, Baselines, Batch, Capacity, Early, Job, Target};
 use fearless_simd::{Level, dispatch};
 use fourier::Fourier;
 use isofold::Result;
@@ -119,7 +119,7 @@ impl Backend for Unfused {
         self.capacity
     }
 
-    fn submit(&mut self, batch: Batch<'_>) -> Result<()> {
+    fn submit(&mut self, batch: Batch<'_>, _: Early<'_>) -> Result<()> {
         let plan = batch.plan;
         self.closed.clear();
         for tally in &plan.tallies {

@@ -3,7 +3,7 @@
 use crate::oracle;
 use crate::running::{by_hand, cpu, gated, run_on, simulate, usual};
 use isofold::ErrorKind;
-use isofold_spectrometer::{Encoding, Spectrometer, Stream};
+use isofold_spectrometer::{Encoding, Record, Spectrometer, Stream};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[test]
@@ -77,4 +77,27 @@ fn calls_out_of_turn_are_refused() {
             .is_err()
     );
     assert_eq!(spectrometer.push(&[1], &mut drop).unwrap_err().kind(), ErrorKind::Device);
+}
+
+#[test]
+fn recycled_records_leave_no_trace() {
+    let stream = gated(Encoding::I8, 2, 16, 4);
+    let mut settings = usual(stream, 16, 4);
+    settings.kurtosis = true;
+    // Each record leaves one gate empty.
+    let bytes = simulate(&stream, 8, |signal| signal.half_period = 64);
+    let bits = |record: &Record| {
+        [&record.spectra[..], &record.kurtosis].concat().iter().map(|x| x.to_bits()).collect()
+    };
+    let want: Vec<Vec<u32>> = run_on(&cpu(), &settings, &bytes).records.iter().map(bits).collect();
+    let (mut spectrometer, mut got) = (Spectrometer::new(&cpu(), &settings).unwrap(), Vec::new());
+    for (turn, block) in bytes.chunks(bytes.len() / 8).enumerate() {
+        let mut record = Record::default();
+        spectrometer.push(block, &mut |new| record = new).unwrap();
+        got.push(bits(&record));
+        record.spectra.fill(7.0);
+        record.kurtosis.resize(record.kurtosis.len() + turn % 2, 7.0);
+        spectrometer.recycle(record);
+    }
+    assert_eq!(got, want);
 }
