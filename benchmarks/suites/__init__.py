@@ -1,5 +1,14 @@
 """The rows, as data: one module for each suite."""
 
-from benchmarks.suites import cpu, gpu, growth, musr, spectrometer, stencil, threads
+from benchmarks.suites import cpu, fft, gpu, growth, musr, spectrometer, stencil, threads
 
-SUITES = (cpu.SUITE, threads.SUITE, gpu.SUITE, growth.SUITE, stencil.SUITE, musr.SUITE, spectrometer.SUITE)
+SUITES = (
+    cpu.SUITE,
+    threads.SUITE,
+    gpu.SUITE,
+    growth.SUITE,
+    stencil.SUITE,
+    musr.SUITE,
+    fft.SUITE,
+    spectrometer.SUITE,
+)

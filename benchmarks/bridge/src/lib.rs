@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod call;
+mod fourier;
 mod musr;
 mod spectrometer;
 mod stopwatch;
