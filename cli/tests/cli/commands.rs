@@ -57,3 +57,14 @@ fn bench_counts_the_cells_of_each_loop() {
     assert_eq!(column("shape"), json!([[32, 32], [32, 32], [8, 8, 16], [32, 32], [32, 32]]));
     assert_eq!(column("bytes"), json!([12288, 12288, 12288, 2048, 2048]));
 }
+
+#[test]
+fn bench_gives_a_rate_for_each_spectrometer() {
+    let report =
+        Folder::new().run(&["bench", "spectrometer", "--size", "16", "--device", "cpu", "--json"]).json();
+    let kernels = items(&report["kernels"]);
+    assert!(kernels.iter().any(|row| row["kernel"] == "12 bits, Stokes, N = 2^20"), "{report}");
+    for key in ["gsample_per_s", "gsample_per_s_from_host"] {
+        assert!(kernels.iter().all(|row| row[key].as_f64().unwrap() > 0.0), "{report}");
+    }
+}

@@ -126,3 +126,14 @@ fn the_superconductor_loses_its_vortices() {
     folder.write(&format!("{DIR}/vortex_0101.nemu"), "mine");
     folder.run(&["example", "musr-series", DIR, "--force"]).text();
 }
+
+#[test]
+fn the_receiver_has_20_kelvin_and_a_line_of_hydrogen() {
+    let folder = Folder::new();
+    let reports = reports(&folder, "spectrometer");
+    assert!((reports[0]["calibration"][0]["tsys"].as_f64().unwrap() - 20.0).abs() < 0.5, "{}", reports[0]);
+    let [spectra, megahertz] =
+        ["spectra", "frequency"].map(|key| folder.numbers(&format!("{DIR}/stokes.npz"), key));
+    let line = (1..1024).max_by(|&a, &b| spectra[a].total_cmp(&spectra[b])).unwrap();
+    assert!((megahertz[line] - 1420.4).abs() < 0.2, "{}", megahertz[line]);
+}

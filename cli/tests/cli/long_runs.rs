@@ -13,6 +13,17 @@ pub fn watch(child: &mut Child, file: &str, mut done: impl FnMut(&str) -> bool) 
     }
 }
 
+/// The most resident memory that the child has before it ends.
+pub fn peak_bytes(child: &mut Child) -> u64 {
+    let mut peak = 0u64;
+    watch(child, "status", |status| {
+        let kib = status.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next());
+        peak = peak.max(kib.map_or(0, |kib| kib.parse().unwrap()));
+        false
+    });
+    peak << 10
+}
+
 #[test]
 fn memory_stays_bounded_for_a_large_file() {
     let folder = Folder::new();
@@ -27,14 +38,10 @@ fn memory_stays_bounded_for_a_large_file() {
         .unwrap();
 
     for expression in ["sum((a - mean(a))**2)", "sum(a, axis=0)", "sum(a[1:].T)"] {
-        let (mut child, mut peak) = (folder.command(&["eval", expression, "a.npy"]).spawn().unwrap(), 0u64);
-        watch(&mut child, "status", |status| {
-            let kib = status.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next());
-            peak = peak.max(kib.map_or(0, |kib| kib.parse().unwrap()));
-            false
-        });
+        let mut child = folder.command(&["eval", expression, "a.npy"]).spawn().unwrap();
+        let peak = peak_bytes(&mut child);
         assert!(child.wait().unwrap().success());
-        assert!((1..256_000_000).contains(&(peak << 10)), "{expression} held {peak} KiB");
+        assert!((1..256_000_000).contains(&peak), "{expression} held {peak} bytes");
     }
 }
 

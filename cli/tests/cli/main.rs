@@ -13,6 +13,7 @@ mod outputs;
 mod refusals;
 #[cfg(unix)]
 mod resuming;
+mod spectrometer;
 mod streams;
 
 use isofold::{DType, Element};
@@ -79,7 +80,11 @@ impl Folder {
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_isofold"));
+        self.program(env!("CARGO_BIN_EXE_isofold"), arguments)
+    }
+
+    fn program(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(arguments).current_dir(self.0.path());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

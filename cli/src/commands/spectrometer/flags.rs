@@ -5,7 +5,7 @@ use crate::failure::{Result, refuse};
 use crate::numbers::{count, interval, positive};
 use clap::{Arg, ValueEnum};
 use isofold_spectrometer::observe::Request;
-use isofold_spectrometer::{Products, Window};
+use isofold_spectrometer::{Heaps, Products, Window};
 use isofold_spectrometer_formats::Overrides;
 use isofold_spectrometer_formats::output::{Format, Layout};
 use isofold_spectrometer_formats::ring::Key;
@@ -261,6 +261,13 @@ impl Flags {
             && self.stream.input_polarizations == Some(Polarisations::Single)
         {
             refuse!("--output_format Stokes needs --input_polarizations Dual");
+        }
+        let usual = Heaps::new(0, 0);
+        let gate = self.stream.selected_bit.unwrap_or(usual.gate_bit);
+        if gate == self.stream.lost_bit.unwrap_or(usual.lost_bit) {
+            refuse!(
+                "bit {gate} cannot both be the gate and mark a loss; change --selected_bit or --lost_bit"
+            );
         }
         request.check()?;
         Ok(request)

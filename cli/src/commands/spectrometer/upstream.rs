@@ -79,3 +79,17 @@ fn add_defaults(flags: &mut Flags) -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_defaults_are_those_of_psrdada_cpp() {
+        let mut flags = Cli::parse_from([NAME, "-b8", "-n1024", "-a16"]).flags;
+        add_defaults(&mut flags).unwrap();
+        let given = flags.overrides();
+        assert_eq!(flags.input_key.unwrap().to_string(), "dada");
+        assert_eq!([given.polarisations, given.heap_bytes, given.side_words], [1, 4096, 1].map(Some));
+    }
+}
