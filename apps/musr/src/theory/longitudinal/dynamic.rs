@@ -91,6 +91,7 @@ mod tests {
         let field = Field { line: Line::Gauss, frequency: 2.1, width: 0.4, corrected: false };
         let Curve { values, slopes, .. } = tabulate::<2>(field, 0.7, END, [true; 3]);
         let bits = values.iter().chain(slopes.iter().flatten()).map(|entry| entry.to_bits());
-        assert_eq!((crate::NUMERICS, bits.fold(0u64, |hash, bits| hash.rotate_left(5) ^ bits)), (2, 0));
+        let hash = bits.fold(0u64, |hash, bits| hash.rotate_left(5) ^ bits);
+        assert_eq!((crate::NUMERICS, hash), (2, 0xc3a6_3b69_8f75_011c));
     }
 }
