@@ -47,6 +47,19 @@ impl Layout {
     }
 }
 
+/// A quote does not close a string if it is doubled, or inside a word, where some writers leave it single.
+fn up_to_closing_quote(text: &str) -> &str {
+    let mut quotes = text.match_indices('\'').map(|(at, _)| at);
+    while let Some(at) = quotes.next() {
+        match text.as_bytes().get(at + 1) {
+            Some(b'\'') => _ = quotes.next(),
+            None | Some(b' ' | b'/') => return &text[..at],
+            Some(_) => {}
+        }
+    }
+    text
+}
+
 impl Cards {
     /// Reads the header that starts `ahead` of the reader, or gives `None` if the data end first.
     pub fn read(reader: &mut Reader, ahead: u64) -> Result<Option<Cards>> {
@@ -81,12 +94,15 @@ impl Cards {
         let mut cards = (0..self.text.len()).step_by(CARD).map(|start| &self.text[start..start + CARD]);
         let value = cards.find(|card| card[..8].trim_end() == key)?[8..].strip_prefix('=')?.trim_start();
         let value = match value.strip_prefix('\'') {
-            Some(text) => {
-                text.rsplit_once('\'').map_or(text, |(text, _)| text.split("' ").next().unwrap_or(text))
-            }
+            Some(text) => up_to_closing_quote(text),
             None => value.split('/').next()?,
         };
         Some(value.trim()).filter(|value| !value.is_empty())
+    }
+
+    /// A name, in which FITS writes a quote twice.
+    pub fn name(&self, key: &str) -> Option<String> {
+        self.get(key).map(|name| name.replace("''", "'"))
     }
 
     fn read_as<T>(&self, key: &str, what: &str, read: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
@@ -184,5 +200,25 @@ impl Cards {
             overlap,
             time_first: self.get("PKTFMT") == Some("SIMPLE"),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_keep_their_quotes_and_slashes() {
+        for (value, name) in [
+            ("'Tycho''s SN'", Some("Tycho's SN")),
+            ("'Tycho's SN' / the 'source'", Some("Tycho's SN")),
+            ("'5'' N/S'/it's near", Some("5' N/S")),
+            ("'M31 2'''", Some("M31 2'")),
+            ("'unclosed", Some("unclosed")),
+            ("'' / none", None),
+        ] {
+            let cards = Cards { text: format!("SRC_NAME= {value:70}") };
+            assert_eq!(cards.name("SRC_NAME").as_deref(), name);
+        }
     }
 }

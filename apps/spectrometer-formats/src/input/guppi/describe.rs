@@ -30,7 +30,7 @@ pub(super) fn describe(blocks: &Blocks, flags: &Overrides) -> Result<Observation
     observation.sample_rate = agreed("TBIN", rate, "--sample_rate", flags.sample_rate)?;
     observation.bands = bands(blocks, observation.sample_rate, flags)?;
     observation.start = start(blocks, observation.sample_rate)?;
-    let text = |key| cards.get(key).map(str::to_owned);
+    let text = |key| cards.name(key);
     (observation.source, observation.telescope) = (text("SRC_NAME"), text("TELESCOP"));
     (observation.ra, observation.dec) = (text("RA_STR"), text("DEC_STR"));
     add_header(&mut observation, "GUPPI", 8);
