@@ -123,8 +123,8 @@ fn conclude(observed: &Observed, name: &str, status: &Status) {
     notices.iter().for_each(|notice| status.warn(&format!("{name}: {notice}")));
     let progress = observed.outcome.progress;
     let mut line = format!("{name} has ended: {}", counted(progress.totals.records, "record"));
-    if progress.totals.heaps > 0 {
-        line += &format!(", {}", losses(progress));
+    if let Some(losses) = losses(&observed.observation, progress) {
+        line += &format!(", {losses}");
     }
     if !observed.files.is_empty() {
         line += &format!("; wrote {}", listed(observed.files.iter().map(|path| path.display().to_string())));

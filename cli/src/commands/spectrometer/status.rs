@@ -119,7 +119,7 @@ impl Status {
             0 => "waiting".into(),
             samples => speed(samples, seconds, duration_of(observation, samples)),
         });
-        parts.extend(observation.stream.heaps.map(|_| losses(now)));
+        parts.extend(losses(observation, now));
         parts.extend(self.gauge.get().map(|gauge| format!("ring {}/{} full", gauge.full(), gauge.buffers())));
         parts.join(", ")
     }
@@ -144,18 +144,19 @@ pub fn speed(samples: u64, seconds: f64, lasted: Option<f64>) -> String {
     }
 }
 
-pub fn losses(Progress { totals, .. }: Progress) -> String {
+/// What the side words report, where there are any.
+pub fn losses(observation: &Observation, Progress { totals, .. }: Progress) -> Option<String> {
     let share = |part: u64, whole: u64| match part {
         0 => String::new(),
         _ => format!(" ({:.3}%)", 100.0 * part as f64 / whole as f64),
     };
     let (lost, saturated) = (totals.lost_heaps, totals.saturated);
     let [of_heaps, of_samples] = [share(lost, totals.heaps), share(saturated, totals.samples)];
-    format!(
-        "{} lost{of_heaps}, {} saturated{of_samples}",
-        counted(lost, "heap"),
-        counted(saturated, "sample")
-    )
+    if observation.only_losses {
+        return (lost > 0).then(|| format!("some data lost{of_heaps}"));
+    }
+    let (lost, saturated) = (counted(lost, "heap"), counted(saturated, "sample"));
+    observation.stream.heaps.map(|_| format!("{lost} lost{of_heaps}, {saturated} saturated{of_samples}"))
 }
 
 impl Watcher for Status {

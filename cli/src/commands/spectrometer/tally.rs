@@ -23,12 +23,15 @@ pub struct Observed {
 /// A stream and its records, in words.
 pub fn outline(observation: &Observation, settings: &Settings) -> String {
     let Settings { stream, fft_length, frames_per_record, .. } = *settings;
+    // VDIF's samples have been widened, and its heaps made up.
+    let recorded = observation.header.get("NBIT").filter(|_| observation.only_losses);
+    let bits = recorded.unwrap_or(stream.encoding.bits().to_string());
     let mut parts = vec![
-        format!("{}-bit {} samples", stream.encoding.bits(), if stream.complex { "complex" } else { "real" }),
+        format!("{bits}-bit {} samples", if stream.complex { "complex" } else { "real" }),
         counted(stream.polarisations as u64, "polarisation"),
     ];
     parts.extend((observation.bands.len() > 1).then(|| format!("{} bands", observation.bands.len())));
-    parts.push(stream.heaps.map_or("no side words".into(), |heaps| {
+    parts.push(stream.heaps.filter(|_| !observation.only_losses).map_or("no side words".into(), |heaps| {
         format!("heaps of {} bytes in blocks of {}", heaps.heap_bytes, heaps.block_bytes)
     }));
     let record = fft_length as f64 * frames_per_record as f64;
@@ -46,7 +49,7 @@ impl Observed {
         let Outcome { progress, left, .. } = &self.outcome;
         let steps = progress.totals.samples / (stream.polarisations * self.observation.bands.len()) as u64;
         (progress.totals.records == 0).then(|| match stream.heaps {
-            Some(heaps) if steps == 0 => format!(
+            Some(heaps) if steps == 0 && !self.observation.only_losses => format!(
                 "it is too short for one record: it has {} bytes of data, and a block takes {}",
                 left.dropped_bytes, heaps.block_bytes
             ),
@@ -191,7 +194,7 @@ impl Tally {
             last.settings.channels(),
             speed(totals.samples, seconds, self.lasted)
         ));
-        lines.extend((totals.heaps > 0).then(|| format!("Flags: {}", losses(self.progress))));
+        lines.extend(losses(&last.observation, self.progress).map(|losses| format!("Flags: {losses}")));
         lines.extend(last.findings().into_iter().filter(|_| self.observations == 1));
         lines.extend(
             (!self.files.is_empty()).then(|| format!("Wrote {}", listed(self.files.iter().cloned()))),

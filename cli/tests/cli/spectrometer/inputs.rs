@@ -95,6 +95,12 @@ fn vdif_needs_only_the_sizes() {
     let spectra = folder.numbers("out.npz", "spectra");
     assert_eq!([strongest(&spectra[..9]), strongest(&spectra[18..27])], [4, 8]);
     assert_near(spectra[26] / (512.0 * 256.0), 3.316505 * 3.316505, 1e-4);
+    let outcome = folder.spectrometer("in.vdif -n 16 -a 512 -o out.npz");
+    assert!(
+        outcome.text().starts_with("Input: 2-bit real") && !outcome.text().contains("heap"),
+        "{}",
+        outcome.text()
+    );
 
     let report = folder.spectrometer("in.vdif -n 16 -a 512 -p Dual -f Stokes -o out.npz --json").json();
     assert_eq!(pick(&report, &["bands", "products"]), json!([[0], ["I", "Q", "U", "V"]]));
