@@ -44,7 +44,7 @@ class Isofold:
         return np.fromfile(self.folder / "in.dada", np.int8, offset=4096)
 
     def observe(self, words: str) -> None:
-        self.run(f"{words} -o out.bp --out out.fil --out out.fits --out out.npz")
+        self.run(f"{words} -o out.bp --out out.fil --out out.fits --out out.npz --log_level=error")
 
     def arrays(self) -> dict[str, Array]:
         with np.load(self.folder / "out.npz") as arrays:
