@@ -1,9 +1,11 @@
 //! Lines of one leg go in, one in each lane, and come out transformed: along a strided axis, or where they are short.
 
+use crate::areas::{Area, Grid, View};
+use crate::buffer::Buffer;
 use crate::leg::{Follows, Order, Program};
 use crate::loops::Loops;
-use crate::memory::{Ahead, Area, Buffer, Grid, View};
 use crate::moves::{Finish, Results};
+use crate::prefetch::{Ahead, prefetch_run};
 use crate::{Element, Panel, Source, Width, tuning};
 use isofold_fft_order::{Complex, Shape, Untangling};
 use isofold_simd::Isa;
@@ -97,6 +99,8 @@ impl<T: Element> Abreast<T> {
                     finish.swap,
                 );
             }
+            // The stores to come are scattered, and would each wait for their line.
+            prefetch_run(out.as_ptr(), out.len());
             self.transform(tile);
             if !self.untangling.is_empty() {
                 self.loops.untangle_lines(tile, &self.outputs, &self.untangling);

@@ -7,10 +7,12 @@
 
 #![allow(unsafe_code)]
 
+use crate::areas::{Area, Grid, Shared};
+use crate::buffer::Buffer;
 use crate::leg::{self, Follows, Program};
-use crate::memory::{Ahead, Area, Buffer, Grid, Shared};
 use crate::moves::{Finish, Results};
 use crate::part::{Factors, Part};
+use crate::prefetch::Ahead;
 use crate::{Element, Passes, each, tuning};
 use isofold_cpu::Cpu;
 use isofold_fft_order::{Complex, Float, Leg, Shape, Untangling};
@@ -32,7 +34,7 @@ struct Mirror<T> {
     /// For the others, a row of factors for each part, and a factor for each pair of rows.
     rows: Buffer<T>,
     places: Vec<Complex<T>>,
-    /// For lane 0 of part 0: rows to copy in turn, and then each row's channel.
+    /// For lane 0 of part 0: places to copy from and to in turn, and then each row's channel.
     moves: Vec<[usize; 2]>,
     channels: Vec<[usize; 2]>,
 }
@@ -92,7 +94,7 @@ impl<T: Float> Parts<T> {
             rows: leg::factor_tiles(&[&factors.rows], factors.rows.len(), lanes),
             places: by_place,
             channels: seconds.chain(firsts.iter().copied()).collect(),
-            moves,
+            moves: moves.iter().map(|rows| rows.map(|row| row * 2 * lanes)).collect(),
         };
         Parts { sources: sources.collect(), count, program, rows, height, mirror: Some(mirror) }
     }
@@ -162,7 +164,7 @@ impl<T: Element> Passes<T> {
         }
         let Some(mirror) = &parts.mirror else { return Factors::None };
         for &[from, to] in if number == 0 { &mirror.moves[..] } else { &[] } {
-            (room[to * row], room[to * row + lanes]) = (room[from * row], room[from * row + lanes]);
+            (room[to + lanes], room[to]) = (room[from + lanes], room[from]);
         }
         match mirror.tables.get(number * self.part_len()..(number + 1) * self.part_len()) {
             Some(table) => Factors::Table(table),

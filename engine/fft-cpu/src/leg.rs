@@ -1,6 +1,7 @@
 //! A leg goes in, with where its data lies. Every butterfly's rows and factors come out, as a list.
 
-use crate::memory::Buffer;
+use crate::LANES;
+use crate::buffer::Buffer;
 use isofold_fft_order::{Between, Complex, Float, Leg, stage_twiddles};
 use std::ops::Deref;
 
@@ -100,8 +101,9 @@ impl<T: Float> Program<T> {
     pub(crate) fn new(leg: &Leg, follows: Follows, from: Option<usize>, to: Option<usize>) -> Self {
         assert!(follows == Follows::Leg || from.or(to).is_none());
         let (length, span, stages) = (leg.length, leg.columns(0), leg.radices.len());
-        // A spare row after each span keeps the first stage's rows out of each other's cache sets.
-        let pad = usize::from(length >= 256 && span.is_multiple_of(8));
+        // A spare row after each span keeps the first stage's rows out of each other's cache sets. It never
+        // parts the rows that one vector is transposed into.
+        let pad = usize::from(length >= 256 && span.is_multiple_of(LANES));
         let row = |at: usize| (at + at / span * pad) as u32;
         let (mut sweeps, mut uniform, mut factor_rows) = (Vec::new(), Vec::new(), 0);
         // The low digits of the outputs that each block of rows leads to.

@@ -5,30 +5,35 @@
 //! vectors of [`Pack`]. `docs/internals/fft-cpu.md` explains the design.
 
 mod abreast;
+mod areas;
+mod buffer;
 mod edges;
 mod last_leg;
 mod leg;
 mod loops;
-mod memory;
 mod moves;
 mod pack;
 mod part;
 mod passes;
 mod plan;
+mod prefetch;
 mod source;
+mod squares;
 mod sweep;
 mod tangles;
 mod tuning;
 mod turns;
 mod width;
 
+pub use areas::Across;
+pub use buffer::{Buffer, Lent};
 pub use loops::Element;
-pub use memory::{Area, Buffer, Lent, across, across_mut, prefetch_run};
 pub use moves::Panel;
 pub use pack::{LANES, Pack};
 pub use part::Part;
 pub use passes::{Fill, Passes};
 pub use plan::{Options, Plan};
+pub use prefetch::prefetch_run;
 pub use source::Source;
 pub use width::{Width, WithPack};
 

@@ -1,9 +1,10 @@
 //! A choice of vector goes in; its loops come out, behind one interface. So they are compiled here, once.
 
+use crate::areas::{Grid, View};
 use crate::leg::{Order, Program};
-use crate::memory::{Ahead, Grid, View};
 use crate::moves::{self, Finish, Results};
 use crate::part::Factors;
+use crate::prefetch::Ahead;
 use crate::{Pack, Panel, Width, WithPack, sweep, tangles, turns};
 use fearless_simd::Simd;
 use isofold_fft_order::{Complex, Float};

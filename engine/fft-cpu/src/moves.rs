@@ -1,7 +1,8 @@
 //! Loops that move numbers between arrays and tiles. Arrays hold (re, im) in turn. All is inlined.
 
-use crate::Pack;
-use crate::memory::{Area, Grid, View, across, across_mut, prefetch_run};
+use crate::areas::{Across, Area, Grid, View};
+use crate::prefetch::prefetch_run;
+use crate::{Pack, tuning};
 use isofold_fft_order::{Complex, Float};
 
 /// Tiles side by side, to be filled with a rectangle of complex numbers.
@@ -38,8 +39,7 @@ impl<T: Float> Finish<T> {
 
     #[inline(always)]
     pub(crate) fn lanes<V: Pack<Float = T>>(self, simd: V::Simd, x: V) -> V {
-        let x = x * V::splat(simd, self.scale) + x.lit(0.0);
-        V::select(x.equal(x), x, V::splat(simd, T::nearest(f64::NAN).canonical()))
+        (x * V::splat(simd, self.scale)).canonical_lanes(simd)
     }
 
     /// A row as it is to lie in an array. `halves` says where its parts are.
@@ -51,6 +51,7 @@ impl<T: Float> Finish<T> {
         (re, im): (usize, usize),
         reversed: bool,
     ) -> [V; 2] {
+        let row = &row[..2 * V::LANES];
         let (re, im) = (V::load(simd, &row[re..]), V::load(simd, &row[im..]));
         let (re, im) = if reversed { (re.reversed(), im.reversed()) } else { (re, im) };
         self.lanes(simd, re).zip(self.lanes(simd, im))
@@ -73,7 +74,14 @@ pub(crate) const LEAD: usize = 8;
 /// Whether the processor's own prefetching would miss the next row.
 #[inline(always)]
 pub(crate) fn far_flung<T>(area: Area) -> bool {
-    area.stride != area.len && area.stride * area.rows * size_of::<T>() > crate::tuning::CACHED
+    area.stride != area.len && area.stride * area.rows * size_of::<T>() > tuning::CACHED
+}
+
+/// How many tiles to go through a row of each at a time. That suits the cache, but its inner loop is short.
+#[inline(always)]
+fn together<V: Pack>(area: Area) -> usize {
+    let whole = area.len / (2 * V::LANES);
+    if whole > tuning::NARROW || far_flung::<V::Float>(area) { whole } else { 0 }
 }
 
 /// Where the real and the imaginary parts of an array go in a row.
@@ -97,22 +105,36 @@ pub(crate) fn split<V: Pack>(
     (tiles, pitch, rows): (&mut [V::Float], usize, &[u32]),
     swap: bool,
 ) {
-    let (lanes, area, (re, im)) = (V::LANES, from.area(), halves::<V>(swap));
-    let far = far_flung::<V::Float>(area);
-    for (at, &row) in rows.iter().enumerate() {
-        let (numbers, start) = (from.row(at), row as usize * 2 * lanes);
-        if far {
-            prefetch_run(numbers.as_ptr().wrapping_add(LEAD * area.stride), area.len);
-        }
-        let whole = Area { start, len: 2 * lanes, stride: pitch, rows: area.len / (2 * lanes) };
-        for (row, pair) in across_mut(tiles, whole).zip(numbers.chunks_exact(2 * lanes)) {
-            let z = unzipped(V::load_two(simd, pair));
+    let (size, area, (re, im)) = (2 * V::LANES, from.area(), halves::<V>(swap));
+    let (far, together) = (far_flung::<V::Float>(area), together::<V>(area));
+    macro_rules! put {
+        ($pair:expr, $row:expr) => {{
+            let (z, row) = (unzipped($pair), &mut $row[..size]);
             z.re.store(&mut row[re..]);
             z.im.store(&mut row[im..]);
+        }};
+    }
+    if together > 0 {
+        let mut tiles = Across::new_mut(tiles, size, pitch, together);
+        for (numbers, &row) in from.rows(0, together * size).zip(rows) {
+            if far {
+                prefetch_run(numbers.as_ptr().wrapping_add(LEAD * area.stride), area.len);
+            }
+            for (row, pair) in tiles.at(row as usize * size).zip(numbers.chunks_exact(size)) {
+                put!(V::load_two(simd, pair), row);
+            }
         }
-        if let rest @ [_, ..] = &numbers[whole.rows * 2 * lanes..] {
-            let z = unzipped(V::load_some(simd, 0, rest));
-            V::store_row(if swap { z.swapped() } else { z }, &mut tiles[start + whole.rows * pitch..]);
+    }
+    let (whole, rest) = (area.len / size, area.len % size);
+    for number in together..whole {
+        let tile = &mut tiles[number * pitch..];
+        for (pair, &row) in from.rows(number * size, size).zip(rows) {
+            put!(V::load_two(simd, pair), tile[row as usize * size..]);
+        }
+    }
+    if rest > 0 {
+        for (pair, &row) in from.rows(whole * size, rest).zip(rows) {
+            put!(V::load_some(simd, 0, pair), tiles[whole * pitch + row as usize * size..]);
         }
     }
 }
@@ -125,32 +147,56 @@ pub(crate) fn join<V: Pack>(
     to: &mut Grid<'_, V::Float>,
     finish: Finish<V::Float>,
 ) {
+    match from.reversed {
+        true => join_in_order::<V, true>(simd, from, to, finish),
+        false => join_in_order::<V, false>(simd, from, to, finish),
+    }
+}
+
+#[inline(always)]
+fn join_in_order<V: Pack, const REVERSED: bool>(
+    simd: V::Simd,
+    from: Results<'_, V::Float>,
+    to: &mut Grid<'_, V::Float>,
+    finish: Finish<V::Float>,
+) {
     let (size, area, halves) = (2 * V::LANES, to.area(), halves::<V>(finish.swap));
-    let (far, whole, rest) = (far_flung::<V::Float>(area), area.len / size, area.len % size);
-    for (at, &row) in from.rows.iter().enumerate() {
-        if far {
-            prefetch_run(to.address(at + LEAD), area.len);
+    let (far, together) = (far_flung::<V::Float>(area), together::<V>(area));
+    // Where so many floats of a row lie, from this tile on.
+    let place = |tile: usize, len: usize| if REVERSED { area.len - tile * size - len } else { tile * size };
+    if together > 0 {
+        let tiles = Across::new(from.tiles, size, from.pitch, together);
+        for (numbers, &row) in to.rows(place(0, together * size), together * size).zip(from.rows) {
+            if far {
+                prefetch_run(numbers.as_ptr().wrapping_add(LEAD * area.stride), area.len);
+            }
+            let tiles = tiles.at(row as usize * size);
+            if REVERSED {
+                for (row, pair) in tiles.zip(numbers.rchunks_exact_mut(size)) {
+                    V::store_two(finish.zipped::<V>(simd, row, halves, true), pair);
+                }
+            } else {
+                for (row, pair) in tiles.zip(numbers.chunks_exact_mut(size)) {
+                    V::store_two(finish.zipped::<V>(simd, row, halves, false), pair);
+                }
+            }
         }
-        let (numbers, start) = (to.row(at), row as usize * size);
-        let tiles = across(from.tiles, Area { start, len: size, stride: from.pitch, rows: whole });
-        if from.reversed {
-            for (row, pair) in tiles.zip(numbers.rchunks_exact_mut(size)) {
-                let [low, high] = finish.zipped::<V>(simd, row, halves, true);
-                V::store_row(Complex::new(low, high), pair);
-            }
-        } else {
-            for (row, pair) in tiles.zip(numbers.chunks_exact_mut(size)) {
-                let [low, high] = finish.zipped::<V>(simd, row, halves, false);
-                V::store_row(Complex::new(low, high), pair);
-            }
+    }
+    let (whole, rest) = (area.len / size, area.len % size);
+    for number in together..whole {
+        let tile = &from.tiles[number * from.pitch..];
+        for (pair, &row) in to.rows(place(number, size), size).zip(from.rows) {
+            V::store_two(finish.zipped::<V>(simd, &tile[row as usize * size..], halves, REVERSED), pair);
         }
-        if rest > 0 {
-            let pair =
-                finish.zipped::<V>(simd, &from.tiles[start + whole * from.pitch..], halves, from.reversed);
-            match from.reversed {
-                true => V::store_some(pair, size - rest, &mut numbers[..rest]),
-                false => V::store_some(pair, 0, &mut numbers[whole * size..]),
-            }
+    }
+    if rest > 0 {
+        let (tile, skip) = (&from.tiles[whole * from.pitch..], if REVERSED { size - rest } else { 0 });
+        for (pair, &row) in to.rows(place(whole, rest), rest).zip(from.rows) {
+            V::store_some(
+                finish.zipped::<V>(simd, &tile[row as usize * size..], halves, REVERSED),
+                skip,
+                pair,
+            );
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A vector of floats for each instruction set, with the ways of moving lanes that transforms need.
 
-use crate::edges;
+use crate::{edges, squares};
 use fearless_simd::{Fallback, Simd, SimdBase};
 use isofold_fft_order::{Complex, Float};
 use isofold_maths::{Arith, Vector};
@@ -43,11 +43,24 @@ pub trait Pack: Arith + private::Sealed + 'static {
         to: impl FnMut(usize, Self),
     );
 
+    /// [`Float::canonical`] of each lane.
+    #[inline(always)]
+    fn canonical_lanes(self, simd: Self::Simd) -> Self {
+        let nan = Self::splat(simd, Self::Float::nearest(f64::NAN).canonical());
+        Self::select(self.equal(self), self + self.lit(0.0), nan)
+    }
+
     /// The first two vectors of a slice.
     #[inline(always)]
     fn load_two(simd: Self::Simd, from: &[Self::Float]) -> [Self; 2] {
         let Complex { re, im } = Self::load_row(simd, from);
         [re, im]
+    }
+
+    /// Overwrites them.
+    #[inline(always)]
+    fn store_two([low, high]: [Self; 2], to: &mut [Self::Float]) {
+        Self::store_row(Complex::new(low, high), to);
     }
 
     /// Two vectors that hold a short slice after `skip` lanes, and zeros elsewhere.
@@ -129,7 +142,7 @@ scalars!(f32 f64);
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 macro_rules! vectors {
-    ($($S:ident $V:ident $T:ident $lanes:literal $transpose:path $(, $masked:ident)?;)*) => {$(
+    ($($S:ident $V:ident $T:ident $lanes:literal $transpose:path $(, $masked:ident)? $(=> $fix:path)?;)*) => {$(
         impl private::Sealed for Vector<fearless_simd::$V<fearless_simd::$S>> {}
 
         impl Pack for Vector<fearless_simd::$V<fearless_simd::$S>> {
@@ -184,106 +197,51 @@ macro_rules! vectors {
                     edges::$masked::store(pair, skip, to);
                 }
             )?
+            $(
+                #[inline(always)]
+                fn canonical_lanes(self, simd: Self::Simd) -> Self {
+                    let nan = Self::splat(simd, $T::NAN.canonical());
+                    Vector(fearless_simd::SimdInto::simd_into($fix(simd, self.0.into(), nan.0.into()), simd))
+                }
+            )?
         }
     )*};
 }
 
 #[cfg(target_arch = "x86_64")]
 vectors! {
-    Avx2 f32x8 f32 8 by_halves::singles, avx2_singles;
-    Avx2 f64x4 f64 4 by_halves::doubles, avx2_doubles;
-    Avx512 f32x16 f32 16 by_zips, avx512_singles;
-    Avx512 f64x8 f64 8 by_zips, avx512_doubles;
+    Avx2 f32x8 f32 8 squares::by_halves::singles, avx2_singles;
+    Avx2 f64x4 f64 4 squares::by_halves::doubles, avx2_doubles;
+    Avx512 f32x16 f32 16 squares::by_quarters::singles, avx512_singles => fix_up::singles;
+    Avx512 f64x8 f64 8 squares::by_quarters::doubles, avx512_doubles => fix_up::doubles;
 }
 
 #[cfg(target_arch = "aarch64")]
 vectors! {
-    Neon f32x4 f32 4 by_zips;
-    Neon f64x2 f64 2 by_zips;
+    Neon f32x4 f32 4 squares::by_zips;
+    Neon f64x2 f64 2 squares::by_zips;
 }
 
-/// A transposition as perfect shuffles, one for each bit of a lane's number.
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-#[inline(always)]
-fn by_zips<V: Pack, const N: usize>(simd: V::Simd, rows: [&[V::Float]; N]) -> [V; N] {
-    #[inline(always)]
-    fn shuffled<V: Pack, const N: usize>(old: [V; N]) -> [V; N] {
-        let mut new = old;
-        for at in 0..N / 2 {
-            [new[2 * at], new[2 * at + 1]] = old[at].zip(old[at + N / 2]);
-        }
-        new
-    }
-    let mut square = [V::load(simd, rows[0]); N];
-    for at in 1..N {
-        square[at] = V::load(simd, rows[at]);
-    }
-    let square = shuffled(square);
-    let square = if const { N > 2 } { shuffled(square) } else { square };
-    let square = if const { N > 4 } { shuffled(square) } else { square };
-    if const { N > 8 } { shuffled(square) } else { square }
-}
-
-/// AVX2 is slow to move lanes between the halves of a vector, so these load each half where it belongs.
+/// AVX-512 makes a vector canonical in one instruction.
 #[cfg(target_arch = "x86_64")]
-mod by_halves {
-    use fearless_simd::{Avx2, Simd, SimdBase, SimdInto, f32x4, f32x8, f64x2, f64x4, kernel};
-    use isofold_maths::Vector;
+mod fix_up {
+    use fearless_simd::kernel;
     use std::arch::x86_64::*;
 
+    /// A digit for each class of value. The two kinds of NaN become the given one, zeros +0, and all else stays.
+    const RULES: i32 = 0x1111_1800;
+
     kernel!(
         #[inline(always)]
-        fn four_singles(avx2: Avx2, a: __m256, b: __m256, c: __m256, d: __m256) -> [__m256; 4] {
-            let (ab, cd) = (_mm256_shuffle_ps::<0x44>(a, b), _mm256_shuffle_ps::<0x44>(c, d));
-            let (ba, dc) = (_mm256_shuffle_ps::<0xEE>(a, b), _mm256_shuffle_ps::<0xEE>(c, d));
-            [
-                _mm256_shuffle_ps::<0x88>(ab, cd),
-                _mm256_shuffle_ps::<0xDD>(ab, cd),
-                _mm256_shuffle_ps::<0x88>(ba, dc),
-                _mm256_shuffle_ps::<0xDD>(ba, dc),
-            ]
+        pub fn singles(avx512: Avx512, x: __m512, nan: __m512) -> __m512 {
+            _mm512_fixupimm_ps::<0>(nan, x, _mm512_set1_epi32(RULES))
         }
     );
 
     kernel!(
         #[inline(always)]
-        fn two_doubles(avx2: Avx2, a: __m256d, b: __m256d) -> [__m256d; 2] {
-            [_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b)]
+        pub fn doubles(avx512: Avx512, x: __m512d, nan: __m512d) -> __m512d {
+            _mm512_fixupimm_pd::<0>(nan, x, _mm512_set1_epi32(RULES))
         }
     );
-
-    #[inline(always)]
-    pub fn singles(simd: Avx2, rows: [&[f32]; 8]) -> [Vector<f32x8<Avx2>>; 8] {
-        let mut columns = [Vector(f32x8::splat(simd, 0.0)); 8];
-        for first in [0, 4] {
-            let mut joined: [__m256; 4] = [columns[0].0.into(); 4];
-            for at in 0..4 {
-                let low = f32x4::from_slice(simd, &rows[at][first..first + 4]);
-                let high = f32x4::from_slice(simd, &rows[at + 4][first..first + 4]);
-                joined[at] = simd.combine_f32x4(low, high).into();
-            }
-            let turned = four_singles(simd, joined[0], joined[1], joined[2], joined[3]);
-            for at in 0..4 {
-                columns[first + at] = Vector(turned[at].simd_into(simd));
-            }
-        }
-        columns
-    }
-
-    #[inline(always)]
-    pub fn doubles(simd: Avx2, rows: [&[f64]; 4]) -> [Vector<f64x4<Avx2>>; 4] {
-        let mut columns = [Vector(f64x4::splat(simd, 0.0)); 4];
-        for first in [0, 2] {
-            let mut joined: [__m256d; 2] = [columns[0].0.into(); 2];
-            for at in 0..2 {
-                let low = f64x2::from_slice(simd, &rows[at][first..first + 2]);
-                let high = f64x2::from_slice(simd, &rows[at + 2][first..first + 2]);
-                joined[at] = simd.combine_f64x2(low, high).into();
-            }
-            let [even, odd] = two_doubles(simd, joined[0], joined[1]);
-            (columns[first], columns[first + 1]) =
-                (Vector(even.simd_into(simd)), Vector(odd.simd_into(simd)));
-        }
-        columns
-    }
 }

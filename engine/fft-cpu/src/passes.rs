@@ -5,10 +5,12 @@
 
 #![allow(unsafe_code)]
 
+use crate::areas::{Area, Grid, Shared};
+use crate::buffer::Buffer;
 use crate::last_leg::Parts;
 use crate::leg::{self, Follows, Program};
 use crate::loops::Loops;
-use crate::memory::{Ahead, Area, Buffer, Grid, Shared};
+use crate::prefetch::Ahead;
 use crate::{Element, Panel, Width, each, tuning};
 use isofold_cpu::Cpu;
 use isofold_fft_order::{Between, Leg, Shape};
@@ -92,34 +94,53 @@ impl<T: Element> Passes<T> {
     }
 
     /// Starts as many transforms as `works` has room for. It must start on a cache line, as a [`Buffer`] does.
+    /// `later` is input that this thread will soon want. It is prefetched if the work leaves room in the cache.
     ///
     /// Without `threads`, the caller must itself be a task of [`Cpu::for_each`].
-    pub fn begin(&self, threads: Option<&Cpu>, works: &mut [T], fill: &Fill<'_, T>) {
+    pub fn begin(&self, threads: Option<&Cpu>, works: &mut [T], fill: &Fill<'_, T>, later: &[u8]) {
+        let (count, tiles) = (works.len() / self.work_len(), self.tiles);
         let (program, row, places) = (&self.first.program, 2 * self.lanes, self.parts.places());
         if program.outer_rows == 0 {
             // The work is itself the one panel.
             let (rows, pitch, factors) = (&program.inputs, self.pitch, program.factor_rows * row);
             for (at, work) in works.chunks_mut(self.work_len()).enumerate() {
                 fill(at, Panel { first: 0, stride: places, columns: places, rows, pitch, tiles: work });
-                for (tile, factors) in work.chunks_mut(pitch).zip(self.first.factors.chunks(factors)) {
-                    self.loops.transform(program, [tile, &mut []], factors, Ahead::default());
+                for number in 0..tiles {
+                    let (tile, factors) =
+                        (&mut work[number * pitch..], &self.first.factors[number * factors..]);
+                    self.loops.transform(
+                        program,
+                        [tile, &mut []],
+                        factors,
+                        Ahead::share(later, at * tiles + number, count * tiles),
+                    );
                 }
             }
             return;
         }
-        let (count, tiles) = (works.len() / self.work_len(), self.tiles);
         let chunks = self.middle.as_ref().map_or(1, |middle| middle.program.inputs.len());
         let wanted = threads.map_or(1, Cpu::threads).div_ceil(count * chunks).min(tiles);
         let wide = (tuning::PANEL / (program.inputs.len() * row * size_of::<T>())).clamp(1, tiles / wanted);
-        let (panels, works) = (tiles.div_ceil(wide), Shared::new(works));
-        each(threads, count * chunks * panels, &|task| {
-            let (at, chunk, first) = (task / (chunks * panels), task / panels % chunks, task % panels * wide);
-            let start = (at * tiles + first) * self.pitch + chunk * self.chunk * row;
-            let area =
-                Area { start, len: self.chunk * row, stride: self.pitch, rows: wide.min(tiles - first) };
-            // SAFETY: each task has its own transform, chunk or tiles.
-            let to = unsafe { works.grid(area) };
-            self.first_leg([chunk, chunks, first], to, &|panel| fill(at, panel));
+        // A task takes several panels if there are enough, since each prefetches for the next.
+        let span =
+            wide * (count * chunks * tiles / (wide * 4 * threads.map_or(1, Cpu::threads))).clamp(1, tiles);
+        let (spans, works) = (tiles.div_ceil(span), Shared::new(works));
+        each(threads, count * chunks * spans, &|task| {
+            let (at, chunk, first) = (task / (chunks * spans), task / spans % chunks, task % spans * span);
+            let end = tiles.min(first + span);
+            for first in (first..end).step_by(wide) {
+                let start = (at * tiles + first) * self.pitch + chunk * self.chunk * row;
+                let area =
+                    Area { start, len: self.chunk * row, stride: self.pitch, rows: wide.min(end - first) };
+                // SAFETY: each task has its own transform, chunk or tiles.
+                let to = unsafe { works.grid(area) };
+                self.first_leg(
+                    [chunk, chunks, first],
+                    to,
+                    &|panel| fill(at, panel),
+                    &later[at * later.len() / count..(at + 1) * later.len() / count],
+                );
+            }
         });
         let Some(middle) = &self.middle else { return };
         each(threads, count * tiles, &|task| {
@@ -135,6 +156,7 @@ impl<T: Element> Passes<T> {
         [chunk, chunks, first]: [usize; 3],
         mut to: Grid<'_, T>,
         fill: &dyn Fn(Panel<'_, T>),
+        later: &[u8],
     ) {
         let (Down { program, factors }, row, places) = (&self.first, 2 * self.lanes, self.parts.places());
         let (pitch, area) = ((program.rows | 1) * row, to.area());
@@ -149,7 +171,10 @@ impl<T: Element> Passes<T> {
         });
         let factors = factors.chunks_exact(program.factor_rows * row).skip(chunk * self.tiles + first);
         for (at, (tile, factors)) in tiles.chunks_exact_mut(pitch).zip(factors).enumerate() {
-            let ahead = Ahead::stretch(to.address(at + 1), if self.is_cached() { 0 } else { area.len });
+            let ahead = match self.is_cached() {
+                true => Ahead::share(later, first + at, self.tiles),
+                false => Ahead::new(to.address(at + 1), area.len, 0, 1),
+            };
             self.loops.transform(program, [tile, to.row(at)], factors, ahead);
         }
     }
@@ -179,7 +204,10 @@ fn best_cut<T: Element>(isa: Isa, leg: &Leg, real: bool) -> Option<(Width, usize
     };
     let cuts =
         Width::all(isa).into_iter().flat_map(|width| (1..leg.radices.len()).map(move |cut| (width, cut)));
-    let (width, cut) = cuts.min_by_key(|&(width, cut)| vectors(width.lanes::<T>(), cut) * width.cost())?;
+    // Each place of the last leg costs a real transform some work on a single lane.
+    let single = |cut: usize| if real { leg.columns(cut - 1) } else { 0 };
+    let (width, cut) =
+        cuts.min_by_key(|&(width, cut)| vectors(width.lanes::<T>(), cut) * width.cost() + single(cut))?;
     let filled = vectors(width.lanes::<T>(), cut) * width.lanes::<T>() < 3 * leg.length;
     (filled || leg.length > 256).then_some((width, cut))
 }

@@ -3,10 +3,12 @@
 #![allow(unsafe_code)]
 
 use crate::abreast::Abreast;
-use crate::memory::{Area, Buffer, Grid, Shared};
+use crate::areas::{Area, Grid, Shared};
+use crate::buffer::Buffer;
 use crate::moves::Finish;
 use crate::source::{Hook, Source};
 use crate::{Element, Passes, each, tuning};
+use bytemuck::cast_slice;
 use isofold_cpu::Cpu;
 use isofold_fft_order::Shape;
 use std::sync::{Mutex, PoisonError};
@@ -193,7 +195,13 @@ impl<T: Element> Run<'_, T> {
                     Source::InPlace => (Source::Slice(out), 0),
                     from => (from, line * length),
                 };
-                passes.begin(threads, work, &|_, panel| from.fill(&*passes.loops, start, panel, swap));
+                let later = self.input.line(line + 1, length);
+                passes.begin(
+                    threads,
+                    work,
+                    &|_, panel| from.fill(&*passes.loops, start, panel, swap),
+                    cast_slice(later),
+                );
                 passes.finish(threads, work, out, self.finish, &|grid| self.edit(line * length, grid));
             }
         });
@@ -219,7 +227,7 @@ impl<T: Element> Run<'_, T> {
             }
             for line in lines.chunks_exact_mut(len) {
                 let from = Source::Slice(line);
-                passes.begin(threads, work, &|_, panel| from.fill(&*passes.loops, 0, panel, swap));
+                passes.begin(threads, work, &|_, panel| from.fill(&*passes.loops, 0, panel, swap), &[]);
                 passes.finish(threads, work, line, self.finish, &|_| ());
             }
             for row in 0..area.rows {

@@ -1,7 +1,8 @@
 //! Whatever a plan is given goes in; runs or panels of its elements come out.
 
+use crate::areas::{Area, View};
+use crate::buffer::Buffer;
 use crate::loops::Loops;
-use crate::memory::{Area, Buffer, View};
 use crate::{Element, Panel, tuning};
 use isofold_fft_order::Complex;
 
@@ -33,6 +34,16 @@ impl<'a, T: Element> Source<'a, T> {
             }
             Source::InPlace | Source::Channels(..) => unreachable!("the caller reads these itself"),
         }
+    }
+
+    /// The memory of a line of this length, if it is known and there is one.
+    pub(crate) fn line(self, number: usize, length: usize) -> &'a [T] {
+        let (data, len) = match self {
+            Source::Slice(data) => (data, 2 * length),
+            Source::Channels(data, _) => (data, 2 * length + 2),
+            Source::InPlace | Source::With(_) => return &[],
+        };
+        data.get(number * len..(number + 1) * len).unwrap_or_default()
     }
 
     /// Fills a panel whose elements are counted from `start`.

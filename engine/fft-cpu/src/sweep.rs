@@ -4,7 +4,7 @@
 
 use crate::Pack;
 use crate::leg::{Program, Sweep, Twiddle};
-use crate::memory::Ahead;
+use crate::prefetch::Ahead;
 use fearless_simd::Simd;
 use isofold_fft_order::{Complex, butterfly, column_of_four};
 use std::hint::black_box;
@@ -33,14 +33,15 @@ pub(crate) fn run<V: Pack>(
         holds(tile, program.rows) && holds(outer, program.outer_rows) && holds(factors, program.factor_rows)
     );
     let starts = [tile.as_mut_ptr().cast::<Complex<V>>(), outer.as_mut_ptr().cast()];
-    for (done, sweep) in program.sweeps.iter().enumerate() {
+    // A butterfly asks once for every four rows.
+    ahead.spread_over(program.sweeps.len() * program.inputs.len() / 4);
+    for sweep in &program.sweeps {
         let arrays = Arrays {
             from: starts[usize::from(sweep.from.outer)],
             to: starts[usize::from(sweep.to.outer)],
             factors: factors.as_ptr().cast(),
             uniform: program.uniform.as_ptr(),
         };
-        let pace = ahead.pace(sweep.steps.len() * (program.sweeps.len() - done));
         macro_rules! choose {
             ($($radix:literal)*) => {
                 match (sweep.radix, sweep.twiddle) {
@@ -57,7 +58,7 @@ pub(crate) fn run<V: Pack>(
         let butterflies = choose!(2 3 4 5 7 8 16 32);
         // SAFETY: the loop is the sweep's own, and the arrays hold the rows that the program says it reaches. A
         // `Pack` is nothing but its lanes, and `simd` proves that it may exist.
-        unsafe { butterflies(simd, sweep, &arrays, &mut ahead, pace) };
+        unsafe { butterflies(simd, sweep, &arrays, &mut ahead) };
     }
 }
 
@@ -68,7 +69,6 @@ unsafe fn butterflies<V: Pack, const R: usize, const TWIDDLE: u8>(
     sweep: &Sweep,
     arrays: &Arrays<V>,
     ahead: &mut Ahead,
-    pace: usize,
 ) {
     simd.vectorize(
         #[inline(always)]
@@ -85,15 +85,13 @@ unsafe fn butterflies<V: Pack, const R: usize, const TWIDDLE: u8>(
             let mut halfway = MaybeUninit::<[Complex<V>; R]>::uninit();
             let halfway: *mut Complex<V> = black_box(halfway.as_mut_ptr().cast());
             for step in &sweep.steps {
-                if pace > 0 {
-                    ahead.ask(pace);
-                }
                 // SAFETY: the caller vouches for every row of this step.
                 unsafe {
                     let (from, to) = (from.add(step.from as usize), to.add(step.to as usize));
                     let (factor, high) = (step.factor as usize, step.high as usize);
                     staged::<V, R>(
                         halfway,
+                        ahead,
                         #[inline(always)]
                         |j| *from.add(j * from_stride),
                         #[inline(always)]
@@ -127,45 +125,60 @@ unsafe fn butterflies<V: Pack, const R: usize, const TWIDDLE: u8>(
 #[inline(always)]
 unsafe fn staged<V: Pack, const R: usize>(
     halfway: *mut Complex<V>,
+    ahead: &mut Ahead,
     load: impl Fn(usize) -> Complex<V>,
     store: impl Fn(usize, Complex<V>),
 ) {
     if const { R < 16 } {
+        for _ in 0..R.div_ceil(4) {
+            ahead.ask();
+        }
         return small::<V, R>(load, store);
     }
-    let m = R / 4;
+    // Where there are 32 registers, the first few of the four rows stay in them, since wide stores are slow.
+    let roomy = size_of::<V>() == 64 || cfg!(target_arch = "aarch64");
+    let (m, kept) = (
+        R / 4,
+        if !roomy {
+            0
+        } else if R == 16 {
+            3
+        } else {
+            1
+        },
+    );
+    let mut registers = [load(0); R];
     macro_rules! columns {
         ($($j:literal)*) => {$(
             if const { $j < R / 4 } {
+                ahead.ask();
                 let column = column_of_four([load($j), load($j + m), load($j + 2 * m), load($j + 3 * m)], $j, m);
                 for (k, z) in column.into_iter().enumerate() {
-                    // SAFETY: the place is below `R`.
-                    unsafe { halfway.add(k * m + $j).write(z) };
+                    if k < kept {
+                        registers[k * m + $j] = z;
+                    } else {
+                        // SAFETY: the place is below `R`.
+                        unsafe { halfway.add(k * m + $j).write(z) };
+                    }
                 }
                 compiler_fence(Ordering::SeqCst);
             }
         )*};
     }
     columns!(0 1 2 3 4 5 6 7);
-    for k in 0..4 {
-        macro_rules! row {
-            ($m:literal) => {
-                small::<V, $m>(
-                    #[inline(always)]
-                    // SAFETY: every place below `R` has been written.
-                    |j| unsafe { *halfway.add(k * m + j) },
-                    #[inline(always)]
-                    |j, z| store(k + 4 * j, z),
-                )
-            };
-        }
-        if const { R == 32 } {
-            row!(8)
-        } else {
-            row!(4)
-        }
-        compiler_fence(Ordering::SeqCst);
+    macro_rules! rows {
+        ($m:literal: $($k:literal)*) => {{$(
+            small::<V, $m>(
+                #[inline(always)]
+                // SAFETY: every place of a row that is not kept has been written.
+                |j| if $k < kept { registers[$k * m + j] } else { unsafe { *halfway.add($k * m + j) } },
+                #[inline(always)]
+                |j, z| store($k + 4 * j, z),
+            );
+            compiler_fence(Ordering::SeqCst);
+        )*}};
     }
+    if const { R == 32 } { rows!(8: 0 1 2 3) } else { rows!(4: 0 1 2 3) }
 }
 
 #[inline(always)]

@@ -1,7 +1,8 @@
 //! The channels of real samples go in, and the transform of their pairs comes out; or the reverse. All is inlined.
 
-use crate::memory::{Area, across_mut, prefetch_run};
+use crate::areas::{Across, Area};
 use crate::moves::{LEAD, far_flung, unzipped};
+use crate::prefetch::prefetch_run;
 use crate::{Pack, Panel};
 use isofold_fft_order::{Complex, Float, tangle, untangle};
 
@@ -56,6 +57,8 @@ pub(crate) fn tangle_panel<V: Pack>(
     let Panel { first, stride, columns, rows, pitch, tiles } = panel;
     let (half, table, size) = (factors.len(), bytemuck::cast_slice::<_, V::Float>(factors), 2 * V::LANES);
     let far = far_flung::<V::Float>(Area { start: first, len: columns, stride, rows: rows.len() }.doubled());
+    let whole = columns / V::LANES;
+    let mut across = Across::new_mut(tiles, size, pitch, whole);
     for (k, &row) in (first..).step_by(stride).zip(rows) {
         let (own, w) = (&line[2 * k..][..2 * columns], &table[2 * k..][..2 * columns]);
         let mirrors = &line[2 * (half + 1 - k - columns)..][..2 * columns];
@@ -64,16 +67,16 @@ pub(crate) fn tangle_panel<V: Pack>(
             prefetch_run(w.as_ptr().wrapping_add(2 * LEAD * stride), own.len());
             prefetch_run(mirrors.as_ptr().wrapping_sub(2 * LEAD * stride), own.len());
         }
-        let whole = Area { start: row as usize * size, len: size, stride: pitch, rows: columns / V::LANES };
+        let start = row as usize * size;
         let pairs = own.chunks_exact(size).zip(mirrors.rchunks_exact(size)).zip(w.chunks_exact(size));
-        for (row, ((own, mirror), w)) in across_mut(tiles, whole).zip(pairs) {
+        for (row, ((own, mirror), w)) in across.at(start).zip(pairs) {
             tangle_row([V::load_two(simd, own), V::load_two(simd, mirror), V::load_two(simd, w)], row);
         }
-        let (done, rest) = (whole.rows * size, 2 * columns % size);
+        let (done, rest) = (whole * size, 2 * columns % size);
         if rest > 0 {
             let (own, w) = (V::load_some(simd, 0, &own[done..]), V::load_some(simd, 0, &w[done..]));
             let mirror = V::load_some(simd, size - rest, &mirrors[..rest]);
-            tangle_row([own, mirror, w], &mut tiles[whole.start + whole.rows * pitch..]);
+            tangle_row([own, mirror, w], across.beyond(start));
         }
     }
     if first == 0 {

@@ -20,3 +20,6 @@ pub(crate) const HOOK: usize = 1 << 13;
 
 /// The longest lines that go side by side in the lanes whenever there are enough of them.
 pub(crate) const ABREAST: usize = 256;
+
+/// The most tiles that are filled or emptied one after another, and not a row of each at a time.
+pub(crate) const NARROW: usize = 4;

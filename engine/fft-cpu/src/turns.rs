@@ -4,8 +4,8 @@
 
 #![allow(unsafe_code)]
 
+use crate::areas::{Grid, View};
 use crate::leg::Order;
-use crate::memory::{Grid, View};
 use crate::moves::Finish;
 use crate::{LANES, Pack};
 use std::slice;
@@ -26,7 +26,8 @@ unsafe fn put<V: Pack>(start: *mut V::Float, x: V) {
     x.store(unsafe { slice::from_raw_parts_mut(start, V::LANES) });
 }
 
-/// Gives each lane of `tile` one of these rows of every tile of `work`. Column c goes to row `inputs[c]`.
+/// Gives each lane of `tile` one of these rows of every tile of `work`. Column c goes to row `inputs[c]`,
+/// and those of one tile must go to consecutive rows.
 #[inline(always)]
 pub(crate) fn gather<V: Pack>(
     simd: V::Simd,
@@ -39,34 +40,30 @@ pub(crate) fn gather<V: Pack>(
         offsets[lane] = rows[lane] as usize * row;
         assert!(offsets[lane] + row <= pitch);
     }
-    assert!(inputs.len().div_ceil(lanes) * pitch <= work.len() && inputs.reach() * row <= tile.len());
-    let (whole, rest) = inputs.split_at(inputs.len() / lanes * lanes);
-    let (mut work, tile) = (work.as_ptr(), tile.as_mut_ptr());
-    macro_rules! square {
-        ($inputs:expr, $half:expr, $count:expr) => {
-            // SAFETY: the assertions cover each row of this tile of the work, and each row of `inputs`.
-            unsafe {
-                V::transpose(
-                    simd,
-                    #[inline(always)]
-                    |lane| floats::<V>(work.add(offsets[lane] + $half)),
-                    #[inline(always)]
-                    |column, x| {
-                        if column < $count {
-                            put(tile.add($inputs[column] as usize * row + $half), x);
-                        }
-                    },
-                )
-            }
-        };
-    }
-    for inputs in whole.chunks_exact(lanes) {
-        square!(inputs, 0, lanes);
-        square!(inputs, lanes, lanes);
-        work = work.wrapping_add(pitch);
-    }
-    for half in 0..if rest.is_empty() { 0 } else { 2 } {
-        square!(rest, half * lanes, rest.len());
+    for (number, inputs) in inputs.chunks(lanes).enumerate() {
+        let from = work[number * pitch..][..pitch].as_ptr();
+        let to = tile[inputs[0] as usize * row..][..inputs.len() * row].as_mut_ptr();
+        macro_rules! squares {
+            ($count:expr) => {
+                for half in [0, lanes] {
+                    // SAFETY: the assertion puts each row within `from`, and `to` has a row for each column.
+                    unsafe {
+                        V::transpose(
+                            simd,
+                            #[inline(always)]
+                            |lane| floats::<V>(from.add(offsets[lane] + half)),
+                            #[inline(always)]
+                            |column, x| {
+                                if column < $count {
+                                    put(to.add(column * row + half), x);
+                                }
+                            },
+                        );
+                    }
+                }
+            };
+        }
+        if inputs.len() == lanes { squares!(lanes) } else { squares!(inputs.len()) }
     }
 }
 

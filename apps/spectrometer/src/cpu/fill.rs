@@ -12,7 +12,7 @@ use isofold_fft_order::Complex;
 pub(super) const LEAD: usize = 8;
 
 /// The bytes of a frame beyond which that is done.
-const CACHED: usize = 1 << 15;
+pub(super) const CACHED: usize = 1 << 17;
 
 /// The weights of the even numbers of each tap, and of the odd ones. A vector may be read from any element.
 pub(super) struct Weights {

@@ -2,15 +2,12 @@
 //! vectors that each start on a byte and lie in one heap.
 
 use super::decode::{Format, REACH, Sieve};
-use super::fill::{Frame, LEAD};
-use isofold_fft_cpu::{Area, Pack, Panel, across, across_mut, prefetch_run};
+use super::fill::{CACHED, Frame, LEAD};
+use isofold_fft_cpu::{Across, Pack, Panel, prefetch_run};
 use isofold_fft_order::Complex;
 
-/// The bytes of a frame that is in the second-level cache once it has been tallied.
-const CACHED: usize = 1 << 17;
-
-/// The least distance at which later frames are prefetched, in bytes: more than is tallied at once.
-const FAR: usize = 1 << 16;
+/// The bytes of a frame that stays in the first-level cache.
+const SHORT: usize = 1 << 13;
 
 /// Fills the panel, or else does nothing and says so.
 #[inline(always)]
@@ -49,23 +46,34 @@ pub(super) fn fill<V: Pack<Float = f32>>(
     }
 
     let states = if job.gated { &plan.states[..] } else { &[0] };
-    let mixed = last_step > step || states[step] != frame.gate;
-    let baseline = V::splat(simd, if mixed { frame.baseline(step) } else { 0.0 });
     let (unpacker, vectors, pitch) = (pattern.load(simd), panel.columns / V::LANES, panel.pitch);
+    if last_step == step && states[step] == frame.gate && span <= SHORT {
+        // A short frame has few tiles, so the longer loop goes down each.
+        let sources = Across::new(bytes, 4 * V::LANES, stride, panel.rows.len());
+        for number in 0..vectors {
+            let from = first + step * heap * (mates - 1) + start + number * unpacker.bytes();
+            let tile = &mut panel.tiles[number * pitch..];
+            for (bytes, &row) in sources.at(from).zip(panel.rows) {
+                V::store_row(unpacker.floats(bytes), &mut tile[row as usize * 2 * V::LANES..]);
+            }
+        }
+        return true;
+    }
     let (row_steps, row_rest) = if stride < heap { (0, stride) } else { (stride / heap, stride % heap) };
-    let frame_bytes = panel.rows.len() * stride * mates;
-    let lead = if frame_bytes <= CACHED { frame_bytes.max(FAR) } else { LEAD * stride * mates };
-    let (tiles, gate, step_bytes) = (&mut *panel.tiles, frame.gate, heap * mates);
+    let (far, lead) = (panel.rows.len() * stride > CACHED, LEAD * stride * mates);
+    let baseline = V::splat(simd, if job.gated { frame.baseline(step) } else { 0.0 });
+    let mut tiles = Across::new_mut(panel.tiles, 2 * V::LANES, pitch, vectors);
+    let sources = Across::new(bytes, 4 * V::LANES, unpacker.bytes(), vectors);
+    // The other polarisation's heaps lie between this one's.
+    let (gate, other) = (frame.gate, heap * (mates - 1));
+    let (mut from, apart) = (first + step * other + start, stride + row_steps * other);
     for &row in panel.rows {
-        let from = step * step_bytes + start + within;
-        prefetch_run(bytes.as_ptr().wrapping_add(from + lead), len);
-        let rows = across_mut(
-            tiles,
-            Area { start: row as usize * 2 * V::LANES, len: 2 * V::LANES, stride: pitch, rows: vectors },
-        );
+        let rows = tiles.at(row as usize * 2 * V::LANES);
+        if far {
+            prefetch_run(bytes.as_ptr().wrapping_add(from + lead), len + 2 * V::LANES);
+        }
         if states[step] == gate {
-            let area = Area { start: from, len: 4 * V::LANES, stride: unpacker.bytes(), rows: vectors };
-            for (row, bytes) in rows.zip(across(bytes, area)) {
+            for (row, bytes) in rows.zip(sources.at(from)) {
                 V::store_row(unpacker.floats(bytes), row);
             }
         } else {
@@ -73,9 +81,9 @@ pub(super) fn fill<V: Pack<Float = f32>>(
                 V::store_row(Complex::new(baseline, baseline), row);
             }
         }
-        (step, within) = (step + row_steps, within + row_rest);
+        (step, within, from) = (step + row_steps, within + row_rest, from + apart);
         if within >= heap {
-            (step, within) = (step + 1, within - heap);
+            (step, within, from) = (step + 1, within - heap, from + other);
         }
     }
     true

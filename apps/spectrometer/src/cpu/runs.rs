@@ -13,6 +13,9 @@ use std::ops::Range;
 /// The fewest samples that are worth a task.
 const TASK: usize = 1 << 15;
 
+/// The least distance at which later frames are prefetched, in bytes: more than is tallied at once.
+const FAR: usize = 1 << 16;
+
 /// The bytes of a frame's work beyond which threads always share frames.
 const PRIVATE: usize = 5 << 19;
 
@@ -133,13 +136,22 @@ impl Runner<'_> {
         let polarisations = self.kernels.job.polarisations;
         let mut room = Buffer::lent(polarisations * (passes.work_len() + 2 * passes.part_len()));
         let (works, rooms) = room.split_at_mut(polarisations * passes.work_len());
-        let mut tallied = 0;
+        let (job, mut tallied) = (&self.kernels.job, 0);
+        let [start, frame_bytes] =
+            [self.batch.plan.start, job.length].map(|samples| job.bytes_of(samples as u64) as usize);
         for (frame, whole) in run.frames() {
             if frame >= tallied {
-                tallied = frame + TASK.div_ceil(self.kernels.job.length);
+                tallied = frame + TASK.div_ceil(job.length);
                 self.untallied(frame..tallied).for_each(|chunk| self.tally(chunk));
             }
-            passes.begin(None, works, &|polarisation, panel| self.fill(run, frame, polarisation, panel));
+            let later = start + frame * frame_bytes + frame_bytes.max(FAR);
+            let later = self.batch.bytes.get(later..later + frame_bytes).unwrap_or_default();
+            passes.begin(
+                None,
+                works,
+                &|polarisation, panel| self.fill(run, frame, polarisation, panel),
+                later,
+            );
             for (part, sum) in sum.chunks_mut(self.kernels.piece_len()).enumerate() {
                 self.add_part(passes, (works, part), (works, part + 1), whole, [rooms, sum]);
             }
@@ -179,10 +191,15 @@ impl Runner<'_> {
             }
             let chunks = transforms.iter().flat_map(|&(_, frame)| self.untallied(frame..frame + 1));
             self.chunks.inspect(|all| tally_all(cpu, all, chunks));
-            passes.begin(Some(cpu), &mut works[..transforms.len() * frame_len], &|at, panel| {
-                let (run, frame) = transforms[at / job.polarisations];
-                self.fill(run, frame, at % job.polarisations, panel);
-            });
+            passes.begin(
+                Some(cpu),
+                &mut works[..transforms.len() * frame_len],
+                &|at, panel| {
+                    let (run, frame) = transforms[at / job.polarisations];
+                    self.fill(run, frame, at % job.polarisations, panel);
+                },
+                &[],
+            );
             share(cpu, tasks, |(at, sum, fresh, first, frames)| {
                 let mut rooms = Buffer::lent(job.polarisations * 2 * passes.part_len());
                 let work = |frame: usize| &works[(first + frame) * frame_len..][..frame_len];

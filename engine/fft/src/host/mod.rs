@@ -70,7 +70,8 @@ impl<T: Float> OnHost<T> {
         };
         let grids = grids.clamp(1, all);
         let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut room = spare().pop().unwrap_or_default();
+        let needs_room = self.room != [0; 2];
+        let mut room = needs_room.then(|| spare().pop()).flatten().unwrap_or_default();
         for (own, floats) in room.iter_mut().zip(self.room) {
             if own.len() < grids * floats {
                 *own = zeros(grids * floats)?;
@@ -94,7 +95,9 @@ impl<T: Float> OnHost<T> {
                 self.pass(ready, &sides, &mut places);
             }
         }
-        spare().push(room);
+        if needs_room {
+            spare().push(room);
+        }
         Ok(())
     }
 
