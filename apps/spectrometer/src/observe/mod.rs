@@ -32,6 +32,9 @@ pub trait Watcher {
     /// Is told after each chunk.
     fn progress(&self, progress: Progress);
 
+    /// Is told when a wait for a ring or a pipe begins, and when it ends.
+    fn waiting(&self, is_waiting: bool);
+
     /// Is told what the user should hear.
     fn notice(&self, notice: &str);
 
@@ -141,7 +144,9 @@ impl Bank {
                 report(self, 0, Duration::ZERO);
             }
             let asked = Instant::now();
+            watcher.waiting(waits);
             let chunk = source.next();
+            watcher.waiting(false);
             report(self, 0, if waits { asked.elapsed() } else { Duration::ZERO });
             let Some(chunk) = chunk? else { break };
             courier.spent().for_each(|record| self.bands[chunk.band].recycle(record));

@@ -30,6 +30,7 @@ pub struct Status {
     monitor: Monitor,
     gauge: OnceLock<Gauge>,
     latest: Mutex<Progress>,
+    is_waiting: AtomicBool,
     /// Set once a signal has come and no data has followed it, to end a wait for a pipe.
     pub abandon: Arc<AtomicBool>,
 }
@@ -44,6 +45,7 @@ impl Status {
             monitor,
             gauge: OnceLock::new(),
             latest: Mutex::default(),
+            is_waiting: false.into(),
             abandon: Arc::default(),
         }
     }
@@ -116,7 +118,9 @@ impl Status {
         let seconds = now.busy.saturating_sub(before.busy).as_secs_f64();
         let mut parts = vec![counted(now.totals.records, "record")];
         parts.push(match now.totals.samples - before.totals.samples {
-            0 => "waiting".into(),
+            0 if self.is_waiting.load(SeqCst) => "waiting".into(),
+            // One block takes longer than the period, or an output holds the work up.
+            0 => "busy".into(),
             samples => speed(samples, seconds, duration_of(observation, samples)),
         });
         parts.extend(losses(observation, now));
@@ -162,6 +166,10 @@ pub fn losses(observation: &Observation, Progress { totals, .. }: Progress) -> O
 impl Watcher for Status {
     fn progress(&self, progress: Progress) {
         *self.latest.lock().expect("a plain copy cannot panic") = progress;
+    }
+
+    fn waiting(&self, is_waiting: bool) {
+        self.is_waiting.store(is_waiting, SeqCst);
     }
 
     fn notice(&self, notice: &str) {

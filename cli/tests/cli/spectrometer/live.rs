@@ -2,6 +2,7 @@
 
 use super::peers::Ring;
 use super::*;
+use isofold_spectrometer_formats::ring;
 use std::io::Write;
 
 #[test]
@@ -80,6 +81,22 @@ fn sigterm_finishes_the_record_and_leaves_the_rest_to_the_next_process() {
     let outcome = folder.start(&format!("{line} --observations 1 --json")).end();
     assert_eq!(pick(&outcome.json(), &["records", "start"]), json!([2, "2025-01-01T00:00:00.000163840"]));
     assert_eq!(Header::parse(&output.receive()).get("OBS_OFFSET"), Some((4 * BLOCK).to_string()));
+}
+
+#[test]
+fn an_output_ring_that_nobody_reads_holds_the_work_up_until_sigterm() {
+    let folder = observed();
+    let (input, output) = (Ring::new(&folder, BLOCK, 2), Ring::new(&folder, RECORD, 2));
+    let (i, o) = (input.0, output.0);
+    let mut running = folder.start(&format!("-i {i} {SIZES} --output_type dada -o {o} --log_every 0.05"));
+    let _simulator = folder.start(&format!("simulate --output_type dada -o {i} -p Dual --blocks 1e9"));
+    while ring::status(o).unwrap().waiting != [2] {
+        running.until("record");
+    }
+    running.until("busy, 0 heaps lost");
+    running.terminate();
+    running.end().fails(1, &[&format!("ring {o} is full and is not being read")]);
+    assert!(output.is_free());
 }
 
 #[test]
