@@ -62,10 +62,10 @@ impl Timeline {
         }
         let new = &self.states[old..];
         let kept = count(new).map(|steps| steps * self.step_samples);
-        for gate in 0..2 {
-            if kept[gate] > 0 && self.first_kept[gate] == u64::MAX {
+        for (gate, first) in self.first_kept.iter_mut().enumerate() {
+            if kept[gate] > 0 && *first == u64::MAX {
                 let before = new.iter().take_while(|&&state| usize::from(state) != gate).count();
-                self.first_kept[gate] = (self.first_step + (old + before) as u64) * self.step_samples;
+                *first = (self.first_step + (old + before) as u64) * self.step_samples;
             }
         }
         self.kept.push_back(kept);
