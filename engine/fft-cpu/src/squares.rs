@@ -84,10 +84,10 @@ pub mod by_halves {
     }
 }
 
-/// For AVX-512: within each quarter of a vector, and then of the quarters. No shuffle overwrites its input.
+/// AVX-512 has one port for shuffles, so these load each half where it belongs too. No shuffle overwrites its input.
 #[cfg(target_arch = "x86_64")]
 pub mod by_quarters {
-    use fearless_simd::{Avx512, Bytes, SimdBase, SimdInto, f32x16, f64x8, kernel};
+    use fearless_simd::{Avx512, Simd, SimdBase, SimdInto, f32x8, f32x16, f64x4, f64x8, kernel};
     use isofold_maths::Vector;
     use std::arch::x86_64::*;
 
@@ -107,41 +107,47 @@ pub mod by_quarters {
     );
 
     kernel!(
+        /// The even quarters of the two, and the odd ones.
         #[inline(always)]
-        fn two_doubles(avx512: Avx512, a: __m512d, b: __m512d) -> [__m512; 2] {
-            [_mm512_castpd_ps(_mm512_unpacklo_pd(a, b)), _mm512_castpd_ps(_mm512_unpackhi_pd(a, b))]
+        fn quarters(avx512: Avx512, a: __m512, b: __m512) -> [__m512; 2] {
+            [_mm512_shuffle_f32x4::<0x88>(a, b), _mm512_shuffle_f32x4::<0xDD>(a, b)]
         }
     );
 
     kernel!(
         #[inline(always)]
-        fn four_quarters(avx512: Avx512, rows: [__m512; 4]) -> [__m512; 4] {
+        fn four_doubles(avx512: Avx512, rows: [__m512d; 4]) -> [__m512d; 4] {
             let [a, b, c, d] = rows;
-            let (ab, cd) = (_mm512_shuffle_f32x4::<0x88>(a, b), _mm512_shuffle_f32x4::<0x88>(c, d));
-            let (ba, dc) = (_mm512_shuffle_f32x4::<0xDD>(a, b), _mm512_shuffle_f32x4::<0xDD>(c, d));
+            let (ab, cd) = (_mm512_unpacklo_pd(a, b), _mm512_unpacklo_pd(c, d));
+            let (ba, dc) = (_mm512_unpackhi_pd(a, b), _mm512_unpackhi_pd(c, d));
             [
-                _mm512_shuffle_f32x4::<0x88>(ab, cd),
-                _mm512_shuffle_f32x4::<0x88>(ba, dc),
-                _mm512_shuffle_f32x4::<0xDD>(ab, cd),
-                _mm512_shuffle_f32x4::<0xDD>(ba, dc),
+                _mm512_shuffle_f64x2::<0x88>(ab, cd),
+                _mm512_shuffle_f64x2::<0x88>(ba, dc),
+                _mm512_shuffle_f64x2::<0xDD>(ab, cd),
+                _mm512_shuffle_f64x2::<0xDD>(ba, dc),
             ]
         }
     );
 
     #[inline(always)]
     pub fn singles(simd: Avx512, rows: [&[f32]; 16]) -> [Vector<f32x16<Avx512>>; 16] {
-        let mut columns = [Vector(f32x16::splat(simd, 0.0)); 16];
-        let mut fours: [[__m512; 4]; 4] = [[columns[0].0.into(); 4]; 4];
-        for (four, rows) in fours.iter_mut().zip(rows.chunks_exact(4)) {
+        #[inline(always)]
+        fn eight_rows(simd: Avx512, rows: &[&[f32]], first: usize) -> [__m512; 4] {
+            let mut joined: [__m512; 4] = [f32x16::splat(simd, 0.0).into(); 4];
             for at in 0..4 {
-                four[at] = f32x16::from_slice(simd, rows[at]).into();
+                let low = f32x8::from_slice(simd, &rows[at][first..first + 8]);
+                let high = f32x8::from_slice(simd, &rows[at + 4][first..first + 8]);
+                joined[at] = simd.combine_f32x8(low, high).into();
             }
-            *four = four_singles(simd, *four);
+            four_singles(simd, joined)
         }
-        for at in 0..4 {
-            let turned = four_quarters(simd, [fours[0][at], fours[1][at], fours[2][at], fours[3][at]]);
-            for quarter in 0..4 {
-                columns[4 * quarter + at] = Vector(turned[quarter].simd_into(simd));
+        let mut columns = [Vector(f32x16::splat(simd, 0.0)); 16];
+        for half in 0..2 {
+            let (upper, lower) = (eight_rows(simd, &rows, 8 * half), eight_rows(simd, &rows[8..], 8 * half));
+            for at in 0..4 {
+                let [even, odd] = quarters(simd, upper[at], lower[at]);
+                columns[8 * half + at] = Vector(even.simd_into(simd));
+                columns[8 * half + at + 4] = Vector(odd.simd_into(simd));
             }
         }
         columns
@@ -150,19 +156,16 @@ pub mod by_quarters {
     #[inline(always)]
     pub fn doubles(simd: Avx512, rows: [&[f64]; 8]) -> [Vector<f64x8<Avx512>>; 8] {
         let mut columns = [Vector(f64x8::splat(simd, 0.0)); 8];
-        let mut twos: [[__m512; 2]; 4] = [[f32x16::splat(simd, 0.0).into(); 2]; 4];
-        for (two, rows) in twos.iter_mut().zip(rows.chunks_exact(2)) {
-            *two = two_doubles(
-                simd,
-                f64x8::from_slice(simd, rows[0]).into(),
-                f64x8::from_slice(simd, rows[1]).into(),
-            );
-        }
-        for at in 0..2 {
-            let turned = four_quarters(simd, [twos[0][at], twos[1][at], twos[2][at], twos[3][at]]);
-            for quarter in 0..4 {
-                let singles: f32x16<Avx512> = turned[quarter].simd_into(simd);
-                columns[2 * quarter + at] = Vector(singles.bitcast());
+        for first in [0, 4] {
+            let mut joined: [__m512d; 4] = [columns[0].0.into(); 4];
+            for (joined, row) in joined.iter_mut().zip([0, 1, 4, 5]) {
+                let low = f64x4::from_slice(simd, &rows[row][first..first + 4]);
+                let high = f64x4::from_slice(simd, &rows[row + 2][first..first + 4]);
+                *joined = simd.combine_f64x4(low, high).into();
+            }
+            let turned = four_doubles(simd, joined);
+            for at in 0..4 {
+                columns[first + at] = Vector(turned[at].simd_into(simd));
             }
         }
         columns

@@ -23,7 +23,7 @@ pub(super) fn fill<V: Pack<Float = f32>>(
     // From here on, places in a polarisation are counted in bytes.
     let first = (plan.start + frame.number * job.length) * job.parts() + 2 * panel.first;
     let bits = [first * pair_bits / 2, panel.stride * pair_bits, panel.columns * pair_bits];
-    if V::LANES == 1 || !panel.columns.is_multiple_of(V::LANES) || (bits[0] | bits[1]) % 8 != 0 {
+    if V::LANES == 1 || !panel.columns.is_multiple_of(V::LANES) || !(bits[0] | bits[1]).is_multiple_of(8) {
         return false;
     }
     let (first, stride, len) = (bits[0] / 8, bits[1] / 8, bits[2] / 8);

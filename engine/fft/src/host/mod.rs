@@ -110,19 +110,24 @@ impl<T: Float> OnHost<T> {
         let load = |first: usize, run: &mut [T]| sides.load(from.unwrap_or_default(), first, run);
         let source = from.map_or(Source::InPlace, |from| sides.source(from).unwrap_or(Source::With(&load)));
         let plain = Options { inverse: *inverse, ..Options::default() };
-        let amend = |first: usize, run: &mut [T]| sides.amend(first, run);
         if !whole {
             plan.run(source, plain, to);
             let (padded, to) = places.pair(Place::Padded, pass.store.place);
             let to = &mut to[..grids * pass.floats(&pass.store)];
             self.each(to, &|first, run| sides.gather(padded.unwrap_or_default(), first, run));
-        } else if pass.store.steps.is_empty() && sides.last.is_none() {
-            plan.run(source, Options { scale: sides.scale, ..plain }, to);
-        } else if pass.untangles {
-            plan.run(source, plain, to);
+            return;
+        }
+        let options =
+            if pass.store.steps.is_empty() { Options { scale: sides.scale, ..plain } } else { plain };
+        let amend = |first: usize, run: &mut [T]| sides.amend(first, run);
+        if pass.store.steps.is_empty() && sides.last.is_none() {
+            plan.run(source, options, to);
+        } else if pass.untangles || (pass.inner > 1 && sides.last.is_some()) {
+            // Along a strided axis the runs are short and far apart, and each would wait for the stage's tables.
+            plan.run(source, options, to);
             self.each(to, &|first, run| amend(first / 2, run));
         } else {
-            plan.run(source, Options { then: Some(&amend), ..plain }, to);
+            plan.run(source, Options { then: Some(&amend), ..options }, to);
         }
     }
 

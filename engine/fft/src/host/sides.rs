@@ -51,7 +51,7 @@ impl<'a, T: Float> Sides<'a, T> {
         dispatch!(self.level, _ => self.load_inline(from, first, cast_slice_mut(run)));
     }
 
-    /// Finishes results that lie where they are to stay, from element `first` on.
+    /// Finishes results that lie where they are to stay, from element `first` on. Without steps, they come scaled.
     pub fn amend(&self, first: usize, run: &mut [T]) {
         dispatch!(self.level, _ => self.amend_inline(first, run));
     }
@@ -115,12 +115,15 @@ impl<'a, T: Float> Sides<'a, T> {
     #[inline(always)]
     fn amend_inline(&self, first: usize, run: &mut [T]) {
         let (side, z, mut done) = (&self.pass.store, cast_slice_mut::<T, Complex<T>>(run), 0);
-        while done < z.len() && !side.steps.is_empty() {
-            let Piece { index, len, .. } = self.piece(first + done, side.length, [0; 2], z.len() - done);
-            self.steps(side, index, &mut z[done..done + len]);
-            done += len;
+        if !side.steps.is_empty() {
+            while done < z.len() {
+                let Piece { index, len, .. } = self.piece(first + done, side.length, [0; 2], z.len() - done);
+                self.steps(side, index, &mut z[done..done + len]);
+                done += len;
+            }
+            self.scale(run);
         }
-        self.finish(2 * first, run);
+        self.last_stage(2 * first, run);
     }
 
     #[inline(always)]
@@ -144,14 +147,19 @@ impl<'a, T: Float> Sides<'a, T> {
             }
             done += to.len();
         }
-        self.finish(first, run);
+        self.scale(run);
+        self.last_stage(first, run);
     }
 
     #[inline(always)]
-    fn finish(&self, first: usize, run: &mut [T]) {
-        for x in &mut *run {
+    fn scale(&self, run: &mut [T]) {
+        for x in run {
             *x = (*x * self.scale).canonical();
         }
+    }
+
+    #[inline(always)]
+    fn last_stage(&self, first: usize, run: &mut [T]) {
         if let Some(stage) = self.last {
             stage(first, run);
             for x in run {
