@@ -43,19 +43,20 @@ pub(crate) fn run<V: Pack>(
             uniform: program.uniform.as_ptr(),
         };
         macro_rules! choose {
-            ($($radix:literal)*) => {
-                match (sweep.radix, sweep.twiddle) {
+            ($($radix:literal)*; $($large:literal)*) => {
+                match (sweep.radix, sweep.twiddle, !sweep.from.outer && sweep.from.stride == 1) {
+                    $(($large, Twiddle::Lanes, true) => butterflies::<V, $large, { Twiddle::Lanes as u8 }, true>,)*
                     $(
-                        ($radix, Twiddle::None) => butterflies::<V, $radix, { Twiddle::None as u8 }>,
-                        ($radix, Twiddle::Uniform) => butterflies::<V, $radix, { Twiddle::Uniform as u8 }>,
-                        ($radix, Twiddle::Lanes) => butterflies::<V, $radix, { Twiddle::Lanes as u8 }>,
-                        ($radix, Twiddle::Between) => butterflies::<V, $radix, { Twiddle::Between as u8 }>,
+                        ($radix, Twiddle::None, true) => butterflies::<V, $radix, { Twiddle::None as u8 }, true>,
+                        ($radix, Twiddle::Uniform, _) => butterflies::<V, $radix, { Twiddle::Uniform as u8 }, false>,
+                        ($radix, Twiddle::Lanes, _) => butterflies::<V, $radix, { Twiddle::Lanes as u8 }, false>,
+                        ($radix, Twiddle::Between, _) => butterflies::<V, $radix, { Twiddle::Between as u8 }, false>,
                     )*
-                    (other, _) => unreachable!("no leg has the radix {other}"),
+                    other => unreachable!("no leg has the stage {other:?}"),
                 }
             };
         }
-        let butterflies = choose!(2 3 4 5 7 8 16 32);
+        let butterflies = choose!(2 3 4 5 7 8 16 32; 16 32);
         // SAFETY: the loop is the sweep's own, and the arrays hold the rows that the program says it reaches. A
         // `Pack` is nothing but its lanes, and `simd` proves that it may exist.
         unsafe { butterflies(simd, sweep, &arrays, &mut ahead) };
@@ -63,8 +64,9 @@ pub(crate) fn run<V: Pack>(
 }
 
 /// # Safety
-/// `R` and `TWIDDLE` are the sweep's, and every row that its steps reach is aligned and may be used.
-unsafe fn butterflies<V: Pack, const R: usize, const TWIDDLE: u8>(
+/// `R` and `TWIDDLE` are the sweep's, its inputs are neighbours if `NEAR`, and every row that its steps reach is aligned and may
+/// be used.
+unsafe fn butterflies<V: Pack, const R: usize, const TWIDDLE: u8, const NEAR: bool>(
     simd: V::Simd,
     sweep: &Sweep,
     arrays: &Arrays<V>,
@@ -74,8 +76,8 @@ unsafe fn butterflies<V: Pack, const R: usize, const TWIDDLE: u8>(
         #[inline(always)]
         move || {
             let Arrays { from, to, factors, uniform } = *arrays;
-            // Known strides save registers. These two kinds of stage are always in place, the first on neighbours.
-            let from_stride = if const { TWIDDLE == Twiddle::None as u8 } { 1 } else { sweep.from.stride };
+            // Known strides save registers. These two kinds of stage are always in place.
+            let from_stride = if NEAR { 1 } else { sweep.from.stride };
             let to_stride = match const { TWIDDLE == Twiddle::None as u8 || TWIDDLE == Twiddle::Lanes as u8 }
             {
                 true => from_stride,
