@@ -1,8 +1,8 @@
 //! Fourier transforms with SIMD and threads.
 //!
-//! A [`Shape`](isofold_fft_order::Shape) and data go in; the bits of `isofold_fft_order::reference` come out. A [`Plan`]
-//! transforms arrays. [`Passes`] is for a caller that fills the first tiles and reads the last ones itself, with the
-//! vectors of [`Pack`]. `docs/internals/fft-cpu.md` explains the design.
+//! A [`Shape`](isofold_fft_order::Shape) and data go in; the bits of `isofold_fft_order::reference` come out. A
+//! [`Plan`] transforms arrays. [`Passes`] is for a caller that fills the first tiles and reads the last ones itself,
+//! with the vectors of [`Pack`]. `docs/internals/fft-cpu.md` explains the design.
 
 mod abreast;
 mod areas;

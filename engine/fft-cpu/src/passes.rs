@@ -43,7 +43,7 @@ pub struct Passes<T> {
 impl<T: Element> Passes<T> {
     /// Those of a complex transform, or of a `real` one of twice the length.
     ///
-    /// `None` for a transform so short that it is better done with a line in each lane, as a [`Plan`](crate::Plan) does.
+    /// `None` for a transform so short that it is better done with a line in each lane.
     pub fn new(isa: Isa, shape: &Shape, real: bool) -> Option<Self> {
         let whole = &shape.legs[0];
         let (width, stages) = match shape.legs.len() {

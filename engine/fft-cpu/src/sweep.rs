@@ -64,8 +64,8 @@ pub(crate) fn run<V: Pack>(
 }
 
 /// # Safety
-/// `R` and `TWIDDLE` are the sweep's, its inputs are neighbours if `NEAR`, and every row that its steps reach is aligned and may
-/// be used.
+/// `R` and `TWIDDLE` are the sweep's, and its inputs are neighbours if `NEAR`. Every row that its steps reach is
+/// aligned and may be used.
 unsafe fn butterflies<V: Pack, const R: usize, const TWIDDLE: u8, const NEAR: bool>(
     simd: V::Simd,
     sweep: &Sweep,

@@ -137,14 +137,26 @@ fn strided_axes() {
     }
 }
 
-#[test]
-fn zeros_and_nans_are_canonical() {
+/// Each line is an impulse, so all its results are the same. The last overflows when it is scaled.
+fn special_values<T: Element>(tiny: f64, huge: f64) {
+    let cases =
+        [(-0.0, 0.0), (-f64::NAN, f64::NAN), (-tiny, -4.0 * tiny), (0.25, 1.0), (-huge, f64::NEG_INFINITY)];
+    let options = Options { scale: T::nearest(4.0), ..Options::default() };
     for (length, cpu) in [3, 40, 1024, 5000].into_iter().flat_map(|n| processors().map(move |cpu| (n, cpu))) {
-        let mut x = [vec![-0.0f32; 2 * length], vec![-f32::NAN; 2 * length]].concat();
-        Plan::complex(&cpu, &Shape::of(length).unwrap(), 1).run(Source::InPlace, Options::default(), &mut x);
-        let want = [vec![0.0; 2 * length], vec![f32::from_bits(0x7FC0_0000); 2 * length]].concat();
+        let (mut x, mut want) = (Vec::new(), Vec::new());
+        for (impulse, result) in cases {
+            x.extend([T::nearest(impulse); 2].into_iter().chain(vec![T::nearest(-0.0); 2 * length - 2]));
+            want.extend(vec![T::nearest(result).canonical(); 2 * length]);
+        }
+        Plan::complex(&cpu, &Shape::of(length).unwrap(), 1).run(Source::InPlace, options, &mut x);
         assert_same(&x, &want, format_args!("{length} on {:?}", cpu.isa()));
     }
+}
+
+#[test]
+fn zeros_and_nans_are_canonical_and_nothing_else_changes() {
+    special_values::<f32>(f32::from_bits(1).into(), (f32::MAX / 2.0).into());
+    special_values::<f64>(f64::from_bits(1), f64::MAX / 2.0);
 }
 
 #[test]
