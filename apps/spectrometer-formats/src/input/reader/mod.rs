@@ -70,8 +70,8 @@ impl Reader {
     }
 
     /// Whether this is a pipe that has fewer than `count` bytes ready.
-    pub fn lacks(&mut self, count: usize) -> bool {
-        match &mut self.kind {
+    pub fn lacks(&self, count: usize) -> bool {
+        match &self.kind {
             Kind::Mapped(_) => false,
             Kind::Piped(pipe) => pipe.lacks(count),
         }
