@@ -123,10 +123,18 @@ impl Status {
             0 => "busy".into(),
             samples => speed(samples, seconds, duration_of(observation, samples)),
         });
-        parts.extend(losses(observation, now));
-        parts.extend(self.gauge.get().map(|gauge| format!("ring {}/{} full", gauge.full(), gauge.buffers())));
-        parts.join(", ")
+        let ring = self.gauge.get().map(|gauge| format!("ring {}/{} full", gauge.full(), gauge.buffers()));
+        arranged(parts.join(", "), losses(observation, now), ring, self.monitor.is_shown())
     }
+}
+
+/// One line for a log. A terminal gets the losses, and then its bar, on rows of their own, to fit 80 columns.
+fn arranged(pace: String, losses: Option<String>, ring: Option<String>, is_terminal: bool) -> String {
+    let row = |parts: &[Option<String>]| parts.iter().flatten().cloned().collect::<Vec<_>>().join(", ");
+    if !is_terminal {
+        return row(&[Some(pace), losses, ring]);
+    }
+    [Some(row(&[Some(pace), ring])), losses].into_iter().flatten().map(|row| row + "\n").collect()
 }
 
 /// The seconds that so many samples, of all the bands and polarisations, took to observe.
@@ -178,5 +186,18 @@ impl Watcher for Status {
 
     fn should_stop(&self) -> bool {
         interrupt::caught().is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_terminal_gets_short_rows_and_a_log_one_line() {
+        let on =
+            |is_terminal| arranged("pace".into(), Some("losses".into()), Some("ring".into()), is_terminal);
+        assert_eq!([on(true), on(false)], ["pace, ring\nlosses\n", "pace, losses, ring"]);
+        assert_eq!(arranged("pace".into(), None, None, true), "pace\n");
     }
 }
