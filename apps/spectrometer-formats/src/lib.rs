@@ -10,7 +10,7 @@ mod stream;
 mod time;
 
 pub use header::Header;
-pub use input::{Chunk, Source, open};
+pub use input::{Chunk, Source, is_recording, open};
 pub use isofold_files::{Error, Result};
 pub use observation::{Band, Observation, Overrides};
 pub use record::{Products, Record};

@@ -69,6 +69,19 @@ pub fn open(
     })
 }
 
+/// Whether this is a file of voltages, even one that needs flags to be read.
+pub fn is_recording(path: &Path) -> bool {
+    let holds_voltages = || -> Result<bool> {
+        let mut reader = Reader::open(path, &Arc::default())?;
+        Ok(match Format::of(&reader.look(0, Header::USUAL_SIZE)?)? {
+            Format::Dada => dada::holds_voltages(reader),
+            Format::Guppi => true,
+            Format::Other => vdif::Threads::open(vec![reader], &Overrides::default()).is_ok(),
+        })
+    };
+    path != Path::new("-") && path.is_file() && holds_voltages().unwrap_or(false)
+}
+
 fn open_all(paths: &[&Path], flags: &Overrides, stop: &Arc<AtomicBool>) -> Result<Box<dyn Source + Send>> {
     let (mut readers, mut common) = (Vec::<Reader>::new(), None);
     for path in paths {

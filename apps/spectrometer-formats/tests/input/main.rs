@@ -7,7 +7,7 @@ mod mutations;
 mod reference;
 mod vdif;
 
-use isofold_spectrometer_formats::{Encoding, Observation, Overrides, Result, Source, open};
+use isofold_spectrometer_formats::{Encoding, Observation, Overrides, Result, Source, is_recording, open};
 use std::path::PathBuf;
 use std::sync::Arc;
 use tempfile::TempDir;
@@ -45,7 +45,9 @@ fn save(files: &[impl AsRef<[u8]>]) -> (TempDir, Vec<PathBuf>) {
 
 fn read(files: &[impl AsRef<[u8]>], flags: &Overrides) -> Result<Whole> {
     let (_folder, paths) = save(files);
-    drain(open(&paths, flags, Arc::default())?)
+    let source = open(&paths, flags, Arc::default())?;
+    assert!(paths.iter().any(|path| is_recording(path)), "what can be read must be safe from outputs");
+    drain(source)
 }
 
 /// A path that reads a new pipe for as long as its first end is held.

@@ -4,7 +4,7 @@ use super::Run;
 use super::flags::Detection;
 use super::outputs::on_signal;
 use super::status::{Level, Status, losses};
-use super::tally::{Observed, Tally, outline};
+use super::tally::{Observed, Tally, doubts, outline};
 use crate::failure::{Failure, Result};
 use crate::interrupt;
 use crate::outputs::listed;
@@ -109,7 +109,7 @@ fn observe(
         Level::Debug,
         &format!("its header is {:?}", String::from_utf8_lossy(observation.header.text())),
     );
-    observation.notices.iter().for_each(|notice| status.warn(&format!("{name}: {notice}")));
+    doubts(observation).iter().for_each(|notice| status.warn(&format!("{name}: {notice}")));
     let opened = run.outputs.open(observation, &run.request.description(&origin))?;
     let bank = match kept.take().filter(|bank| *bank.settings() == settings) {
         Some(bank) => bank,

@@ -10,10 +10,14 @@ use isofold_files::RecordFile;
 use isofold_spectrometer::observe::Bank;
 use isofold_spectrometer_formats::output::{self, Calibration, Description, Format, Sink};
 use isofold_spectrometer_formats::ring::{Key, Outgoing, Stop, Writer};
-use isofold_spectrometer_formats::{Observation, Source};
+use isofold_spectrometer_formats::{Observation, Source, is_recording};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use tz::{DateTime, TimeZone};
+
+/// The endings of formats that are not written.
+const FOREIGN_ENDINGS: [&str; 13] =
+    ["csv", "tsv", "txt", "json", "npy", "h5", "hdf5", "mat", "png", "jpg", "pdf", "gz", "zst"];
 
 pub struct Outputs {
     files: Vec<(PathBuf, Format)>,
@@ -70,12 +74,25 @@ impl Outputs {
         Ok(Outputs { files, timed, ring, writer: None, inputs, is_live, number: 1 })
     }
 
-    /// What was asked for and has nowhere to go.
-    pub fn notices(&self, flags: &Flags) -> Option<String> {
+    /// What was asked for and has nowhere to go, and names that belie their contents.
+    pub fn notices(&self, flags: &Flags) -> Vec<String> {
+        let mut notices = Vec::new();
         let formats = || self.files.iter().map(|(_, format)| *format).chain(self.timed);
         let is_held = formats().any(|format| matches!(format, Format::Fits | Format::Npz | Format::Plot));
-        (flags.spectra.kurtosis && !is_held && (self.ring.is_some() || formats().count() > 0))
-            .then(|| "no output holds the kurtosis; add --out FILE.npz, --out FILE.fits or --plot".into())
+        if flags.spectra.kurtosis && !is_held && (self.ring.is_some() || formats().count() > 0) {
+            notices
+                .push("no output holds the kurtosis; add --out FILE.npz, --out FILE.fits or --plot".into());
+        }
+        for (path, _) in self.files.iter().filter(|_| flags.output.file_format.is_none()) {
+            let ending = path.extension().unwrap_or_default();
+            if FOREIGN_ENDINGS.iter().any(|foreign| ending.eq_ignore_ascii_case(foreign)) {
+                notices.push(format!(
+                    "{} gets native records, despite its name; .fits, .fil, .npz and .svg choose the other formats",
+                    path.display()
+                ));
+            }
+        }
+        notices
     }
 
     pub fn takes_standard_output(&self) -> bool {
@@ -147,6 +164,13 @@ impl Outputs {
         let mut seen = std::collections::HashSet::new();
         for path in sinks.iter().flat_map(|sink| sink.paths()) {
             self.spare(&path)?;
+            // `-o scan_*.dada` makes the first of a series the output.
+            if is_recording(&path) {
+                refuse!(
+                    "writing {} would replace a recording; choose another name, or remove it",
+                    path.display()
+                );
+            }
             if !seen.insert(guard::identity(&path)) {
                 refuse!("two outputs would both be {}", path.display());
             }

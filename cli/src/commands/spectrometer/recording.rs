@@ -2,7 +2,7 @@
 
 use super::Run;
 use super::status::{Level, Status};
-use super::tally::{Tally, outline};
+use super::tally::{Tally, doubts, foreseen_shortfall, outline};
 use crate::common::{Choice, every_device};
 use crate::compare::{Trial, add_trials};
 use crate::failure::{Failure, Result, refuse};
@@ -10,8 +10,9 @@ use crate::interrupt;
 use crate::report::{Report, counted};
 use isofold::Device;
 use isofold_files::RecordFile;
+use isofold_spectrometer::Settings;
 use isofold_spectrometer::observe::{Bank, Digest};
-use isofold_spectrometer_formats::{self as formats, Source};
+use isofold_spectrometer_formats::{self as formats, Observation, Source};
 use serde_json::json;
 use std::time::Instant;
 
@@ -32,10 +33,19 @@ fn origin(run: &Run) -> String {
     name.filter(|name| name != "-").unwrap_or("standard input".into())
 }
 
+/// Refuses a recording that is too short before its transform is planned, which can take long.
+fn settings_for(run: &Run, observation: &Observation) -> Result<Settings> {
+    let settings = run.request.settings_for(observation.stream).map_err(|error| error.at(origin(run)))?;
+    if let Some(shortfall) = foreseen_shortfall(observation, &settings) {
+        refuse!("{}: {shortfall}", origin(run));
+    }
+    Ok(settings)
+}
+
 fn process(run: &mut Run, source: &mut dyn Source, device: &Device, status: &Status) -> Result<Report> {
     let (observation, origin) = (source.observation(), origin(run));
-    observation.notices.iter().for_each(|notice| status.warn(notice));
-    let settings = run.request.settings_for(observation.stream).map_err(|error| error.at(&origin))?;
+    doubts(observation).iter().for_each(|notice| status.warn(notice));
+    let settings = settings_for(run, observation)?;
     status.log(Level::Debug, &format!("{origin}: {}", outline(observation, &settings)));
     let opened = run.outputs.open(observation, &run.request.description(&origin))?;
     status.doing("preparing");
@@ -90,7 +100,7 @@ fn compare(run: &mut Run, status: &Status) -> Result<Report> {
 fn trial(run: &Run, id: &str, status: &Status) -> Result<(Digest, f64, f64)> {
     let (mut source, device, began) = (open(run, status)?, run.common.open(id)?, Instant::now());
     let (observation, mut digest) = (source.observation().clone(), Digest::default());
-    let settings = run.request.settings_for(observation.stream).map_err(|error| error.at(origin(run)))?;
+    let settings = settings_for(run, &observation)?;
     run.outputs.try_files(&observation, &run.request.description(""))?;
     let mut bank = Bank::new(&device, &settings, observation.bands.len())?;
     let compile = began.elapsed().as_secs_f64();

@@ -19,6 +19,10 @@ fn a_refusal_names_its_cause_and_touches_no_file() {
         ("in.dada -n 2^40 -a 4", &["FFT length", "2^27"]),
         ("in.dada -n 64 -a 0", &["0 frames"]),
         ("in.dada -n 2^16 -a 64", &["in.dada", "too short for one record", "262144", "4194304"]),
+        ("in.dada -n 33554393 -a 3", &["in.dada", "too short for one record", "262144", "100663179"]),
+        ("in.dada -n 2^16 -a 2 --taps 4 --device all", &["too short for one record", "327680"]),
+        ("c.dada -n 64 -a 4 --out a.dada", &["a.dada", "would replace a recording"]),
+        ("c.dada -n 64 -a 4 --out unsized.dada", &["unsized.dada", "would replace a recording"]),
         ("short.dada -n 64 -a 4", &["short.dada", "100 bytes", "65664"]),
         ("in.dada -n 64 -a 4 -b 12", &["in.dada", "NBIT gives 8", "--nbits gives 12"]),
         ("in.dada -n 64 -a 4 -p Single", &["NPOL gives 2", "--input_polarizations"]),
@@ -56,6 +60,29 @@ fn a_refusal_names_its_cause_and_touches_no_file() {
         folder.spectrometer(&format!("{line} -o old.bp")).fails(2, causes);
     }
     assert!(folder.listing() == before && folder.text("old.bp") == "old" && folder.bytes("in.dada") == file);
+}
+
+#[test]
+fn a_recording_of_just_one_record_replaces_an_earlier_output() {
+    let report = observed().spectrometer("in.dada -n 2^16 -a 1 --taps 4 -o whole.bp --json").json();
+    assert_eq!(report["records"], 1);
+}
+
+#[test]
+fn likely_mistakes_draw_a_warning() {
+    let folder = observed();
+    let file = folder.bytes("in.dada");
+    let warnings = |keys: &[(&str, &str)], output: &str| {
+        folder.write("odd.dada", reheaded(&file, keys, &file[HEADER..]));
+        let outcome = folder.spectrometer(&format!("odd.dada {SIZES} -o {output}"));
+        outcome.text();
+        outcome.stderr
+    };
+    assert_has(&warnings(&[("BW", "16")], "out.bp"), &["bandwidth is 16 MHz", "span 400 MHz"]);
+    assert_has(&warnings(&[("NDIM", "2"), ("samples_per_block", "32768")], "out.bp"), &["span 800 MHz"]);
+    assert_has(&warnings(&[("FREQ", "1.4e9")], "out.bp"), &["1400000000 MHz", "in Hz?"]);
+    assert_has(&warnings(&[], "out.CSV"), &["out.CSV gets native records"]);
+    assert_eq!(warnings(&[("BW", "-400")], "out.csv --file_format native"), "");
 }
 
 #[test]

@@ -12,7 +12,7 @@ impl Observation {
     /// Describes the stream that follows a DADA header. An error does not name the file or ring.
     pub fn from_header(header: &Header, flags: &Overrides) -> Result<Observation> {
         flags.check()?;
-        if header.get("nchannels").is_some() && header.get("output_bit_depth").is_some() {
+        if is_of_spectra(header) {
             refuse!(
                 "this is a spectrometer's output (its header has nchannels and output_bit_depth), not voltages"
             );
@@ -41,6 +41,10 @@ impl Observation {
             notices,
         })
     }
+}
+
+pub(super) fn is_of_spectra(header: &Header) -> bool {
+    header.get("nchannels").is_some() && header.get("output_bit_depth").is_some()
 }
 
 fn count(header: &Header, key: &str) -> Result<Option<usize>> {

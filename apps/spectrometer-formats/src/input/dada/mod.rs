@@ -28,6 +28,11 @@ pub(super) fn is_header(start: &[u8]) -> bool {
     keys.iter().any(|key| header.get(key).is_some())
 }
 
+/// Whether a DADA file is anything but a spectrometer's output.
+pub(super) fn holds_voltages(reader: Reader) -> bool {
+    !Part::open(reader).is_ok_and(|part| describe::is_of_spectra(&part.header))
+}
+
 pub(super) struct Series {
     observation: Observation,
     /// The part being read, then the rest.
