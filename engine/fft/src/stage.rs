@@ -127,24 +127,28 @@ fn apply<T: Float, const N: usize>(
     floats: &mut [T],
     is_complex: bool,
 ) {
-    #[inline(always)]
-    fn entries<T: Float, const N: usize>(tables: &[(&[T], bool); N], at: usize) -> [Complex<T>; N] {
-        let mut entries = [Complex::default(); N];
-        for (entry, &(table, complex)) in entries.iter_mut().zip(tables) {
-            *entry = match complex {
-                true => Complex::new(table[2 * at], table[2 * at + 1]),
-                false => Complex::new(table[at], T::default()),
-            };
+    // Tables of either kind are copied to complex entries, which leaves the loops nothing to decide.
+    const BLOCK: usize = 64;
+    let mut entries = [[Complex::<T>::default(); BLOCK]; N];
+    for (block, at) in floats.chunks_mut(BLOCK << usize::from(is_complex)).zip((first..).step_by(BLOCK)) {
+        let count = block.len() >> usize::from(is_complex);
+        for (entries, &(table, complex)) in entries.iter_mut().zip(&tables) {
+            match complex {
+                true => entries[..count].copy_from_slice(bytemuck::cast_slice(&table[2 * at..][..2 * count])),
+                false => (entries.iter_mut().zip(&table[at..][..count]))
+                    .for_each(|(entry, &re)| *entry = Complex::new(re, T::default())),
+            }
         }
-        entries
-    }
-    if is_complex {
-        for (z, at) in bytemuck::cast_slice_mut::<T, Complex<T>>(floats).iter_mut().zip(first..) {
-            *z = stage.eval(*z, entries(&tables, at));
-        }
-    } else {
-        for (x, at) in floats.iter_mut().zip(first..) {
-            *x = stage.eval(Complex::new(*x, T::default()), entries(&tables, at)).re;
+        if is_complex {
+            for (i, z) in (0..BLOCK).zip(bytemuck::cast_slice_mut::<T, Complex<T>>(block)) {
+                *z = stage.eval(*z, std::array::from_fn(|table| entries[table][i]));
+            }
+        } else {
+            for (i, x) in (0..BLOCK).zip(block) {
+                *x = stage
+                    .eval(Complex::new(*x, T::default()), std::array::from_fn(|table| entries[table][i]))
+                    .re;
+            }
         }
     }
 }
