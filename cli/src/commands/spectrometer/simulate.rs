@@ -13,11 +13,14 @@ use isofold::Device;
 use isofold_files::{Framing, RecordFile};
 use isofold_spectrometer::{Signal, Simulator};
 use isofold_spectrometer_formats::ring::Writer;
-use isofold_spectrometer_formats::{Header, Observation, Overrides, Time};
+use isofold_spectrometer_formats::{Header, Observation, Overrides, Time, is_recording};
 use serde_json::json;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+/// What marks a file as one that the simulator may replace.
+const SOURCE: &str = "simulated";
 /// The samples of a heap and the heaps of a block, unless options or a ring say otherwise.
 const HEAP_SAMPLES: usize = 4096;
 const HEAPS: usize = 256;
@@ -180,7 +183,7 @@ impl Plan {
 
     fn header(&self, simulator: &Simulator, start: Time) -> Vec<u8> {
         let (mut header, band) = (Header::parse(simulator.header().as_bytes()), &self.observation.bands[0]);
-        header.set("SOURCE", "simulated");
+        header.set("SOURCE", SOURCE);
         header.set("UTC_START", start.dada());
         header.set("OBS_OFFSET", 0);
         header.set("TSAMP", 1e6 / self.rate);
@@ -190,10 +193,23 @@ impl Plan {
     }
 }
 
+fn is_simulated(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = std::fs::File::open(path)
+        .and_then(|file| file.take(Header::USUAL_SIZE as u64).read_to_end(&mut start));
+    read.is_ok() && Header::parse(&start).get("SOURCE").is_some_and(|source| source == SOURCE)
+}
+
 fn send(args: &Args, device: &Device, monitor: &Monitor) -> Result<Report> {
     let is_ring = args.output_type.eq_ignore_ascii_case("dada");
     if args.observations > 1 && !is_ring {
         refuse!("a file holds one observation; --observations is for a ring");
+    }
+    if !is_ring && is_recording(&args.output_key) && !is_simulated(&args.output_key) {
+        refuse!(
+            "writing {} would replace a recording; choose another name, or remove it",
+            args.output_key.display()
+        );
     }
     let key = is_ring.then(|| output_ring(Some(&args.output_key))).transpose()?;
     let mut ring = key.map(|key| Writer::open(key, on_signal())).transpose()?;

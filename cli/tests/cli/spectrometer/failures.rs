@@ -69,6 +69,19 @@ fn a_recording_of_just_one_record_replaces_an_earlier_output() {
 }
 
 #[test]
+fn the_simulator_replaces_only_its_own_recordings() {
+    let folder = observed();
+    let file = folder.bytes("in.dada");
+    let real = reheaded(&file, &[("SOURCE", "3C286")], &file[HEADER..]);
+    folder.write("real.dada", &real);
+    folder
+        .spectrometer("simulate --blocks 1 -o real.dada")
+        .fails(2, &["real.dada", "would replace a recording"]);
+    folder.spectrometer("simulate --blocks 1 -o in.dada").text();
+    assert!(folder.bytes("real.dada") == real && folder.bytes("in.dada") != file);
+}
+
+#[test]
 fn likely_mistakes_draw_a_warning() {
     let folder = observed();
     let file = folder.bytes("in.dada");
@@ -81,6 +94,7 @@ fn likely_mistakes_draw_a_warning() {
     assert_has(&warnings(&[("BW", "16")], "out.bp"), &["bandwidth is 16 MHz", "span 400 MHz"]);
     assert_has(&warnings(&[("NDIM", "2"), ("samples_per_block", "32768")], "out.bp"), &["span 800 MHz"]);
     assert_has(&warnings(&[("FREQ", "1.4e9")], "out.bp"), &["1400000000 MHz", "in Hz?"]);
+    assert_has(&warnings(&[("SCI_LIST", "2:3")], "out.bp"), &["SCI_LIST is \"2:3\"", "--nsidechannelitems"]);
     assert_has(&warnings(&[], "out.CSV"), &["out.CSV gets native records"]);
     assert_eq!(warnings(&[("BW", "-400")], "out.csv --file_format native"), "");
 }

@@ -29,7 +29,7 @@ fn flags_alone_can_give_the_layout() {
             "--nbits={bits} --input_polarizations=Dual --nsidechannelitems=2 --selected_sidechannel={word} \
              --selected_bit=5 {rest}"
         );
-        let file = folder.simulate("in.dada", &format!("{short} --half_period 4096 --loss 0.1 --noise 60"));
+        let file = folder.simulate("made.dada", &format!("{short} --half_period 4096 --loss 0.1 --noise 60"));
         folder.write("in.dada", [&Header::parse(b"HDR_SIZE 4096\n").to_bytes(), &file[HEADER..]].concat());
         let mut stream = Stream::new(encoding, 2);
         heaps.selected_word = word;

@@ -114,6 +114,13 @@ fn heaps(
     let heap = agreed("HEAP_SIZE", count(header, "HEAP_SIZE")?, "--speadheap_size", flags.heap_bytes)?;
     let mut heaps = Heaps::new(0, heap.unwrap_or(USUAL_HEAP));
     let words = agreed("SCI_LIST", side_words(header), "--nsidechannelitems", flags.side_words)?;
+    if let (None, Some(list)) = (words, header.get("SCI_LIST")) {
+        notices.push(format!(
+            "the header's SCI_LIST is {}, which is no list of numbers, so a heap is taken to have one side word; \
+             give --nsidechannelitems",
+            quoted(&list)
+        ));
+    }
     heaps.side_words = words.unwrap_or(heaps.side_words);
     heaps.selected_word = flags.selected_word.unwrap_or(heaps.selected_word);
     heaps.gate_bit = flags.gate_bit.unwrap_or(heaps.gate_bit);
