@@ -73,7 +73,7 @@ class Voltages:
 @lru_cache(maxsize=1)
 def truth(work: Voltages) -> Array:
     rfft, record = import_module("scipy.fft").rfft, np.zeros(work.shape)
-    steps = max(work.length, SLOW) // HEAP
+    steps = min(max(work.length, SLOW), work.samples // work.polarisations) // HEAP
     heaps = work.heaps.reshape(-1, steps, work.polarisations, HEAP).swapaxes(1, 2)
     for piece, gates in zip(heaps, work.words[:: work.polarisations].reshape(-1, steps, 1), strict=True):
         for gate in np.unique(gates):
