@@ -61,13 +61,14 @@ pub struct Cpu {
     target: Target,
     threads: usize,
     tuning: Tuning,
+    seed: u64,
 }
 
 impl Cpu {
     /// The processor, unless it lacks `isa`. The calling thread counts as one of `threads`; the others start
     /// when work first needs them, and never outnumber the cores.
     pub fn new(isa: Isa, threads: usize) -> Option<Cpu> {
-        Some(Cpu { target: Target::new(isa)?, threads: threads.max(1), tuning: Tuning::DEFAULT })
+        Some(Cpu { target: Target::new(isa)?, threads: threads.max(1), tuning: Tuning::DEFAULT, seed: 0 })
     }
 
     /// The instruction set.
@@ -84,7 +85,12 @@ impl Cpu {
     /// Seed 0 is the default. The others are awkward, so that small tests take every path.
     #[must_use]
     pub fn with_tuning(self, seed: u64) -> Cpu {
-        Cpu { tuning: Tuning::from_seed(seed), ..self }
+        Cpu { tuning: Tuning::from_seed(seed), seed, ..self }
+    }
+
+    /// The seed of its tuning.
+    pub fn seed(&self) -> u64 {
+        self.seed
     }
 
     /// Compiles a plan.
