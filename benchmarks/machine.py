@@ -51,7 +51,7 @@ class Machine:
             return self._prebuilt.resolve() / file
         # With both packages named, their dependencies get the same features and are compiled once.
         command = [tool("cargo"), "build", "--release", "-p", "isofold-bridge", "-p", "isofold-cli", target]
-        command.append("--message-format=json-render-diagnostics")
+        command += ["--features=isofold-bridge/blst", "--message-format=json-render-diagnostics"]
         built = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=True)
         made = (
             Path(path) for line in built.stdout.splitlines() for path in json.loads(line).get("filenames", ())

@@ -1,6 +1,6 @@
 """The rows, as data: one module for each suite."""
 
-from benchmarks.suites import cpu, fft, gpu, growth, musr, spectrometer, stencil, threads
+from benchmarks.suites import cpu, curves, fft, gpu, growth, musr, spectrometer, stencil, threads
 
 SUITES = (
     cpu.SUITE,
@@ -11,4 +11,5 @@ SUITES = (
     musr.SUITE,
     fft.SUITE,
     spectrometer.SUITE,
+    curves.SUITE,
 )

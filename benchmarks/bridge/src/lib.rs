@@ -5,7 +5,10 @@
 
 #![allow(unsafe_code)]
 
+#[cfg(feature = "blst")]
+mod blst_peer;
 mod call;
+mod curves;
 mod fourier;
 mod musr;
 mod spectrometer;
