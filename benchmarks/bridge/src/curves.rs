@@ -54,7 +54,8 @@ fn ours(table: Table, mode: Mode, data: &[u32], resident: bool) -> Result<Run> {
     let parts = if let Mode::Difference = mode { data.chunks(data.len() / 2).collect() } else { vec![data] };
     let array =
         |part: &[u32]| if resident { device.upload(part) } else { Array::new(part.to_vec(), &[part.len()]) };
-    let (arrays, indices) = (parts.into_iter().map(array).collect::<Result<Vec<_>, _>>()?, data.to_vec());
+    let (arrays, indices) =
+        (parts.into_iter().map(array).collect::<isofold::Result<Vec<_>>>()?, data.to_vec());
     let keys = if let Mode::Keys = mode { table.encode(Encoding::Zcash)? } else { Vec::new() };
     Ok(Box::new(move |wanted| {
         let sums = match mode {
