@@ -76,6 +76,12 @@ impl From<isofold_musr::Error> for Failure {
     }
 }
 
+impl From<isofold_curves::Error> for Failure {
+    fn from(error: isofold_curves::Error) -> Failure {
+        isofold::Error::from(error).into()
+    }
+}
+
 impl From<isofold_files::Error> for Failure {
     fn from(error: isofold_files::Error) -> Failure {
         match error {

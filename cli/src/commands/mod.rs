@@ -1,6 +1,7 @@
 //! The commands. Each takes its own arguments and the common ones, and gives a report.
 
 mod bench;
+mod curve;
 mod devices;
 mod eval;
 mod example;
@@ -25,6 +26,8 @@ pub enum Command {
     Musr(Box<musr::Command>),
     /// Integrate a radio telescope's spectra for each state of its noise diode, from recordings or a live ring
     Spectrometer(Box<spectrometer::Args>),
+    /// Add up elliptic-curve points under bits, indices or scalars; commit to blobs; convert encodings
+    Curve(Box<curve::Args>),
     /// List the devices, and say how to get the back ends that are missing
     Devices,
     /// Write generated inputs for a command, and show how to run it
@@ -40,6 +43,7 @@ impl Command {
             Command::Iterate(args) => iterate::run(args, common),
             Command::Musr(command) => command.run(common),
             Command::Spectrometer(args) => spectrometer::run(args, common),
+            Command::Curve(args) => curve::run(args, common),
             Command::Devices => devices::run(common),
             Command::Example(args) => example::run(args, common),
             Command::Bench(args) => bench::run(args, common),

@@ -11,7 +11,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 /// A file up to this size is read, which is quicker than mapping it.
-const READ_WHOLE: u64 = 64 << 10;
+pub(crate) const READ_WHOLE: u64 = 64 << 10;
 
 /// An open file of one format. A new format implements this, and adds its signature to `recognise`.
 pub(crate) trait Format: Send + Sync {

@@ -5,6 +5,7 @@
 //! combine in any order: integer reductions, and a copy. Some read from several places at once, which is faster
 //! on many processors.
 
+mod curve;
 mod spectrometer;
 mod stencil;
 
@@ -79,6 +80,8 @@ enum Suite {
     Stencil,
     /// The gated spectrometer, with a diode that switches every 2^24 samples
     Spectrometer,
+    /// Checks, sums and multi-scalar multiplication of elliptic-curve points
+    Curve,
 }
 
 #[derive(clap::Args)]
@@ -86,7 +89,8 @@ pub struct Args {
     /// The kernels to time
     #[arg(value_enum, default_value = "engine")]
     suite: Suite,
-    /// Each array has 2^N elements; by default 2^25, or 2^28 on a large GPU (grids: 2^24 or 2^26)
+    /// Each array has 2^N elements; by default 2^25, or 2^28 on a large GPU (grids: 2^24 or 2^26; tables of
+    /// points: 2^16 or 2^20)
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(6..=32))]
     size: Option<u8>,
 }
@@ -94,13 +98,17 @@ pub struct Args {
 pub fn run(args: &Args, common: &Common) -> Result<Report> {
     let monitor = Monitor::new(common.json);
     let on = |device: &Device| {
-        let bench = Bench::new(device, args.size, &monitor)?;
-        let limits = bench.limits()?;
+        let beside_limits = |suite: &dyn Fn(&Bench, &Limits) -> Result<Report>| {
+            let bench = Bench::new(device, args.size, &monitor)?;
+            suite(&bench, &bench.limits()?)
+        };
+        let cells =
+            |elements: usize| if args.size.is_some() { elements } else { (elements / 2).min(MOST_CELLS) };
         match args.suite {
-            Suite::Engine => bench.kernels(&limits),
-            Suite::Spectrometer => bench.spectrometers(&limits),
-            Suite::Stencil if args.size.is_some() => bench.stencils(bench.elements, &limits),
-            Suite::Stencil => bench.stencils((bench.elements / 2).min(MOST_CELLS), &limits),
+            Suite::Engine => beside_limits(&|bench, limits| bench.kernels(limits)),
+            Suite::Stencil => beside_limits(&|bench, limits| bench.stencils(cells(bench.elements), limits)),
+            Suite::Spectrometer => beside_limits(&|bench, limits| bench.spectrometers(limits)),
+            Suite::Curve => curve::run(device, args.size, &monitor),
         }
     };
     if let Choice::One(device) = common.choice()? {

@@ -1,7 +1,10 @@
 //! What each example writes, and the commands that use it.
 
+use super::curves;
 use super::muons::{self, Experiment};
-use Content::{Counts, Msr, Recipe, Text, Voltages};
+use crate::failure::Result;
+use Content::{Counts, Made, Msr, Recipe, Text, Voltages};
+use isofold::Device;
 
 pub struct Example {
     pub name: &'static str,
@@ -13,6 +16,8 @@ pub struct Example {
 
 pub enum Content {
     Text(&'static str),
+    /// Text that a function makes.
+    Made(fn(&Device) -> Result<String>),
     /// The expression whose results the file holds. A video's frames lie along the first axis.
     Recipe(&'static str),
     /// An experiment's `.msr` file.
@@ -54,7 +59,7 @@ macro_rules! vortices {
 }
 
 #[rustfmt::skip]
-pub const EXAMPLES: [Example; 14] = [
+pub const EXAMPLES: [Example; 15] = [
     Example {
         name: "eval",
         about: "200 measurements of a damped oscillation, with a model and error bars",
@@ -237,6 +242,27 @@ pub const EXAMPLES: [Example; 14] = [
                 "--kurtosis", "--histogram", "-o", "{}stokes.npz", "--plot", "{}stokes.svg",
             ],
             &["spectrometer", "{}receiver.dada", "-n", "2048", "-a", "256", "--device", "all"],
+        ],
+    },
+    Example {
+        name: "curve",
+        about: "512 insecure BLS12-381 keys with bits, a committee and scalars, and an insecure toy KZG setup",
+        files: &[
+            ("keys.txt", Made(curves::keys)),
+            ("bits.txt", Made(curves::bits)),
+            ("committee.txt", Made(curves::committee)),
+            ("attestations.txt", Made(curves::attestations)),
+            ("scalars.txt", Made(curves::scalars)),
+            ("insecure_setup.txt", Made(curves::setup)),
+            ("blob.txt", Made(curves::blob)),
+        ],
+        commands: &[
+            &["curve", "sum", "{}keys.txt", "--bits", "{}bits.txt"],
+            &["curve", "sum", "{}keys.txt", "--indices", "{}committee.txt", "--bits", "{}attestations.txt", "--bitlist"],
+            &["curve", "msm", "{}keys.txt", "{}scalars.txt"],
+            &["curve", "commit", "{}insecure_setup.txt", "{}blob.txt"],
+            &["curve", "convert", "{}keys.txt", "--to", "blst", "--out", "{}keys.bin"],
+            &["curve", "sum", "{}keys.bin", "--encoding", "blst", "--check", "none"],
         ],
     },
 ];

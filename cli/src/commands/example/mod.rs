@@ -3,6 +3,7 @@
 //! Each input is the result of an expression or of a seeded simulation, so it has the same bytes on every machine.
 
 mod catalogue;
+mod curves;
 mod muons;
 
 use crate::common::{Choice, Common};
@@ -68,6 +69,7 @@ fn write(path: &Path, content: &Content, device: &Device) -> Result<()> {
     let kernel = match content {
         Content::Recipe(recipe) => Kernel::parse(recipe, &[])?,
         Content::Text(text) => return write_text(path, text),
+        Content::Made(make) => return write_text(path, &make(device)?),
         Content::Msr(experiment) => return write_text(path, &experiment().msr()),
         Content::Voltages(options) => return super::spectrometer::simulate::write(path, options, device),
         Content::Counts(experiment) => return experiment().write_counts(path, device),

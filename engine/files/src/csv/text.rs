@@ -29,7 +29,7 @@ pub(crate) fn is_text(start: &[u8]) -> bool {
 }
 
 /// Converts UTF-16, and removes a byte order mark.
-pub(super) fn normalise(mut block: Block) -> Result<Block> {
+pub(crate) fn normalise(mut block: Block) -> Result<Block> {
     if let Some(unit) = utf16(&block) {
         if !block.len().is_multiple_of(2) {
             refuse!("the file is truncated: UTF-16 text cannot have {} bytes", block.len());

@@ -11,7 +11,7 @@ const STRIDE: usize = 4 << 20;
 
 /// A range of heap or mapped bytes. A clone shares them.
 #[derive(Clone)]
-pub(crate) struct Block {
+pub struct Block {
     memory: Arc<Memory>,
     range: Range<usize>,
 }
@@ -25,7 +25,9 @@ impl Block {
         Ok(Block::new(Memory::Mapped(Mapping::read_only(file)?)))
     }
 
-    pub(crate) fn slice(&self, range: Range<usize>) -> Block {
+    /// A part of it, which must lie inside.
+    #[must_use]
+    pub fn slice(&self, range: Range<usize>) -> Block {
         assert!(range.start <= range.end && range.end <= self.len());
         let start = self.range.start;
         Block { memory: self.memory.clone(), range: start + range.start..start + range.end }

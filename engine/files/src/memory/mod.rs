@@ -7,9 +7,10 @@ pub(crate) mod disk;
 mod mapping;
 mod spool;
 
-pub(crate) use block::{Block, Reader, Trail};
+pub use block::Block;
+pub(crate) use block::{Reader, Trail};
 pub use mapping::Evictor;
-pub(crate) use spool::Spool;
+pub use spool::Spool;
 
 use crate::Result;
 use mapping::Mapping;

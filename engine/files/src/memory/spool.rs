@@ -10,7 +10,7 @@ const STEP: usize = 256 << 10;
 
 /// Collects bytes on the heap, and moves to a temporary file once they are too many.
 #[derive(Default)]
-pub(crate) struct Spool {
+pub struct Spool {
     pending: Vec<u8>,
     file: Option<File>,
 }
@@ -24,7 +24,8 @@ impl Spool {
         Ok(Spool { pending: Vec::new(), file: Some(disk::temporary(bytes).map_err(disk::temporary_failed)?) })
     }
 
-    pub(crate) fn push(&mut self, bytes: &[u8]) -> Result<()> {
+    /// Adds bytes at the end.
+    pub fn push(&mut self, bytes: &[u8]) -> Result<()> {
         self.pending.extend_from_slice(bytes);
         self.spill().map_err(disk::temporary_failed)
     }
@@ -48,7 +49,8 @@ impl Spool {
         Ok(())
     }
 
-    pub(crate) fn finish(mut self) -> Result<Block> {
+    /// All that was added, aligned to 64.
+    pub fn finish(mut self) -> Result<Block> {
         self.spill().map_err(disk::temporary_failed)?;
         let Some(mut file) = self.file else {
             let mut scratch = Scratch::on_heap(self.pending.len());
