@@ -3,6 +3,7 @@
 import ctypes
 import weakref
 from ctypes import POINTER, c_bool, c_char_p, c_size_t, c_uint64, c_void_p
+from typing import Any
 
 from benchmarks.library import check, load
 from benchmarks.machine import Machine, Skip
@@ -30,11 +31,11 @@ class Job(ctypes.Structure):
 
 
 def side(machine: Machine, work: Work, device: str, threads: int, *, resident: bool, peer: bool) -> Side:
-    signatures = {
+    signatures: dict[str, list[Any]] = {
         "curves_open": [c_char_p, c_size_t, POINTER(Job), POINTER(c_void_p)],
         "curves_run": [c_void_p, c_void_p],
     }
-    c, handle, data = load(machine.library.path, dict(signatures)), c_void_p(), work.data
+    c, handle, data = load(machine.library.path, signatures), c_void_p(), work.data
     sizes = work.group.number, MODES[work.mode], work.points
     job = Job(*sizes, FIRST, STEP, data.ctypes.data, data.size, resident, peer)
     check(c.curves_open(device.encode(), threads, job, handle))

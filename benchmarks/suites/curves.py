@@ -40,9 +40,9 @@ def unit(work: Work) -> str:
 
 def on_the_cpu() -> Iterator[Race]:
     for key, title, work, with_ifma, without in ON_A_CORE:
-        for isa, name, goals in ("avx512", "IFMA", with_ifma), ("avx2", "ADX", without):
+        for isa, name, (floor, aim) in ("avx512", "IFMA", with_ifma), ("avx2", "ADX", without):
             yield Race(
-                f"{isa}/{key}", f"{name}: {title}", ours(work, f"cpu:{isa}"), blst(work), *goals, unit=""
+                f"{isa}/{key}", f"{name}: {title}", ours(work, f"cpu:{isa}"), blst(work), floor, aim, unit=""
             )
     for count in 2, 16:
         for key, title, work, *_ in ON_A_CORE[:3] + ON_A_CORE[-2:]:
@@ -58,14 +58,14 @@ def on_the_cpu() -> Iterator[Race]:
 
 
 def on_the_gpu() -> Iterator[Race]:
-    for key, title, work, goals in ON_A_GPU:
+    for key, title, work, (floor, aim) in ON_A_GPU:
         # Scalars come from ordinary host memory, as a prover's do. Bitmaps and indices lie on the device.
         resident = unit(work) == ADDITIONS
         cuda, cpu = (
             ours(work, "cuda", CORES, "our CUDA", resident=resident),
             ours(work, "cpu", CORES, "our CPU"),
         )
-        yield Race(f"cuda/{key}", f"CUDA: {title}", cuda, cpu, *goals, unit=unit(work))
+        yield Race(f"cuda/{key}", f"CUDA: {title}", cuda, cpu, floor, aim, unit=unit(work))
         if key in ("bitmap", "msm"):
             portable = ours(work, "opencl", CORES, resident=resident)
             yield Race(f"opencl/{key}", f"OpenCL: {title}", portable, cuda, unit=unit(work))

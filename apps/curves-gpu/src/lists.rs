@@ -44,14 +44,16 @@ impl List {
 impl Launcher {
     /// The list of some points under no bitmap, one, or the difference of two.
     pub fn expand(&mut self, bitmaps: &[Buffer], points: &Range<usize>) -> Result<List> {
-        assert!(points.start % 8 == 0 && bitmaps.iter().all(|bits| bits.len() >= points.end.div_ceil(8)));
+        assert!(
+            points.start.is_multiple_of(8) && bitmaps.iter().all(|bits| bits.len() >= points.end.div_ceil(8))
+        );
         let list =
             List { entries: self.limbs(points.len())?, starts: self.zeroed(2)?, keys: 1, most: points.len() };
         let [bits, reference] = [0, 1].map(|given| bitmaps.get(given).unwrap_or(&list.starts));
         let arguments: [&dyn Argument; 7] =
             [bits, reference, &bitmaps.len(), &points.start, &points.len(), &list.entries, &list.starts];
         // SAFETY: each bitmap that is given has a bit for every point, and the list has room for them all.
-        unsafe { self.launch(Lists, "expand", points.len().div_ceil(32), &arguments)? };
+        unsafe { self.launch(Lists, "expand", points.len().div_ceil(8), &arguments)? };
         Ok(list)
     }
 

@@ -34,15 +34,18 @@ fn words(name: &str, words: &[u64]) -> String {
 fn field(group: Group, api: Api, tuning: &Tuning, module: Module) -> String {
     let constants = group.constants();
     let minus_inverse = isofold_curves_core::arithmetic::number::minus_inverse(constants.p[0]) as u32;
-    // Only the loop of G1's additions is worth the size of inlined products, and has the registers for them.
-    let hot = module == Module::Accumulate && group.degree() == 1 && api == Api::Cuda;
+    // Only the loop of G1's additions is worth the time to compile unrolled, inlined products, and has the registers.
+    let hot = module == Module::Accumulate && group.degree() == 1 && tuning.unrolled;
     let inline = |inlined| if inlined { "INLINE" } else { "OUTLINE" };
     [
         defines(&[("LIMBS", 2 * group.words()), ("DEGREE", group.degree()), ("K", constants.k as usize)])
             .as_str(),
-        &format!("#define MINUS_INVERSE {minus_inverse}u\n#define PRODUCT {}\n", inline(hot)),
+        &format!(
+            "#define MINUS_INVERSE {minus_inverse}u\n#define PRODUCT {}\n",
+            inline(hot && api == Api::Cuda)
+        ),
         &format!("#define SUM {}\n#define ROLLED _Pragma(\"unroll 1\")\n", inline(tuning.unrolled)),
-        &format!("#define ROUNDS {}\n", if tuning.unrolled { "_Pragma(\"unroll\")" } else { "ROLLED" }),
+        &format!("#define ROUNDS {}\n", if hot { "_Pragma(\"unroll\")" } else { "ROLLED" }),
         &words("MODULUS", &constants.p),
         &words("ONE", &constants.one),
         include_str!("c/types.h"),
@@ -98,17 +101,17 @@ pub(crate) fn source(module: Module, group: Group, api: Api, tuning: &Tuning) ->
     let field = || field(group, api, tuning, module);
     let own = match module {
         Module::Lists => defines(&[("SCAN_RUN", SCAN_RUN)]) + include_str!("c/lists.c"),
-        Module::Accumulate => {
-            defines(&[("RESIDENT", tuning.resident_groups)])
-                + &field()
-                + POINTS
-                + include_str!("c/accumulate.c")
-        }
+        Module::Accumulate => field() + POINTS + include_str!("c/accumulate.c"),
         Module::Finish => field() + POINTS + include_str!("c/finish.c"),
         Module::Decode => field() + &decoding(group),
     };
-    [isofold_gpu::DIALECT, &defines(&[("THREADS", tuning.group_threads)]), include_str!("c/common.h"), &own]
-        .concat()
+    [
+        isofold_gpu::DIALECT,
+        &defines(&[("THREADS", tuning.group_threads), ("RESIDENT", tuning.resident_groups)]),
+        include_str!("c/common.h"),
+        &own,
+    ]
+    .concat()
 }
 
 #[cfg(test)]
@@ -121,13 +124,6 @@ mod nvrtc {
         for group in [Group::Bls12_381G1, Group::Bn254G2, Group::Pallas, Group::Bls12_377G1] {
             for module in [Module::Lists, Module::Accumulate, Module::Finish, Module::Decode] {
                 let source = source(module, group, Api::Cuda, &Tuning::for_gpu(group));
-                if let Some(folder) = std::env::var_os("DUMP") {
-                    std::fs::write(
-                        std::path::Path::new(&folder).join(format!("{group:?}-{module:?}.cu")),
-                        &source,
-                    )
-                    .unwrap();
-                }
                 let code =
                     isofold_drivers::compile_cuda(&source, 90).unwrap_or_else(|error| panic!("{error}"));
                 assert_eq!(code.ptx.contains("madc.hi.cc"), module != Module::Lists, "{group}, {module:?}");

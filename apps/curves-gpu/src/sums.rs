@@ -56,11 +56,11 @@ impl Launcher {
                 self.launch(
                     Finish,
                     "merge",
-                    threads.div_ceil(2 * width),
+                    4 * threads.div_ceil(2 * width),
                     &[slots, starts, first_keys, keys, threads, &width],
                 )?
             };
-            width *= 2 * self.tuning.group_threads;
+            width *= self.tuning.group_threads / 2;
         }
         Ok(sums)
     }
@@ -69,8 +69,9 @@ impl Launcher {
     pub fn weigh(&mut self, buckets: &Sums, windows: &Windows) -> Result<Sums> {
         let (Sums { slots, starts, keys, threads }, each) = (buckets, windows.buckets());
         assert_eq!(*keys, windows.count * each);
-        // A run costs as much again for its offset, so runs are as long as still keeps every multiplier busy.
-        let run = keys.div_ceil(self.tuning.units * self.tuning.group_threads).next_power_of_two().min(each);
+        // A run costs as much again for its offset, so runs are as long as leaves two groups on each multiprocessor.
+        let run =
+            keys.div_ceil(self.tuning.units * self.tuning.group_threads * 2).next_power_of_two().min(each);
         let (runs, new_starts) = (keys / run, self.limbs(windows.count + 1)?);
         let (new_slots, first_keys) = (self.slots(runs + windows.count)?, self.limbs(runs)?);
         // SAFETY: runs divide the windows, and each has its slot and its first key.

@@ -8,7 +8,7 @@ pub(crate) const SCAN_RUN: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tuning {
-    /// The threads of a group, a power of two.
+    /// The threads of a group, a power of two from 4.
     pub group_threads: usize,
     /// The groups that share a multiprocessor as points are added, which sets their registers.
     pub resident_groups: usize,
@@ -35,11 +35,8 @@ impl Tuning {
     pub fn for_gpu(group: Group) -> Tuning {
         Tuning {
             group_threads: 128,
-            resident_groups: match group.point_words() {
-                8 => 4,
-                12 => std::env::var("RESIDENT").map_or(3, |n| n.parse().unwrap()),
-                _ => 2,
-            },
+            // With 12 words to a point, a third group makes it spill, and is 4% to 17% slower on an H100.
+            resident_groups: if group.point_words() <= 8 { 4 } else { 2 },
             units: 1,
             unrolled: true,
             resident_bytes: usize::MAX,
@@ -58,7 +55,7 @@ impl Tuning {
         let most = (memory / 4 / (100 + 16 * group.point_words())).max(8) / 8 * 8;
         let fitted = Tuning {
             group_threads: 1
-                << gpu.group_threads.min(if info.is_gpu { info.max_threads } else { 16 }).ilog2(),
+                << gpu.group_threads.min(if info.is_gpu { info.max_threads } else { 16 }).max(4).ilog2(),
             units: info.compute_units,
             unrolled: info.is_gpu,
             resident_bytes: memory / 2,

@@ -29,8 +29,6 @@ accumulate(GLOBAL const uint4* RESTRICT table, u64 first, u64 points, GLOBAL con
     }
     const u32 entry = next, index = (entry & ~MINUS) - (u32)first;
     next = list[min(place + 1, end - 1)];
-    const u32 upcoming = (next & ~MINUS) - (u32)first;
-    if (upcoming < points) EACH(i, PIECES) PREFETCH(table + (u64)upcoming * 2 * PIECES + 2 * i);
     if (index < points) {
       fe y = fe_load(table, 2 * (u64)index + 1);
       if (entry & MINUS) y = fe_negate(y);

@@ -58,6 +58,11 @@ INLINE fe fe_sub(fe a, fe b) {
   return a;
 }
 
+INLINE fe fe_select(bool first, fe a, fe b) {
+  EACH(i, DEGREE) EACH(j, LIMBS) a.part[i].limb[j] = first ? a.part[i].limb[j] : b.part[i].limb[j];
+  return a;
+}
+
 INLINE fe fe_negate(fe a) { return fe_sub(fe_zero(), a); }
 INLINE fe fe_twice(fe a) { return fe_add(a, a); }
 

@@ -1,23 +1,64 @@
 // From the threads' slots to a point for each key, or for each window. Latency limits these kernels.
 
-// Mends one cut between two shares: if a key runs across it, the later part joins the earlier. The cuts inside the
-// `width` shares on either side are mended already.
-PHASE void mend(GLOBAL uint4* slots, GLOBAL const u32* starts, GLOBAL const u32* first_keys, u32 share, u64 cut,
-                u64 width) {
-  const u32 key = first_keys[cut], start = starts[key];
-  if (start == cut * share) return;
-  const u64 earlier = max((u64)(start / share), cut - width) + key;
-  point_store(slots, earlier, point_add(point_load(slots, earlier), point_load(slots, cut + key)));
+// The special cases, for one thread.
+OUTLINE void add_alone(GLOBAL uint4* slots, u64 to, u64 from) {
+  point_store(slots, to, point_add(point_load(slots, to), point_load(slots, from)));
 }
 
-// A binary tree over the cuts. A group goes from runs of `width` mended shares to one of 2 THREADS times as many.
-KERNEL(THREADS)
+// Each thread of a team of four posts a value, for the others to read.
+#define POST(value) { BARRIER(); posted[THREAD_ID] = value; BARRIER(); }
+
+// A binary tree over the cuts between shares. If a key runs across a cut, its later part joins the earlier. A group
+// goes from runs of `width` shares that are joined already, to one of THREADS / 2 times as many.
+//
+// The tree is mostly waiting, so a team of four does each addition, in 4 rounds of products and not 14. With P for the
+// run, R for the rise and Q for U1 P², its members work out:
+//
+//     U1 = X1 ZZ2    S1 = Y1 ZZZ2    U2 = ZZ1 X2    S2 = ZZZ1 Y2
+//     P²             R²              ZZ1 ZZ2        ZZZ1 ZZZ2
+//     Q              P³              ZZ3            P³
+//     R (Q - X3)     S1 P³                          ZZZ3
+KERNEL_OF(THREADS, 2 * RESIDENT)
 merge(GLOBAL uint4* slots, GLOBAL const u32* starts, GLOBAL const u32* first_keys, u64 keys, u64 threads, u64 width) {
+  SHARED fe posted[THREADS];
   const u32 share = share_of(starts, keys, threads), total = starts[keys];
-  const u64 base = (u64)GROUP_ID * 2 * THREADS * width;
-  for (u32 level = 0; (THREADS >> level) != 0; level++) {
-    const u64 cut = base + (2 * THREAD_ID + 1) * (width << level);
-    if (THREAD_ID < (THREADS >> level) && cut * share < total) mend(slots, starts, first_keys, share, cut, width << level);
+  const u32 team = THREAD_ID / 4, member = THREAD_ID % 4;
+  LOCAL const fe* of = posted + 4 * team;
+  const u64 base = (u64)GROUP_ID * (THREADS / 2) * width;
+  for (u32 teams = THREADS / 4; teams != 0 && width < threads; teams /= 2, width *= 2) {
+    const u64 cut = base + (2 * team + 1) * width;
+    u64 to = 0, from = 0;
+    if (team < teams && cut * share < total) {
+      const u32 key = first_keys[cut];
+      to = max((u64)(starts[key] / share), cut - width) + key, from = cut + key;
+    }
+    const bool adds = to != from;
+    fe own = fe_zero(), other = own, first = own, second = own, third = own, x = own;
+    if (adds) {
+      own = fe_load(slots, 4 * to + member), other = fe_load(slots, 4 * from + member);
+      first = fe_mul(own, fe_load(slots, 4 * from + (member ^ 2)));
+    }
+    POST(first);
+    const fe run = fe_sub(of[2], of[0]), rise = fe_sub(of[3], of[1]);
+    if (member < 2) own = other = fe_select(member == 0, run, rise);
+    if (adds) second = fe_mul(own, other);
+    POST(second);
+    const fe rise_squared = of[1];
+    if (adds) third = fe_mul(of[0], fe_select(member % 2 == 1, run, fe_select(member == 0, first, second)));
+    POST(third);
+    // Infinity on either side, or equal x, makes ZZ3 zero.
+    const bool special = fe_is_zero(of[2]);
+    if (adds) {
+      x = fe_sub(fe_sub(rise_squared, of[1]), fe_twice(of[0]));
+      own = fe_select(member == 0, rise, fe_select(member == 1, first, second));
+      own = fe_mul(own, fe_select(member == 0, fe_sub(third, x), third));
+    }
+    POST(own);
+    if (adds && !special) {
+      own = fe_select(member < 2, fe_select(member == 0, x, fe_sub(of[0], own)), fe_select(member == 2, third, own));
+      fe_store(slots, 4 * to + member, own);
+    }
+    if (adds && special && member == 0) add_alone(slots, to, from);
     GLOBAL_BARRIER();
   }
 }

@@ -14,20 +14,18 @@ INLINE u32 scan(LOCAL u32* totals, u32 value) {
   return total - value;
 }
 
-// One key, whose `starts` are zeroed. A thread takes the 32 points from `first`, a multiple of 8, in any order.
-// `given` counts the bitmaps: with none, every point is taken.
+// One key, whose `starts` are zeroed. A thread takes 8 of the points from `first`, a multiple of 8. Groups finish in
+// any order. `given` counts the bitmaps: with none, every point is taken.
 KERNEL(THREADS)
 expand(GLOBAL const u8* bits, GLOBAL const u8* reference, u64 given, u64 first, u64 points, GLOBAL u32* list,
        GLOBAL u32* starts) {
   SHARED u32 totals[THREADS], base;
-  const u64 own = (u64)GLOBAL_ID * 32;
-  u32 plus = 0, minus = 0;
-  EACH(i, 4) if (own + 8 * i < points) {
-    plus |= (u32)(given > 0 ? bits[(first + own) / 8 + i] : 0xFF) << 8 * i;
-    minus |= (u32)(given > 1 ? reference[(first + own) / 8 + i] : 0) << 8 * i;
+  const u64 own = (u64)GLOBAL_ID * 8;
+  u32 differing = 0, minus = 0;
+  if (own < points) {
+    if (given > 1) minus = reference[(first + own) / 8];
+    differing = ((given > 0 ? bits[(first + own) / 8] : 0xFF) ^ minus) & ((1u << min(points - own, (u64)8)) - 1);
   }
-  u32 differing = plus ^ minus;
-  if (own < points && points - own < 32) differing &= (1u << (points - own)) - 1;
   u32 place = scan(totals, count_ones(differing));
   if (THREAD_ID == 0) base = ATOMIC_ADD_32(starts + 1, totals[THREADS - 1]);
   BARRIER();

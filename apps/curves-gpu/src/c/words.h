@@ -38,10 +38,11 @@ INLINE u32 add_row(fp* total, fp a, u32 b) {
 INLINE fp montgomery(fp a, fp b, fp c, fp d, bool both) {
   fp total = {{0}};
   ROUNDS for (int round = 0; round < LIMBS; round++) {
-    u32 top = add_row(&total, a, b.limb[round]);
-    if (both) top += add_row(&total, c, d.limb[round]);
+    u32 top = add_row(&total, a, b.limb[0]);
+    if (both) top += add_row(&total, c, d.limb[0]);
     top += add_row(&total, fp_at(MODULUS), total.limb[0] * MINUS_INVERSE);
-    EACH(i, LIMBS - 1) total.limb[i] = total.limb[i + 1];
+    // All three move down, so that they stay in registers even if the rounds are not unrolled.
+    EACH(i, LIMBS - 1) total.limb[i] = total.limb[i + 1], b.limb[i] = b.limb[i + 1], d.limb[i] = d.limb[i + 1];
     total.limb[LIMBS - 1] = top;
   }
   return total;

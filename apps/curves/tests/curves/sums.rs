@@ -28,7 +28,7 @@ pub fn signed(index: u32, multiple: impl Fn(usize) -> i64) -> i64 {
 }
 
 fn check_modes(devices: &[Device], group: Group, len: usize, seed: u64) {
-    let rng = &mut Rng::with_seed(seed << 32 | len as u64 * 8 + group as u64);
+    let rng = &mut Rng::with_seed((seed << 32) + len as u64 * 8 + group as u64);
     let known = Known::random(group, len, rng);
     let (bits, reference) = (random_bits(len, rng), random_bits(len + 40, rng));
     let indices = random_indices(rng.usize(..2 * len + 2), len, rng);
