@@ -7,6 +7,8 @@ use isofold_files::{Result, refuse};
 const MOST_TITLES: usize = 8;
 /// A line with so many hex digits in a row is data, however it starts.
 const LONG_RUN: usize = 24;
+/// What programs print in place of an item.
+const MISSING: [&str; 8] = ["null", "none", "nil", "nan", "na", "n/a", "undefined", "error"];
 
 /// Each line and its number, from 1. CR, LF and CRLF all end one.
 pub(crate) fn numbered(mut text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
@@ -54,17 +56,23 @@ fn is_title(line: &[u8], first: &[u8]) -> bool {
     let has_run = |word: &[u8]| word.split(|byte| !byte.is_ascii_hexdigit()).any(|run| run.len() >= LONG_RUN);
     let starts_with_word = !matches!(first[0], b'0'..=b'9' | b'-' | b'+' | b'.' | b'<' | 0xe2)
         && letters > first.iter().filter(|byte| byte.is_ascii_digit()).count();
-    starts_with_word && !(words(line).all(is_number) || words(line).any(has_run))
+    let is_missing =
+        |word: &&str| first.strip_suffix(b":").unwrap_or(first).eq_ignore_ascii_case(word.as_bytes());
+    starts_with_word
+        && !(MISSING.iter().any(is_missing) || words(line).all(is_number) || words(line).any(has_run))
 }
 
 /// Calls `visit` with each item and its line, and gives the lines that were titles. The items are either one to a
 /// line or all on one, since anything else may be a table's columns.
 pub(crate) fn walk(text: &[u8], mut visit: impl FnMut(usize, &[u8]) -> Result<()>) -> Result<Vec<usize>> {
     let (mut titles, mut lines, mut crowded) = (Vec::new(), 0, None);
+    // A title of one word is a column's heading, so the next line is an item.
+    let mut under_heading = 0;
     for (number, line) in numbered(text) {
         let mut items = words(line);
         let Some(first) = items.next() else { continue };
-        if lines == 0 && titles.len() < MOST_TITLES && is_title(line, first) {
+        if lines == 0 && number != under_heading && titles.len() < MOST_TITLES && is_title(line, first) {
+            under_heading = if items.next().is_none() { number + 1 } else { 0 };
             titles.push(number);
             continue;
         }

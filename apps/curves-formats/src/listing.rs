@@ -147,7 +147,7 @@ impl Listing {
                 refuse!("{label}: line {line}: this is text, and no {plural} follow it");
             }
             let lines: Vec<_> = titles.iter().map(|line| format!("line {line}")).collect();
-            remarks.push(Remark::Note(format!("{label}: passed over as a title: {}", lines.join(", "))));
+            remarks.push(Remark::Warning(format!("{label}: passed over as a title: {}", lines.join(", "))));
         }
         if self.name().is_some() {
             remarks.push(Remark::Note(format!("the {plural} are {}", self.source())));

@@ -57,7 +57,8 @@ impl Points {
 
     /// An error that names a point's file, place and index. `fault` follows "point N".
     pub fn refusal(&self, index: usize, fault: impl std::fmt::Display) -> Error {
-        let cause = format!("point {index} {fault} (read as {}, {})", self.group, self.encoding);
+        let hint = if index < 2 { "; see --curve, --group and --encoding" } else { "" };
+        let cause = format!("point {index} {fault} (read as {}, {}{hint})", self.group, self.encoding);
         match &self.listing {
             Some(listing) => listing.refusal(self.start + index, cause),
             None => {

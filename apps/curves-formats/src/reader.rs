@@ -8,7 +8,7 @@ use std::path::Path;
 /// What the user should be told, beside the result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Remark {
-    /// What was taken from a file, or passed over.
+    /// What was taken from a file.
     Note(String),
     /// A sign that the result may not be the one that was meant.
     Warning(String),

@@ -68,3 +68,11 @@ fn bench_gives_a_rate_for_each_spectrometer() {
         assert!(kernels.iter().all(|row| row[key].as_f64().unwrap() > 0.0), "{report}");
     }
 }
+
+#[test]
+fn bench_gives_a_rate_for_each_job_on_curves() {
+    let report = Folder::new().run(&["bench", "curve", "--size", "6", "--device", "cpu", "--json"]).json();
+    let kernels = items(&report["kernels"]);
+    assert!(kernels.iter().any(|row| row["kernel"] == "msm" && row["points"] == 64), "{report}");
+    assert!(kernels.iter().all(|row| row["mpoint_per_s"].as_f64().unwrap() > 0.0), "{report}");
+}

@@ -137,3 +137,14 @@ fn the_receiver_has_20_kelvin_and_a_line_of_hydrogen() {
     let line = (1..1024).max_by(|&a, &b| spectra[a].total_cmp(&spectra[b])).unwrap();
     assert!((megahertz[line] - 1420.4).abs() < 0.2, "{}", megahertz[line]);
 }
+
+#[test]
+fn the_curve_sums_are_the_known_multiples() {
+    let (reports, key) = (reports(&Folder::new(), "curve"), crate::curve::key);
+    let members = |every| key((0..20).step_by(every).map(|member| member * 197 % 512 + 1).sum());
+    assert_eq!(reports[0]["point"], key((1..=512).filter(|secret| secret % 100 != 0).sum()));
+    assert_eq!(reports[1]["points"], serde_json::json!([1, 2, 3].map(members)));
+    assert_eq!(reports[2]["point"], key((0..512).map(|i| i * i * (i + 1)).sum()));
+    assert_eq!(reports[3]["point"], key(3 + 2 * 7), "the polynomial at the setup's secret");
+    assert_eq!([&reports[5]["count"], &reports[4]["count"]], [512, 512]);
+}

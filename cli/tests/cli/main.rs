@@ -1,6 +1,7 @@
 //! Runs the `isofold` binary as a user would, each test in a folder of its own.
 
 mod commands;
+mod curve;
 mod evaluation;
 #[cfg(unix)]
 mod examples;

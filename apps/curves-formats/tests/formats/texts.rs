@@ -1,0 +1,82 @@
+//! Text as people save it reads like clean text, and damaged text is refused at its place.
+
+use super::*;
+
+/// Spells `$A` and `$B` as the hex of two points.
+fn spelled(template: &str) -> String {
+    template.replace("$A", &"a1".repeat(32)).replace("$B", &"2B".repeat(32))
+}
+
+#[test]
+fn every_spelling_gives_the_same_points() {
+    for template in [
+        "0x$A\n0x$B\n",
+        "\u{feff}$A\r\n\r\n0X$B",
+        "$A\r$B\r\u{1a}",
+        "# keys\n  \"0x$A\",  // first\n\t'0x$B';\u{a0}# second\n",
+        "Clés publiques, 3 mai\n\npubkey,\n0x$A,\n0x$B,\n,\n",
+        "0x$A, 0x$B",
+        r#" ["0x$A", "$B"] "#,
+        r#"{"root": "0x$B", "points": ["0x$A", "0x$B"]}"#,
+        r#"{"n": 2, "mine": [{"at": "\u0030x$A"}, {"at": "0x$B", "note": null}]}"#,
+    ] {
+        let text = spelled(template);
+        let wide = |unit: fn(u16) -> [u8; 2]| Vec::from_iter(text.encode_utf16().flat_map(unit));
+        for bytes in [text.clone().into_bytes(), wide(u16::to_le_bytes), wide(u16::to_be_bytes)] {
+            assert_eq!(points(bytes).unwrap().bytes[..], [[0xa1; 32], [0x2b; 32]].concat(), "{template}");
+        }
+    }
+}
+
+#[test]
+fn no_point_is_dropped_in_silence() {
+    for (template, cause) in [
+        ("x$A\n$B", "line 1: point 0"),
+        ("null\n$A", "line 1: point 0"),
+        ("pubkey\nlost\n$A", "line 2: point 0"),
+        ("$A\n$Bff", "line 2: point 1 has 33 bytes"),
+        ("$A\n0x0x$B", "line 2: point 1"),
+        ("$A,$B\n$A,$B", "line 1"),
+        ("just words", "no points follow"),
+        (r#"["$A", null]"#, "[1]: null is not a point"),
+        (r#"["$A", ["$B"]]"#, "[1]: a list or an object"),
+        (r#"[["$A"], "$B"]"#, "[0]: a list or an object"),
+        (r#"[{"pubkey": "$A"}, {"name": "lost"}]"#, "[1].pubkey: the point is missing"),
+        (r#"[{"pubkey": "$A", "pubkey": "$B"}]"#, "twice"),
+        (r#"[{"pubkey": "$A", "index": 4}, {"pubkey": "$B"}]"#, "exactly one index"),
+        (r#"{"a": ["$A"], "b": ["$B"]}"#, "at a[0], b[0]"),
+        (r#"["$A", "$B""#, "not valid JSON"),
+        (r#"["$A"] ["$B"]"#, "not valid JSON"),
+        (&"[".repeat(100_000), "not valid JSON"),
+    ] {
+        let error = points(spelled(template)).err().expect(template).to_string();
+        assert!(error.contains(cause), "{template}: {error}");
+    }
+}
+
+#[test]
+fn indices_are_whole_numbers_in_one_column() {
+    for text in [
+        "index\r\n3\r\n-0\r\n17\r\n",
+        "3 -0 +17",
+        "3.0\n−0\n17.0",
+        "[3, -0, 17.0]",
+        r#"{"i": [3, "-0", 17]}"#,
+    ] {
+        assert_eq!(terms(text).unwrap(), [(0, 3), (0, 1 << 31), (0, 17)], "{text}");
+    }
+    for text in [
+        "0,3\n1,4",
+        "1.5",
+        "1.000",
+        "1O\n2",
+        "--1",
+        "0x10",
+        "2147483648",
+        "[1, [2]]",
+        "[[1], 2]",
+        "[[1], {}]",
+    ] {
+        assert!(terms(text).is_err(), "{text}");
+    }
+}

@@ -1,0 +1,73 @@
+//! Bad input ends with status 2, its place and its cause.
+
+use super::*;
+
+#[test]
+fn each_level_of_checking_refuses_its_own() {
+    let folder = Folder::new();
+    let plain = |y: u8| format!("0x{}{y:02x}", "00".repeat(95));
+    let good = multiple(G1, Encoding::ZcashUncompressed, 1);
+    // (0, 2) has order 3.
+    let cases = [
+        (plain(3), "is not on the curve", "curve", "none"),
+        (plain(2), "not in the subgroup", "subgroup", "curve"),
+        (multiple(G1, Encoding::ZcashUncompressed, 0), "infinity", "keys", "subgroup"),
+    ];
+    for (bad, cause, strict, lax) in cases {
+        folder.write("points", format!("# two points\n{good}\n\n{bad}\n"));
+        let sum = |level| folder.curve(&format!("sum points --bits 0x01 --check {level}"));
+        sum(strict).fails(2, &["points: line 4: point 1 ", cause]);
+        assert_eq!(sum(lax).text().trim(), good);
+    }
+    folder.write("points", &good);
+    folder.curve(&format!("sum points --onto {}", plain(2))).fails(2, &["--onto", "not in the subgroup"]);
+}
+
+#[test]
+fn selections_must_suit_the_points() {
+    let folder = ten_keys();
+    folder.write("far.txt", "1\n-10\n");
+    folder.write("nine.txt", lines(1..=9));
+    folder.write("decimal.txt", lines(1..=10));
+    folder.save("negative.npy", &[1i32, -1], &[2]);
+    folder.save("floats.npy", &[1f64], &[1]);
+    for (words, cause) in [
+        ("sum keys.txt --bits 0xff", "too short: it has 8 bits, for 10 points"),
+        ("sum keys.txt --bits 0xff03 --minus 0xff", "--minus: the bitmap is too short"),
+        ("sum keys.txt --bits 0xff03 --bitlist", "the bitlist has 9 bits, and there are 10 points"),
+        ("sum keys.txt --bits 0xff0400 --bitlist", "marker"),
+        ("sum keys.txt --bits 0xff0300000000000001", "bit 64 is set"),
+        ("sum keys.txt --bits 0xfff", "3 hex digits"),
+        ("sum keys.txt --indices far.txt", "far.txt: line 2: the index 10 is out of range"),
+        ("sum keys.txt --indices far.txt --bits 0x01", "the index 10 is out of range"),
+        ("sum keys.txt --indices negative.npy", "element 1: -1 is not a 32-bit word"),
+        ("sum keys.txt --indices floats.npy", "float64"),
+        ("msm keys.txt nine.txt", "keys.txt has 10 points, and nine.txt has 9 scalars"),
+        ("msm keys.txt decimal.txt", "line 10: scalar 9: \"10\" may be decimal"),
+    ] {
+        folder.curve(words).fails(2, &[cause]);
+    }
+}
+
+#[test]
+fn a_file_of_another_kind_is_named() {
+    let folder = ten_keys();
+    folder.save("scalars.npy", &[0u64; 24], &[24]);
+    folder.write("signature", multiple(Group::Bls12_381G2, Encoding::Zcash, 1));
+    folder.write("cut", &packed(G1, Encoding::Zcash, 3)[..100]);
+    folder.write("reply", r#"{"code": 404, "message": "State not found"}"#);
+    for (words, cause) in [
+        ("msm keys.txt scalars.npy", "this is an npy file"),
+        ("sum table.csv", "table.csv: line"),
+        ("sum signature", "--group g2"),
+        ("sum cut", "100 bytes are not whole points"),
+        ("sum reply", "it has no points"),
+        ("sum keys.txt --encoding evm", "try --encoding zcash"),
+        ("sum keys.txt --curve pallas --group g2", "no G2"),
+        ("sum keys.txt --curve bn254 --encoding zcash", "it has evm, arkworks"),
+        ("sum absent", "absent"),
+    ] {
+        folder.curve(words).fails(2, &[cause]);
+    }
+    folder.curve("sum keys.txt --device cuda:99").fails(1, &["cuda"]);
+}
