@@ -92,7 +92,8 @@ impl Dialect {
                 let count = count.filter(|&count| is_arkworks && count < 1 << 32);
                 let claim = count.map(|count| format!(", nor a vector of the {count} that they announce"));
                 refuse!(
-                    "this is not text, and its {len} bytes are not whole points{}: {}",
+                    "this is not text, and its {len} bytes are not whole points{}: {}; see --curve, --group and \
+                     --encoding",
                     claim.unwrap_or_default(),
                     self.sizes()
                 )

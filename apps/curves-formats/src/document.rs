@@ -76,6 +76,15 @@ impl Document {
 
 /// Random bytes pass for text only if they are very few. They are then refused as text, and never misread.
 fn is_text(head: &[u8]) -> bool {
+    // A regular bitmap can be one letter over and over: alternate bits are `U`.
+    if let [first, rest @ .., _] = head
+        && first.is_ascii_alphabetic()
+        && !first.is_ascii_hexdigit()
+        && !rest.is_empty()
+        && rest.iter().all(|byte| byte == first)
+    {
+        return false;
+    }
     let bytes: Vec<u16> = head.iter().map(|&byte| byte.into()).collect();
     let wide = |unit: fn([u8; 2]) -> u16| Vec::from_iter(head.as_chunks().0.iter().map(|&pair| unit(pair)));
     let count = |units: &[u16], test: fn(u16) -> bool| units.iter().filter(|&&unit| test(unit)).count();

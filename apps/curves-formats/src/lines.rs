@@ -72,7 +72,8 @@ pub(crate) fn walk(text: &[u8], mut visit: impl FnMut(usize, &[u8]) -> Result<()
         let mut items = words(line);
         let Some(first) = items.next() else { continue };
         if lines == 0 && number != under_heading && titles.len() < MOST_TITLES && is_title(line, first) {
-            under_heading = if items.next().is_none() { number + 1 } else { 0 };
+            let is_heading = items.next().is_none() && !first.starts_with(b"sep=");
+            under_heading = if is_heading { number + 1 } else { 0 };
             titles.push(number);
             continue;
         }

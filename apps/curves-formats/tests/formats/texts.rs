@@ -15,6 +15,7 @@ fn every_spelling_gives_the_same_points() {
         "$A\r$B\r\u{1a}",
         "# keys\n  \"0x$A\",  // first\n\t'0x$B';\u{a0}# second\n",
         "Clés publiques, 3 mai\n\npubkey,\n0x$A,\n0x$B,\n,\n",
+        "sep=;\npubkey\n$A\n$B",
         "0x$A, 0x$B",
         r#" ["0x$A", "$B"] "#,
         r#"{"root": "0x$B", "points": ["0x$A", "0x$B"]}"#,
@@ -79,4 +80,14 @@ fn indices_are_whole_numbers_in_one_column() {
     ] {
         assert!(terms(text).is_err(), "{text}");
     }
+}
+
+#[test]
+fn alternate_bits_are_not_taken_for_letters() {
+    let points = points([0; 3200]).unwrap();
+    let bytes = [0x55; 13];
+    with_file(bytes, |reader, path| {
+        let bitmaps = reader.bitmaps("--bits", path, false).unwrap();
+        assert_eq!(reader.sums(&points, bitmaps, None, None).unwrap().bits(0), [Some(&bytes[..]), None]);
+    });
 }

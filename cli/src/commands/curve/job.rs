@@ -52,12 +52,10 @@ impl<'a> Job<'a> {
         point.map_err(|error| explain(error, &given, 0))
     }
 
-    /// Notes are for a person. Warnings are for everyone.
     pub fn tell_remarks(&mut self) {
         for remark in self.reader.remarks() {
             match remark {
                 Remark::Warning(warning) => self.monitor.warn(&warning),
-                Remark::Note(_) if self.common.json => {}
                 Remark::Note(note) => self.monitor.suspend(|| report::tell("note", &note)),
             }
         }

@@ -9,7 +9,8 @@ use isofold_curves::{Point, Selection, Table};
 use isofold_curves_formats::{Reader, Sums};
 use isofold_files::Scratch;
 
-/// The most indices, and the most bits, that one call on a table is given.
+/// The most sums, indices and bits that one call on a table is given.
+const CALL_SUMS: usize = 1 << 12;
 const CALL_INDICES: usize = 1 << 20;
 const CALL_BITS: usize = 1 << 23;
 
@@ -65,7 +66,8 @@ pub fn run(args: &Args, job: &mut Job) -> Result<Report> {
 
 /// Adds the table's share, which starts at point `start`, to each total.
 fn add_bitmaps(sums: &Sums, start: usize, table: &Table, totals: &mut [Point]) -> Result<()> {
-    let (bytes, at_once) = (start / 8..(start + table.len()).div_ceil(8), CALL_BITS / table.len());
+    let (bytes, at_once) =
+        (start / 8..(start + table.len()).div_ceil(8), CALL_SUMS.min(CALL_BITS / table.len()));
     for (first, totals) in (0..).step_by(at_once).zip(totals.chunks_mut(at_once)) {
         let selection = |sum| match sums.bits(sum).map(|bits| Some(&bits?[bytes.clone()])) {
             [Some(bits), Some(minus)] => Selection::difference(bits, minus),
@@ -113,10 +115,12 @@ impl Terms {
         for call in pairs[self.starts[slice]..self.starts[slice + 1]].chunks(CALL_INDICES) {
             let list = |run: &[[u32; 2]]| (run[0][0] as usize, run.iter().map(|pair| pair[1]).collect());
             let lists: Vec<(usize, Vec<u32>)> = call.chunk_by(|a, b| a[0] == b[0]).map(list).collect();
-            let selections: Vec<_> =
-                lists.iter().map(|(sum, words)| Selection::indices(words).onto(&totals[*sum])).collect();
-            for ((sum, _), result) in lists.iter().zip(table.sums(&selections)?) {
-                totals[*sum] = result;
+            for lists in lists.chunks(CALL_SUMS) {
+                let selections: Vec<_> =
+                    lists.iter().map(|(sum, words)| Selection::indices(words).onto(&totals[*sum])).collect();
+                for ((sum, _), result) in lists.iter().zip(table.sums(&selections)?) {
+                    totals[*sum] = result;
+                }
             }
         }
         Ok(())
