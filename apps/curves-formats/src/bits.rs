@@ -1,6 +1,6 @@
 //! Hex, JSON or packed bytes go in; bitmaps come out, with what their file says of their kind and committee.
 
-use crate::document::Form;
+use crate::document::{Document, Form};
 use crate::listing::{Entry, Listing, Place, Value, Wanted};
 use crate::{MAX_SUMS, Reader, hex};
 use isofold_files::{Block, Result, Spool, refuse};
@@ -63,6 +63,8 @@ pub struct Bitmap {
     pub(crate) place: String,
     pub(crate) attesters: Attesters,
     kind: Kind,
+    /// Why its file, which is printable, was not read as text.
+    not_text: Option<String>,
 }
 
 impl Bitmap {
@@ -70,15 +72,28 @@ impl Bitmap {
         self.bytes[bit / 8] >> (bit % 8) & 1 == 1
     }
 
+    /// Whether it spends a whole byte or hex digit on each of so many bits.
+    fn is_unpacked(&self, count: usize) -> bool {
+        let (len, has_only) = (self.bytes.len(), |mask: u8| self.bytes.iter().all(|byte| byte & !mask == 0));
+        count > 8 && (len == count && has_only(0x01) || 2 * len == count && has_only(0x11))
+    }
+
     /// Checks that it suits so many `things`. It may give a warning.
     pub(crate) fn fit(&self, count: usize, things: &str) -> Result<Option<String>> {
         let (place, len) = (&self.place, self.bytes.len());
+        if let Some(cause) = &self.not_text
+            && !(count.div_ceil(8)..=count / 8 + 1).contains(&len)
+        {
+            refuse!("{cause}");
+        }
+        let as_bytes =
+            self.not_text.as_ref().map(|_| format!("{place} is not hex, so it is read as packed bytes"));
         let last = self.bytes.iter().rposition(|&byte| byte != 0);
         let highest = last.map(|at| 8 * at + self.bytes[at].ilog2() as usize);
         let marker = highest.filter(|bit| bit / 8 + 1 == len);
         let stray = highest.filter(|&bit| bit >= count);
         match (self.kind, marker, stray) {
-            (Kind::Bitlist | Kind::Any, Some(bits), _) if bits == count => Ok(None),
+            (Kind::Bitlist | Kind::Any, Some(bits), _) if bits == count => Ok(as_bytes),
             (Kind::Bitlist, Some(bits), _) => {
                 refuse!("{place}: the bitlist has {bits} bits, and there are {count} {things}")
             }
@@ -91,14 +106,15 @@ impl Bitmap {
             (Kind::Bitvector, ..) if len != count.div_ceil(8) || stray.is_some() => {
                 refuse!("{place}: the bitvector has {} bits, and there are {count} {things}", 8 * len)
             }
-            // A word may be filled with ones. Further on, a set bit shows that the lists do not belong together.
-            (_, _, Some(bit)) if bit >= count.next_multiple_of(64) => {
-                refuse!("{place}: bit {bit} is set, and there are only {count} {things}")
+            (_, _, Some(_)) if self.is_unpacked(count) => {
+                refuse!(
+                    "{place}: this has a 0 or a 1 for each of the {count} {things}; pack them eight to a byte, lowest bit first"
+                )
             }
-            (_, _, Some(bit)) => Ok(Some(format!(
+            (_, _, Some(bit)) if as_bytes.is_none() => Ok(Some(format!(
                 "{place}: bit {bit} is set, and there are only {count} {things}; bits from {count} up are ignored"
             ))),
-            _ => Ok(None),
+            _ => Ok(as_bytes),
         }
     }
 }
@@ -116,12 +132,21 @@ impl Reader {
     /// Reads the one or more bitmaps that a flag gives, as hex or a file. `are_bitlists` demands a marker bit.
     pub fn bitmaps(&mut self, flag: &str, argument: &str, are_bitlists: bool) -> Result<Vec<Bitmap>> {
         let document = self.open_or_inline(flag, argument)?;
-        let (label, mut kind) =
-            (document.label.clone(), if are_bitlists { Kind::Bitlist } else { Kind::Any });
-        if document.form == Form::Bytes {
-            let bytes = document.packed("bits")?;
-            return Ok(vec![Bitmap { bytes, place: label, attesters: Attesters::default(), kind }]);
-        }
+        let (label, kind) = (&document.label, if are_bitlists { Kind::Bitlist } else { Kind::Any });
+        let not_text = if document.form == Form::Bytes || document.bytes.is_empty() {
+            None
+        } else {
+            match self.bitmaps_in_text(document.clone(), kind) {
+                Err(error) if error.is_input() && document.may_be_bytes() => Some(error.to_string()),
+                outcome => return outcome,
+            }
+        };
+        let bytes = document.packed("bits")?;
+        Ok(vec![Bitmap { bytes, place: label.clone(), attesters: Attesters::default(), kind, not_text }])
+    }
+
+    fn bitmaps_in_text(&mut self, document: Document, mut kind: Kind) -> Result<Vec<Bitmap>> {
+        let label = document.label.clone();
         let (listing, mut bytes, mut end) = (Listing::new(document, WANTED)?, Spool::default(), 0);
         let is_attestation = listing.name() == Some("aggregation_bits");
         let (mut found, mut is_contribution) = (Vec::<(_, String, Attesters)>::new(), false);
@@ -157,7 +182,13 @@ impl Reader {
             kind = Kind::Bitlist;
         }
         let bytes = bytes.finish()?;
-        let bitmap = |(range, place, attesters)| Bitmap { bytes: bytes.slice(range), place, attesters, kind };
+        let bitmap = |(range, place, attesters)| Bitmap {
+            bytes: bytes.slice(range),
+            place,
+            attesters,
+            kind,
+            not_text: None,
+        };
         Ok(found.into_iter().map(bitmap).collect())
     }
 }

@@ -1,11 +1,11 @@
 //! The encodings that points may have go in, with some of their bytes; the one that they have comes out.
 
-use isofold_curves_core::{Encoding, Group};
+use isofold_curves_core::{Check, Encoding, Group};
 use isofold_files::{Result, refuse};
 
 /// The bytes of the count in front of an arkworks vector.
 pub(crate) const COUNT: usize = 8;
-/// With neither flags nor a count, so many pairs that are not points show that each half is one.
+/// With neither flags nor a count, so many pairs that are not points show that each half is meant as one.
 const PAIRS: std::ops::RangeInclusive<usize> = 4..=16;
 
 /// What is known of some points before they are read.
@@ -15,8 +15,8 @@ pub struct Dialect {
     pub group: Group,
     /// One encoding that the group has; or the compressed and the uncompressed form of one, in that order.
     pub encodings: Vec<Encoding>,
-    /// Whether some bytes are a point on the curve.
-    pub is_point: fn(Group, Encoding, &[u8]) -> bool,
+    /// Whether some bytes are a point that passes a check.
+    pub is_point: fn(Group, Encoding, &[u8], Check) -> bool,
 }
 
 /// The count that starts an arkworks vector, if items of this size fill the rest.
@@ -76,10 +76,15 @@ impl Dialect {
             [encoding] => Ok((encoding, 0)),
             [compressed, uncompressed] => {
                 let pairs = bytes.chunks(self.size(uncompressed)).take(*PAIRS.end());
-                if pairs.clone().any(|pair| (self.is_point)(self.group, uncompressed, pair)) {
+                if pairs.clone().any(|pair| (self.is_point)(self.group, uncompressed, pair, Check::Curve)) {
                     return Ok((uncompressed, 0));
                 }
-                if pairs.len() < *PAIRS.start() {
+                // Half of all y are also the x of some point. So one pair shows nothing, unless there is a subgroup.
+                let is_member = |half| (self.is_point)(self.group, compressed, half, Check::Subgroup);
+                let is_telling = pairs.len() > 1 || self.group.constants().membership.is_some();
+                if pairs.len() < *PAIRS.start()
+                    && !(is_telling && bytes.chunks(self.size(compressed)).all(is_member))
+                {
                     refuse!(
                         "these {len} bytes have no count in front, and may be compressed points or bad uncompressed \
                          ones; say which with --encoding {compressed}-compressed or {uncompressed}"

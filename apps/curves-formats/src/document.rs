@@ -37,6 +37,8 @@ pub(crate) struct Document {
     pub key: Option<String>,
     pub bytes: Block,
     pub form: Form,
+    /// The bytes before they were decoded as text.
+    pub original: Block,
 }
 
 impl Document {
@@ -44,11 +46,26 @@ impl Document {
         let is_named_binary = [".bin", ".ssz"].iter().any(|end| label.to_ascii_lowercase().ends_with(end));
         let is_chance = is_named_binary && bytes.len() <= SHORT && !bytes.starts_with(b"0x");
         if !bytes.is_empty() && (is_chance || !is_text(&bytes[..bytes.len().min(HEAD)])) {
-            return Ok(Document { label, key: None, bytes, form: Form::Bytes });
+            return Ok(Document { label, key: None, original: bytes.clone(), bytes, form: Form::Bytes });
         }
-        let bytes = bytes.into_text().map_err(|error| error.at(&label))?;
+        let (original, bytes) = (bytes.clone(), bytes.into_text().map_err(|error| error.at(&label))?);
         let is_json = matches!(bytes.trim_ascii_start().first(), Some(b'[' | b'{'));
-        Ok(Document { label, key: None, bytes, form: if is_json { Form::Json } else { Form::Lines } })
+        Ok(Document {
+            label,
+            key: None,
+            original,
+            bytes,
+            form: if is_json { Form::Json } else { Form::Lines },
+        })
+    }
+
+    /// Whether a text may be packed bytes that are printable by chance: it is short, and not meant as hex or JSON.
+    pub fn may_be_bytes(&self) -> bool {
+        let text = self.bytes.trim_ascii();
+        let is_hex = matches!(text, [b'0', b'x' | b'X', ..])
+            || !text.is_empty() && text.iter().all(u8::is_ascii_hexdigit);
+        let is_json = matches!(text, [b'[', .., b']'] | [b'{', .., b'}']);
+        self.original.len() <= SHORT && self.key.is_none() && !is_hex && !is_json
     }
 
     /// Whether it is an npy or npz file.
@@ -59,11 +76,11 @@ impl Document {
     /// Its bytes, unless they are those of some other format. `plural` is what they should be.
     pub fn packed(&self, plural: &str) -> Result<Block> {
         let label = &self.label;
-        if let Some((_, kind)) = FOREIGN.iter().find(|(magic, _)| self.bytes.starts_with(magic)) {
+        if let Some((_, kind)) = FOREIGN.iter().find(|(magic, _)| self.original.starts_with(magic)) {
             refuse!("{label}: this is {kind}; {plural} are read from hex, JSON or packed bytes");
         }
         self.refuse_key()?;
-        Ok(self.bytes.clone())
+        Ok(self.original.clone())
     }
 
     pub fn refuse_key(&self) -> Result<()> {
@@ -74,7 +91,7 @@ impl Document {
     }
 }
 
-/// Random bytes pass for text only if they are very few. They are then refused as text, and never misread.
+/// Random bytes pass for text only if they are very few.
 fn is_text(head: &[u8]) -> bool {
     // A regular bitmap can be one letter over and over: alternate bits are `U`.
     if let [first, rest @ .., _] = head

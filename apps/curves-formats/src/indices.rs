@@ -102,7 +102,9 @@ fn from_numpy(document: &Document) -> Result<Indices> {
         None => source.read_only()?,
     };
     let (dtype, shape) = (array.layout().dtype, &array.layout().shape);
-    if !dtype.is_integer() || shape.iter().filter(|&&len| len != 1).count() > 1 {
+    // NumPy makes an empty list float64.
+    let is_whole = dtype.is_integer() || array.layout().size() == 0;
+    if !is_whole || shape.iter().filter(|&&len| len != 1).count() > 1 {
         refuse!("{label}: indices are one row of integers, and this is {dtype} of shape {shape:?}");
     }
     let mut words = Spool::default();

@@ -29,6 +29,8 @@ pub(crate) enum Value<'a> {
         negative: bool,
         size: u64,
     },
+    /// The decimal digits of a JSON integer of 2^64 or more.
+    Large(&'a [u8]),
     EmptyList,
     /// What it is.
     Other(&'static str),
@@ -74,6 +76,7 @@ impl fmt::Display for Value<'_> {
             Value::Whole { negative, size } => {
                 write!(f, "the number {}{size}", if negative { "-" } else { "" })
             }
+            Value::Large(digits) => write!(f, "a number of {} digits", digits.len()),
             Value::EmptyList => f.write_str("an empty list"),
             Value::Other(what) => f.write_str(what),
         }

@@ -63,6 +63,7 @@ impl Reader {
         }
         let mut bytes = Spool::default();
         bytes.push(argument.as_bytes())?;
-        Ok(Document { label: flag.into(), key: None, bytes: bytes.finish()?, form: Form::Lines })
+        let bytes = bytes.finish()?;
+        Ok(Document { label: flag.into(), key: None, original: bytes.clone(), bytes, form: Form::Lines })
     }
 }

@@ -69,6 +69,10 @@ impl Reader {
             (_, Value::Whole { negative: false, size }) => {
                 bytes.push([0, 0, 0, size].map(u64::to_be_bytes).as_flattened())
             }
+            (_, Value::Large(digits)) => match from_decimal(digits) {
+                Some(scalar) => bytes.push(&scalar),
+                None => refuse!("scalar {record} is not below 2^256"),
+            },
             _ => {
                 let word = value.word("scalar")?;
                 let digits = hex::digits(word);
@@ -90,6 +94,22 @@ impl Reader {
         }
         Ok(Scalars { source: listing.source(), bytes: bytes.finish()?, big_endian: true })
     }
+}
+
+/// The big-endian bytes, if they hold the number.
+fn from_decimal(digits: &[u8]) -> Option<[u8; SIZE]> {
+    let mut words = [0u64; 4];
+    for digit in digits {
+        let mut carry = u128::from(digit - b'0');
+        for word in words.iter_mut().rev() {
+            carry += 10 * u128::from(*word);
+            (*word, carry) = (carry as u64, carry >> 64);
+        }
+        if carry != 0 {
+            return None;
+        }
+    }
+    Some(bytemuck::cast(words.map(u64::to_be_bytes)))
 }
 
 fn append(digits: &[u8], out: &mut Spool) -> Result<()> {

@@ -1,6 +1,7 @@
 //! A JSON text goes in; each value that holds no other comes out, with its path.
 
 use super::Step;
+use super::numbers::Numbers;
 use crate::listing::Value;
 use isofold_files::{Error, Result};
 use serde_core::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -15,10 +16,13 @@ struct Walker<'t, F> {
     path: Vec<Step<'t>>,
     visit: F,
     failure: Option<Error>,
+    /// It moves only when a spelling is needed, and so lags by `unspelled` numbers.
+    numbers: Numbers<'t>,
+    unspelled: usize,
 }
 
 pub(super) fn walk(text: &[u8], visit: impl FnMut(&[Step], Value) -> Result<()>) -> Result<()> {
-    let mut walker = Walker { path: Vec::new(), visit, failure: None };
+    let mut walker = Walker { path: Vec::new(), visit, failure: None, numbers: Numbers(text), unspelled: 0 };
     let mut parser = serde_json::Deserializer::from_slice(text);
     let parsed = (&mut walker).deserialize(&mut parser).and_then(|()| parser.end());
     let invalid = |error| Error::Input(format!("this is not valid JSON: {error}"));
@@ -55,18 +59,27 @@ impl<'t, F: FnMut(&[Step], Value) -> Result<()>> Visitor<'t> for &mut Walker<'t,
     }
 
     fn visit_u64<E: de::Error>(self, size: u64) -> Parsed<E> {
+        self.unspelled += 1;
         self.leaf(Value::Whole { negative: false, size })
     }
 
     fn visit_i64<E: de::Error>(self, number: i64) -> Parsed<E> {
+        self.unspelled += 1;
         self.leaf(Value::Whole { negative: number < 0, size: number.unsigned_abs() })
     }
 
-    /// `-0` arrives here.
+    /// `-0` arrives here, and so do integers past 64 bits.
     fn visit_f64<E: de::Error>(self, number: f64) -> Parsed<E> {
-        self.leaf(match number.fract() == 0.0 && number.abs() < EXACT {
-            true => Value::Whole { negative: number.is_sign_negative(), size: number.abs() as u64 },
-            false => Value::Other("a fraction, or a number too large for JSON"),
+        if number.fract() == 0.0 && number.abs() < EXACT {
+            self.unspelled += 1;
+            return self
+                .leaf(Value::Whole { negative: number.is_sign_negative(), size: number.abs() as u64 });
+        }
+        let spelling = self.numbers.nth(std::mem::take(&mut self.unspelled));
+        self.leaf(match spelling.filter(|spelling| spelling.iter().all(u8::is_ascii_digit)) {
+            Some(digits) => Value::Large(digits),
+            None if number < 0.0 => Value::Other("a negative number"),
+            None => Value::Other("a number with a point or an exponent"),
         })
     }
 

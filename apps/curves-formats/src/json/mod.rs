@@ -4,6 +4,7 @@
 
 mod choice;
 mod leaves;
+mod numbers;
 mod path;
 
 pub(crate) use choice::Choice;

@@ -16,7 +16,7 @@ fn with_file<T>(content: impl AsRef<[u8]>, read: impl FnOnce(&mut Reader, &str) 
 
 /// Points of 32 bytes.
 fn dialect() -> Dialect {
-    Dialect { group: Group::Bn254G1, encodings: vec![Encoding::Arkworks], is_point: |_, _, _| false }
+    Dialect { group: Group::Bn254G1, encodings: vec![Encoding::Arkworks], is_point: |_, _, _, _| false }
 }
 
 fn points(content: impl AsRef<[u8]>) -> Result<Points> {

@@ -91,3 +91,44 @@ fn alternate_bits_are_not_taken_for_letters() {
         assert_eq!(reader.sums(&points, bitmaps, None, None).unwrap().bits(0), [Some(&bytes[..]), None]);
     });
 }
+
+#[test]
+fn a_short_bitmap_may_be_printable() {
+    let read = |bytes: &[u8]| {
+        let points = points(vec![0; 8 * 32 * bytes.len()])?;
+        with_file(bytes, |reader, path| {
+            let bitmaps = reader.bitmaps("--bits", path, false)?;
+            let sums = reader.sums(&points, bitmaps, None, None)?;
+            assert!(
+                !bytes.starts_with(b"k")
+                    || format!("{:?}", reader.remarks()).contains("read as packed bytes")
+            );
+            Ok(sums.bits(0)[0].unwrap().to_vec())
+        })
+    };
+    for byte in 0..=u8::MAX {
+        let outcome: Result<_> = read(&[byte]);
+        assert_eq!(outcome.ok(), (!byte.is_ascii_hexdigit()).then(|| vec![byte]), "{byte}");
+    }
+    for bytes in [&b"k~"[..], b"[Z", b"#?!", b"Zo\xe9k", b"k\0z\0"] {
+        assert_eq!(read(bytes).unwrap(), bytes);
+    }
+    for text in ["ffff", "fff\n", "0xfg", "[1]"] {
+        assert!(read(text.as_bytes()).is_err(), "{text}");
+    }
+}
+
+#[test]
+fn json_integers_keep_every_digit() {
+    const MOST: &str = "11579208923731619542357098500868790785326998466564056403945758400791312963993";
+    let scalars = |text: String| with_file(text, |reader, path| reader.scalars(path));
+    let text =
+        format!(r#"{{"a\"1": [-2, 0.5, true, "3\\"], "scalars": [7, 18446744073709551617, 2.0, {MOST}5]}}"#);
+    assert_eq!(scalars(text).unwrap().words(0..4), [[7, 0, 0, 0], [1, 1, 0, 0], [2, 0, 0, 0], [u64::MAX; 4]]);
+    for (number, cause) in
+        [(format!("{MOST}6"), "2^256"), (format!("-{MOST}"), "negative"), ("1e30".into(), "exponent")]
+    {
+        let error = scalars(format!("[{number}]")).err().expect(&number).to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}

@@ -100,8 +100,8 @@ impl Flags {
         Ok(Dialect {
             group,
             encodings: self.encoding.unwrap_or(usual).encodings(group)?,
-            is_point: |group, encoding, bytes| {
-                Point::decode_with(group, encoding, bytes, Check::Curve).is_ok()
+            is_point: |group, encoding, bytes, check| {
+                Point::decode_with(group, encoding, bytes, check).is_ok()
             },
         })
     }

@@ -24,15 +24,24 @@ fn every_encoding_is_written_and_recognised() {
 fn arkworks_bytes_with_no_count_must_show_their_form() {
     let (folder, group) = (Folder::new(), Group::Bn254G1);
     let sum = |name: &str| folder.curve(&format!("sum points --curve alt_bn128 --encoding {name}"));
-    for (encoding, count) in
-        [(Encoding::ArkworksUncompressed, 1), (Encoding::Arkworks, 3), (Encoding::Arkworks, 8)]
-    {
+    let compressed = [3, 4, 6, 8].map(|count| (Encoding::Arkworks, count));
+    for (encoding, count) in compressed.into_iter().chain([(Encoding::ArkworksUncompressed, 1)]) {
         folder.write("points", packed(group, encoding, count));
         assert_eq!(sum("arkworks").text().trim(), multiple(group, encoding, (1..=count as i64).sum()));
     }
     folder.write("points", packed(group, Encoding::Arkworks, 2));
     sum("arkworks").fails(2, &["arkworks-compressed or arkworks-uncompressed"]);
     assert_eq!(sum("arkworks-compressed").text().trim(), multiple(group, Encoding::Arkworks, 3));
+
+    let (group, sum) = (Group::Bls12_377G1, || folder.curve("sum points --curve bls12-377"));
+    folder.write("points", packed(group, Encoding::Arkworks, 2));
+    assert_eq!(sum().text().trim(), multiple(group, Encoding::Arkworks, 3));
+    for change in 1..=8 {
+        let mut bytes = packed(group, Encoding::ArkworksUncompressed, 1);
+        bytes[48] ^= change;
+        folder.write("points", bytes);
+        sum().fails(2, &["bad uncompressed"]);
+    }
 }
 
 #[test]

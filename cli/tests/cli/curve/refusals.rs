@@ -27,6 +27,9 @@ fn each_level_of_checking_refuses_its_own() {
 fn selections_must_suit_the_points() {
     let folder = ten_keys();
     folder.write("far.txt", "1\n-10\n");
+    folder.write("booleans", [1, 0, 1, 1, 0, 0, 1, 1, 0, 1]);
+    folder.write("word", "null");
+    folder.write("empty", "");
     folder.write("nine.txt", lines(1..=9));
     folder.write("decimal.txt", lines(1..=10));
     folder.save("negative.npy", &[1i32, -1], &[2]);
@@ -36,7 +39,10 @@ fn selections_must_suit_the_points() {
         ("sum keys.txt --bits 0xff03 --minus 0xff", "--minus: the bitmap is too short"),
         ("sum keys.txt --bits 0xff03 --bitlist", "the bitlist has 9 bits, and there are 10 points"),
         ("sum keys.txt --bits 0xff0400 --bitlist", "marker"),
-        ("sum keys.txt --bits 0xff0300000000000001", "bit 64 is set"),
+        ("sum keys.txt --bits 0x1011001101", "a 0 or a 1 for each of the 10 points"),
+        ("sum keys.txt --bits booleans", "a 0 or a 1 for each of the 10 points"),
+        ("sum keys.txt --bits word", "word: line 1"),
+        ("sum keys.txt --bits empty", "too short: it has 0 bits"),
         ("sum keys.txt --bits 0xfff", "3 hex digits"),
         ("sum keys.txt --indices far.txt", "far.txt: line 2: the index 10 is out of range"),
         ("sum keys.txt --indices far.txt --bits 0x01", "the index 10 is out of range"),

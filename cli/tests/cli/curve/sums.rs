@@ -12,8 +12,11 @@ fn bits_select_points() {
     folder.write("bits.ssz", [0x31, 0x06]);
     folder.gives("sum keys.txt --bits bits.ssz --bitlist", &[1 + 5 + 6 + 10]);
     assert_eq!(folder.curve("sum keys.txt --bits 0x0506").stderr, "", "a marker is no stray bit");
-    let filled = folder.curve("sum keys.txt --bits 0xffffffff");
-    assert!(filled.text().trim() == key(55) && filled.stderr.contains("bits from 10 up are ignored"));
+    for len in [2, 4, 9, 128] {
+        let ones = "ff".repeat(len);
+        let filled = folder.curve(&format!("sum keys.txt --bits 0x{ones} --minus 0x01fc{ones}"));
+        assert!(filled.text().trim() == key(54) && filled.stderr.contains("bits from 10 up are ignored"));
+    }
 }
 
 #[test]
@@ -28,6 +31,8 @@ fn indices_have_signs_and_repeats() {
     }
     folder.gives("sum keys.txt --indices signed.txt --bits 0x2d --bits 0x10", &[10 - 1 - 5, 3]);
     folder.gives("sum keys.txt --indices signed.txt --bits 0x01 --minus 0x04", &[10 + 1]);
+    folder.save("none.npy", &[0f64; 0], &[0]);
+    folder.gives("sum keys.txt --indices none.npy", &[0]);
     folder.write("lists.json", "[[0, 1], [], [9]]");
     folder.gives("sum keys.txt --indices lists.json", &[3, 0, 10]);
     folder.gives("sum keys.txt --indices lists.json:2", &[10]);
