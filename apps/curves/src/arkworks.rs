@@ -12,7 +12,7 @@
 //! # Ok::<(), isofold_curves::Error>(())
 //! ```
 
-use crate::{Check, Error, Group, Point, Result, Scalar, Table};
+use crate::{Check, Error, Fault, Group, Point, Result, Scalar, Table};
 use ark_ec::short_weierstrass::{Affine, SWCurveConfig};
 use ark_ff::{BigInt, Field, PrimeField, Zero};
 use isofold::Device;
@@ -42,6 +42,12 @@ pub fn group<C: SWCurveConfig>() -> Result<Group> {
 /// A table of these points.
 pub fn table<C: SWCurveConfig>(device: &Device, points: &[Affine<C>], check: Check) -> Result<Table> {
     let (group, tasks) = (group::<C>()?, points.chunks(TASK_POINTS).collect::<Vec<_>>());
+    // In words, (0, 0) is infinity. No curve has that point.
+    if let Some(index) =
+        points.iter().position(|point| !point.infinity && point.x.is_zero() && point.y.is_zero())
+    {
+        return Err(Error::Point { index, fault: Fault::OffCurve });
+    }
     let plain = |points: &&[Affine<C>]| {
         let mut words = Vec::with_capacity(points.len() * group.point_words());
         for point in *points {

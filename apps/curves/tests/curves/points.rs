@@ -125,6 +125,8 @@ fn arkworks_types_come_and_go() {
 
     fn check<C: SWCurveConfig>(own: Group) {
         assert_eq!(group::<C>().unwrap(), own);
+        let origin = Affine::<C>::new_unchecked(Default::default(), Default::default());
+        refused(point(&origin, Check::None), "point 0 is not on the curve");
         for (theirs, ours) in
             [(-C::GENERATOR, -Point::generator(own)), (Affine::identity(), Point::infinity(own))]
         {
