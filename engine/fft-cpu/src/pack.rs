@@ -3,7 +3,7 @@
 use crate::{edges, squares};
 use fearless_simd::{Fallback, Simd, SimdBase};
 use isofold_fft_order::{Complex, Float};
-use isofold_maths::{Arith, Vector};
+use isofold_maths::{Lanes, Vector};
 
 /// The most lanes of any vector.
 pub const LANES: usize = 16;
@@ -16,7 +16,7 @@ mod private {
 /// A vector of floats, or one float.
 ///
 /// A *row* is a vector of real parts, and then one of imaginary parts. A *tile* is a slice of rows.
-pub trait Pack: Arith + private::Sealed + 'static {
+pub trait Pack: Lanes + private::Sealed + 'static {
     /// A lane.
     type Float: Float;
     /// The proof that this machine has such vectors.

@@ -26,7 +26,7 @@ mod stage;
 mod value;
 
 pub use isofold_fft_order::{Complex, MAX_AXIS, Norm};
-pub use plan::Plan;
+pub use plan::{Plan, Queued};
 pub use stage::Stage;
 pub use value::{Float, Value};
 

@@ -1,6 +1,6 @@
 //! A device and a shape go in; a plan comes out, which turns batches of grids into their transforms.
 
-use crate::gpu::{OnGpu, Prepared};
+use crate::gpu::{OnGpu, Prepared, Working};
 use crate::host::{self, OnHost};
 use crate::passes::Passes;
 use crate::problem::{Kind, Problem};
@@ -9,6 +9,7 @@ use crate::{Complex, Float, Norm, Stage, Value};
 use bytemuck::{cast_slice, cast_slice_mut};
 use isofold::{Array, Device, Element, Error, Result};
 use isofold_cpu::Cpu;
+use isofold_drivers::{Buffer, Queue};
 use isofold_fft_order::scale;
 use isofold_gpu::Engine;
 use isofold_simd::FloatMode;
@@ -162,6 +163,13 @@ impl<I: Value, O: Value<Real = I::Real>> Plan<I, O> {
         Ok(input.beside(&shape, gpu.run(passes, prepared, grids, buffer)?))
     }
 
+    /// For hand-written kernels: the same transform on the plan's GPU, with working memory for so many grids.
+    #[doc(hidden)]
+    pub fn queued(self, grids: usize) -> Result<Queued<I, O>> {
+        let (gpu, prepared) = self.on_gpu(self.shared.engine.as_ref().expect("a plan for a named GPU"))?;
+        Ok(Queued { working: gpu.working(&self.shared.passes, prepared, grids.max(1))?, plan: self })
+    }
+
     fn run_floats(&self, input: &[I::Real], output: &mut [I::Real]) -> Result<()> {
         let Shared { cpu, engine, passes, on_host, .. } = &*self.shared;
         match engine {
@@ -179,6 +187,22 @@ impl<I: Value, O: Value<Real = I::Real>> Plan<I, O> {
         let Shared { passes, on_gpu, .. } = &*self.shared;
         let gpu = once(on_gpu, || OnGpu::new(engine, passes))?;
         Ok((gpu, once(&self.prepared, || gpu.prepare(passes, &self.ends))?))
+    }
+}
+
+/// A transform that joins a queue of other kernels.
+#[doc(hidden)]
+pub struct Queued<I: Value, O> {
+    plan: Plan<I, O>,
+    working: Working,
+}
+
+impl<I: Value, O: Value<Real = I::Real>> Queued<I, O> {
+    /// Queues the transforms of so many grids from one buffer into another, without waiting. Keep to one queue.
+    pub fn enqueue(&mut self, queue: &Queue, grids: usize, input: &Buffer, output: &Buffer) -> Result<()> {
+        let Shared { engine, passes, .. } = &*self.plan.shared;
+        let (gpu, prepared) = self.plan.on_gpu(engine.as_ref().expect("a plan for a named GPU"))?;
+        gpu.enqueue(passes, prepared, queue, &self.working, grids, [input, output])
     }
 }
 

@@ -32,6 +32,14 @@ type Kernel = (String, Arc<Transform>);
 /// Each pass with a plan's ends fused in, and the tables of its stages.
 pub(crate) struct Prepared(Vec<(Arc<Transform>, Vec<Table>)>);
 
+/// Room for so many grids at a time.
+pub(crate) struct Working {
+    most: usize,
+    spectrum: Option<Buffer>,
+    padded: Option<Buffer>,
+    scratch: Option<Buffer>,
+}
+
 enum Table {
     Resident(Array),
     Copied(Buffer),
@@ -106,27 +114,53 @@ impl OnGpu {
         grids: usize,
         input: &Buffer,
     ) -> Result<Buffer> {
-        let (gpu, [from, to], most) = (self.engine.gpu(), passes.ends(), chunk(passes).min(grids));
-        assert!(input.len() >= grids * from * size_of::<T>());
-        let output = gpu.buffer(grids * to * size_of::<T>()).map_err(Error::device)?;
+        let output =
+            self.engine.gpu().buffer(grids * passes.ends()[1] * size_of::<T>()).map_err(Error::device)?;
+        let (working, queue) = (self.working(passes, prepared, grids)?, lock(&self.queue));
+        self.enqueue(passes, prepared, &queue, &working, grids, [input, &output])?;
+        queue.finish().map_err(Error::device)?;
+        Ok(output)
+    }
+
+    /// The memory that up to so many grids need between their input and their output.
+    pub fn working<T: Float>(
+        &self,
+        passes: &Passes<T>,
+        prepared: &Prepared,
+        grids: usize,
+    ) -> Result<Working> {
+        let (gpu, most) = (self.engine.gpu(), chunk(passes).min(grids));
         let working =
             |bytes: usize| (bytes > 0).then(|| gpu.working_buffer(bytes)).transpose().map_err(Error::device);
         let room = |place| working(most * passes.room(place) * size_of::<T>());
-        let (spectrum, padded) = (room(Place::Spectrum)?, room(Place::Padded)?);
-        let kernels = || passes.list.iter().zip(&prepared.0);
+        let kernels = passes.list.iter().zip(&prepared.0);
         let scratch =
-            kernels().map(|(pass, (transform, _))| transform.scratch_bytes(most * pass.outer * pass.inner));
+            kernels.map(|(pass, (transform, _))| transform.scratch_bytes(most * pass.outer * pass.inner));
         let scratch = working(scratch.max().unwrap_or(0))?;
+        Ok(Working { most, spectrum: room(Place::Spectrum)?, padded: room(Place::Padded)?, scratch })
+    }
 
-        let queue = lock(&self.queue);
+    /// Queues the transforms, without waiting. `working` must have been made for these passes.
+    pub fn enqueue<T: Float>(
+        &self,
+        passes: &Passes<T>,
+        prepared: &Prepared,
+        queue: &Queue,
+        working: &Working,
+        grids: usize,
+        [input, output]: [&Buffer; 2],
+    ) -> Result<()> {
+        let ([from, to], Working { most, spectrum, padded, scratch }) = (passes.ends(), working);
+        assert!(input.len() >= grids * from * size_of::<T>() && output.len() >= grids * to * size_of::<T>());
+        let most = *most;
         for first in (0..grids).step_by(most) {
             let find = |place| match place {
                 Place::Input => (input, first * from),
-                Place::Output => (&output, first * to),
+                Place::Output => (output, first * to),
                 Place::Spectrum => (spectrum.as_ref().expect("room for a place in use"), 0),
                 Place::Padded => (padded.as_ref().expect("room for a place in use"), 0),
             };
-            for (pass, (transform, tables)) in kernels() {
+            for (pass, (transform, tables)) in passes.list.iter().zip(&prepared.0) {
                 let (from, to) = (find(pass.load.place), find(pass.store.place));
                 let mut args = vec![Arg::Buffer(from.0), Arg::Buffer(to.0)];
                 args.extend([from.1, to.1].map(|start| Arg::Word(start as u64)));
@@ -134,11 +168,10 @@ impl OnGpu {
                 let lines = most.min(grids - first) * pass.outer * pass.inner;
                 // SAFETY: the arguments are in the order of `hooks::of`. Each place holds these grids from its start
                 // on, a pass's table has an entry for each index that counts, and a stage's has a whole grid.
-                unsafe { transform.launch(&queue, lines, scratch.as_ref(), &args) }.map_err(Error::device)?;
+                unsafe { transform.launch(queue, lines, scratch.as_ref(), &args) }.map_err(Error::device)?;
             }
         }
-        queue.finish().map_err(Error::device)?;
-        Ok(output)
+        Ok(())
     }
 }
 

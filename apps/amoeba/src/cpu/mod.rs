@@ -1,0 +1,209 @@
+//! The processor's back end. Threads take tiles of atoms. Pair terms run in vectors, with an atom in each lane.
+
+mod lists;
+mod mesh;
+mod pairs;
+mod site;
+
+use crate::flow::{self, Backend, Evaluator, Outputs};
+use crate::model::Model;
+use crate::scene::Scene;
+use crate::terms::mesh::Spread;
+use crate::terms::slots::{FORCE, INDUCED, Narrow, PROGRESS, Wide};
+use crate::terms::{AtomTerm, PairTerm, Quad, TILE, add_quads, halving, total_of_tiles};
+use crate::topology::{INDEX_BITS, INDEX_MASK};
+use crate::{Error, Precision, Result};
+use fearless_simd::Simd;
+use isofold::Device;
+use isofold_cpu::Cpu;
+use isofold_fft::Float;
+use isofold_fft_cpu::{Pack, Width, WithPack};
+use lists::TileLists;
+use mesh::Grids;
+use site::{Atom, Shared};
+use std::sync::{Arc, Mutex};
+
+/// One slot of a tile's atoms.
+type Column<F> = [Quad<F>; TILE];
+/// All the narrow slots of a tile.
+type NarrowTile<F> = [Column<F>; Narrow::ALL.len()];
+
+/// Below so many atoms, waking a thread costs more than a term on all of them.
+const LEAST_TO_SHARE: usize = 512;
+
+struct Processor<F: Float, V: Pack<Float = F>> {
+    simd: V::Simd,
+    cpu: Cpu,
+    model: Arc<Model>,
+    /// Each tile's slots in turn.
+    wide: Vec<Column<f64>>,
+    narrow: Vec<NarrowTile<F>>,
+    lists: Vec<TileLists<F>>,
+    grids: Option<Grids<F>>,
+    totals: Quad<f64>,
+}
+
+struct Make<'a>(&'a Device, Cpu, Arc<Model>);
+
+impl<F: Float> WithPack<F> for Make<'_> {
+    type Output = Result<Box<dyn Evaluator>>;
+
+    fn with<V: Pack<Float = F>>(self, simd: V::Simd) -> Self::Output {
+        let Make(device, cpu, model) = self;
+        let tiles = model.atoms().div_ceil(TILE);
+        Ok(Box::new(Processor::<F, V> {
+            simd,
+            cpu,
+            wide: zeros(tiles * model.slots())?,
+            narrow: zeros(tiles)?,
+            lists: (0..tiles).map(|_| TileLists::default()).collect(),
+            grids: model.ewald.as_ref().map(|ewald| Grids::new(device, ewald, model.grids())).transpose()?,
+            totals: [0.0; 4],
+            model,
+        }))
+    }
+}
+
+pub(crate) fn new(
+    device: &Device,
+    cpu: Cpu,
+    model: Arc<Model>,
+    precision: Precision,
+) -> Result<Box<dyn Evaluator>> {
+    let width = Width::all(cpu.isa())[0];
+    match precision {
+        Precision::Double => width.with_doubles(Make(device, cpu, model)),
+        Precision::Mixed => width.with_singles(Make(device, cpu, model)),
+    }
+}
+
+fn no_room(bytes: usize) -> Error {
+    Error::device(format!("the host has no room for another {bytes} bytes"))
+}
+
+fn zeros<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| no_room(len * size_of::<T>()))
+}
+
+/// Calls `work` with each item and its number, on the threads if that is `worthwhile`.
+fn share<T: Send>(
+    cpu: &Cpu,
+    worthwhile: bool,
+    items: impl ExactSizeIterator<Item = T> + Send,
+    work: impl Fn(usize, T) + Sync,
+) {
+    if !worthwhile || cpu.threads() == 1 {
+        return items.enumerate().for_each(|(number, item)| work(number, item));
+    }
+    let (count, items) = (items.len(), Mutex::new(items.enumerate()));
+    cpu.for_each(count, &|_| {
+        let next = items.lock().ok().and_then(|mut left| left.next());
+        next.into_iter().for_each(|(number, item)| work(number, item));
+    });
+}
+
+impl<F: Float, V: Pack<Float = F>> Processor<F, V> {
+    fn slot(&self, place: u32, slot: Wide) -> Quad<f64> {
+        self.wide[place as usize / TILE * self.model.slots() + slot.0][place as usize % TILE]
+    }
+
+    fn is_large(&self) -> bool {
+        self.model.atoms() >= LEAST_TO_SHARE || self.cpu.seed() != 0
+    }
+}
+
+impl<F: Float, V: Pack<Float = F>> Backend for Processor<F, V> {
+    fn atoms<A: AtomTerm>(&mut self, scene: &Scene, term: &A) -> Result<()> {
+        let (worthwhile, simd, mut totals) = (self.is_large(), self.simd, vec![[0.0; 4]; self.narrow.len()]);
+        let shared = Shared { model: &self.model, scene, grids: self.grids.as_ref(), totals: self.totals };
+        let tiles = self.wide.chunks_mut(self.model.slots()).zip(&mut self.narrow).zip(&mut totals);
+        share(&self.cpu, worthwhile, tiles, |tile, ((wide, narrow), total)| {
+            simd.vectorize(
+                #[inline(always)]
+                || {
+                    let mut parts = [[0.0; 4]; TILE];
+                    for (lane, (part, &index)) in
+                        parts.iter_mut().zip(&scene.cells.order[tile * TILE..]).enumerate()
+                    {
+                        term.run(&mut Atom {
+                            shared: &shared,
+                            wide,
+                            narrow,
+                            lane,
+                            index: index as usize,
+                            part,
+                        });
+                    }
+                    if A::CONTRIBUTES {
+                        *total = halving(&mut parts, add_quads);
+                    }
+                },
+            );
+        });
+        if A::CONTRIBUTES {
+            self.totals = total_of_tiles(&totals);
+        }
+        Ok(())
+    }
+
+    fn search(&mut self, scene: &Scene) -> Result<()> {
+        let (search, failure) =
+            (lists::Search::<F, V>::new(self.simd, &self.model, scene, &self.narrow), Mutex::new(None));
+        share(&self.cpu, true, self.lists.iter_mut(), |tile, lists| {
+            if failure.lock().is_ok_and(|failure| failure.is_none())
+                && let Err(error) = search.fill(tile, lists)
+                && let Ok(mut failure) = failure.lock()
+            {
+                *failure = Some(error);
+            }
+        });
+        failure.into_inner().ok().flatten().map_or(Ok(()), Err)
+    }
+
+    fn pairs<P: PairTerm>(&mut self, scene: &Scene, term: &P) -> Result<()> {
+        let worthwhile = self.is_large() || !P::NEAR;
+        let sweep = pairs::Sweep::<F, V>::new(self.simd, &self.model, &scene.numbers, &self.narrow);
+        let tiles = self.wide.chunks_mut(self.model.slots()).zip(&mut self.lists);
+        share(&self.cpu, worthwhile, tiles, |tile, (wide, lists)| sweep.tile(term, tile, wide, lists));
+        Ok(())
+    }
+
+    fn mesh(&mut self, scene: &Scene, spread: Spread) -> Result<()> {
+        let slabs = if self.is_large() { self.cpu.threads() } else { 1 };
+        let grids = self.grids.as_mut().expect("a model with PME");
+        grids.spread(self.simd, &self.cpu, slabs, (&self.model, scene), &self.wide, spread);
+        grids.convolve(&self.model, scene, spread.grids)
+    }
+
+    fn progress(&mut self) -> Result<Quad<f64>> {
+        Ok(self.slot(0, PROGRESS))
+    }
+
+    fn rounds_ahead(&self, _done: usize) -> usize {
+        usize::from(crate::terms::solve::goes_on(self.slot(0, PROGRESS), self.model.epsilon))
+    }
+}
+
+impl<F: Float, V: Pack<Float = F>> Evaluator for Processor<F, V> {
+    fn evaluate(&mut self, scene: &Scene) -> Result<Outputs> {
+        let model = self.model.clone();
+        let (progress, rank) = (flow::run(self, &model, scene)?, &scene.cells.rank);
+        let triple = |[x, y, z, _]: Quad<f64>| [x + 0.0, y + 0.0, z + 0.0];
+        let force = |(atom, &place): (usize, &u32)| {
+            let push = |&entry: &u32| {
+                self.slot(rank[(entry & INDEX_MASK) as usize], FORCE.at((entry >> INDEX_BITS) as usize))
+            };
+            triple(model.topology.pushers.of(atom).iter().map(push).fold(self.slot(place, FORCE), add_quads))
+        };
+        let dipoles = |set: usize| {
+            let places = if set < model.topology.sets { &rank[..] } else { &[] };
+            places.iter().map(|&place| triple(self.slot(place, INDUCED.at(set)))).collect()
+        };
+        Ok(Outputs {
+            totals: self.totals,
+            progress,
+            forces: rank.iter().enumerate().map(force).collect(),
+            dipoles: [0, 1].map(dipoles),
+        })
+    }
+}
