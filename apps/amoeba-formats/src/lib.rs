@@ -2,6 +2,18 @@
 
 #![forbid(unsafe_code)]
 
+mod error;
+mod frames;
+mod input;
+mod state_xml;
 mod system;
+mod system_xml;
+mod xml;
 
+pub use error::Error;
+pub use frames::{Frame, Frames};
 pub use system::{Atom, Axes, Cell, Method, Pme, Polarization, System};
+pub use system_xml::{SystemFile, read_system};
+
+/// The most atoms that a file may have.
+const MAX_ATOMS: usize = 1 << 24;
