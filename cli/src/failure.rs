@@ -82,6 +82,18 @@ impl From<isofold_curves::Error> for Failure {
     }
 }
 
+impl From<isofold_amoeba::Error> for Failure {
+    fn from(error: isofold_amoeba::Error) -> Failure {
+        isofold::Error::from(error).into()
+    }
+}
+
+impl From<isofold_amoeba_formats::Error> for Failure {
+    fn from(error: isofold_amoeba_formats::Error) -> Failure {
+        Failure::Input(error.to_string())
+    }
+}
+
 impl From<isofold_files::Error> for Failure {
     fn from(error: isofold_files::Error) -> Failure {
         match error {

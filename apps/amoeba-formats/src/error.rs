@@ -15,6 +15,11 @@ impl Error {
         Error(format!("{}: {cause}", path.display()))
     }
 
+    /// Frames count from 0.
+    pub(crate) fn at_frame(path: &Path, frame: u64, cause: impl Display) -> Error {
+        Error(format!("{}, frame {frame}: {cause}", path.display()))
+    }
+
     /// Lines count from 1.
     pub(crate) fn at_line(path: &Path, line: u64, cause: impl Display) -> Error {
         Error(format!("{}, line {line}: {cause}", path.display()))

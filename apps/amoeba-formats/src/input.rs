@@ -1,6 +1,7 @@
-//! A path in, its bytes out: unpacked if they are gzipped, with lines counted.
+//! A path in, its bytes out: unpacked if they are gzipped, as UTF-8 if they are UTF-16, and with lines counted.
 
 use crate::error::{Error, Result};
+use isofold_files::{Block, Spool};
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
@@ -8,6 +9,8 @@ use std::path::{Path, PathBuf};
 const HEAD: u64 = 4096;
 /// The longest line of a PDB file, or tag of an XML file.
 const LONGEST_PIECE: usize = 1 << 24;
+/// UTF-16 is converted as a whole, in a temporary file if it is long.
+const LONGEST_UTF16: usize = 1 << 30;
 
 type Bytes = Box<dyn Read + Send>;
 
@@ -18,8 +21,19 @@ pub(crate) struct Input {
     pub head: Vec<u8>,
     /// The line of the next byte.
     pub line: u64,
+    /// The bytes that have been read, and those in all if that is known.
+    pub done: u64,
+    pub size: Option<u64>,
     piece: usize,
     bytes: BufReader<Bytes>,
+}
+
+struct Text(Block);
+
+impl AsRef<[u8]> for Text {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
 }
 
 fn peek(mut bytes: Bytes) -> io::Result<(Vec<u8>, Bytes)> {
@@ -28,26 +42,48 @@ fn peek(mut bytes: Bytes) -> io::Result<(Vec<u8>, Bytes)> {
     Ok((head.clone(), Box::new(Cursor::new(head).chain(bytes))))
 }
 
+fn from_utf16(mut bytes: Bytes) -> io::Result<Bytes> {
+    let (mut spool, mut piece, mut total) = (Spool::default(), Vec::new(), 0);
+    while bytes.by_ref().take(1 << 16).read_to_end(&mut piece)? > 0 {
+        total += piece.len();
+        if total > LONGEST_UTF16 {
+            return Err(io::Error::other("UTF-16 text may have at most 1 GiB; save it as UTF-8"));
+        }
+        spool.push(&piece).map_err(io::Error::other)?;
+        piece.clear();
+    }
+    Ok(Box::new(Cursor::new(Text(spool.finish().and_then(Block::into_text).map_err(io::Error::other)?))))
+}
+
 impl Input {
     pub fn open(path: &Path) -> Result<Input> {
         let open = || {
-            let (head, bytes) = peek(Box::new(std::fs::File::open(path)?))?;
-            if head.starts_with(&[0x1f, 0x8b]) {
-                return peek(Box::new(flate2::read::MultiGzDecoder::new(bytes)));
+            let file = std::fs::File::open(path)?;
+            let mut size = Some(file.metadata()?).filter(|file| file.is_file()).map(|file| file.len());
+            let mut start = peek(Box::new(file))?;
+            if start.0.starts_with(&[0x1f, 0x8b]) {
+                (start, size) = (peek(Box::new(flate2::read::MultiGzDecoder::new(start.1)))?, None);
             }
-            Ok((head, bytes))
+            if let [0xff, 0xfe, ..]
+            | [0xfe, 0xff, ..]
+            | [1..=255, 0, 1..=255, 0, ..]
+            | [0, 1..=255, 0, 1..=255, ..] = start.0[..]
+            {
+                (start, size) = (peek(from_utf16(start.1)?)?, None);
+            }
+            Ok((start, size))
         };
-        let (head, bytes) = open().map_err(|error: io::Error| Error::new(path, error))?;
+        let ((head, bytes), size) = open().map_err(|error: io::Error| Error::new(path, error))?;
         if head.is_empty() {
             return Err(Error::new(path, "the file is empty"));
         }
-        Ok(Input {
-            path: path.to_owned(),
-            head,
-            line: 1,
-            piece: 0,
-            bytes: BufReader::with_capacity(1 << 16, bytes),
-        })
+        let bytes = BufReader::with_capacity(1 << 16, bytes);
+        Ok(Input { path: path.to_owned(), head, line: 1, done: 0, size, piece: 0, bytes })
+    }
+
+    /// Whether its first character, after blanks and a byte order mark, opens a tag.
+    pub fn is_xml(&self) -> bool {
+        without_mark(&self.head).trim_ascii_start().starts_with(b"<")
     }
 
     /// Marks the start of a piece that will be held in memory. Reading fails if it grows too long.
@@ -56,9 +92,14 @@ impl Input {
     }
 }
 
+/// Text without the byte order mark at its start.
+pub(crate) fn without_mark(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
+
 impl Read for Input {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        self.bytes.read(into)
+        self.bytes.read(into).inspect(|&count| self.done += count as u64)
     }
 }
 
@@ -73,6 +114,7 @@ impl BufRead for Input {
     fn consume(&mut self, count: usize) {
         self.line += memchr::memchr_iter(b'\n', &self.bytes.buffer()[..count]).count() as u64;
         self.piece += count;
+        self.done += count as u64;
         self.bytes.consume(count);
     }
 }

@@ -2,9 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+mod dcd;
 mod error;
 mod frames;
 mod input;
+mod lattice;
+mod pdb;
 mod state_xml;
 mod system;
 mod system_xml;

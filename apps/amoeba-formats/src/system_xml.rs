@@ -32,9 +32,10 @@ pub struct SystemFile {
 ///
 /// It must have exactly one `AmoebaMultipoleForce`, and neither implicit solvent nor HIPPO.
 pub fn read_system(path: &Path) -> std::result::Result<SystemFile, Error> {
-    let mut xml = Xml::new(Input::open(path)?);
     let expected = "expected what OpenMM's XmlSerializer.serialize(system) writes";
-    let root = xml.root()?.ok_or_else(|| Error::new(path, format!("this is not XML: {expected}")))?;
+    let (input, not_xml) = (Input::open(path)?, || Error::new(path, format!("this is not XML: {expected}")));
+    let mut xml = Xml::new(Some(input).filter(Input::is_xml).ok_or_else(not_xml)?);
+    let root = xml.root()?.ok_or_else(not_xml)?;
     if !root.is("System") {
         return Err(root.refuse(format!("this is a <{}>, not a <System>: {expected}", root.name())));
     }

@@ -34,6 +34,10 @@ impl Xml {
         Xml { reader, path, buffer: Vec::new(), depth: 0 }
     }
 
+    pub fn input(&self) -> &Input {
+        self.reader.get_ref()
+    }
+
     /// The next outermost element, once the last has been read to its end.
     pub fn root(&mut self) -> Result<Option<Element>> {
         self.next_inside(0)
@@ -92,11 +96,11 @@ impl Xml {
 
 impl Element {
     pub fn is(&self, name: &str) -> bool {
-        self.tag.local_name().as_ref().eq_ignore_ascii_case(name.as_bytes())
+        self.tag.local_name().as_ref().eq_ignore_ascii_case(name)
     }
 
     pub fn name(&self) -> String {
-        shown(self.tag.name().as_ref())
+        shown(self.tag.name().as_ref().as_bytes())
     }
 
     pub fn refuse(&self, cause: impl Display) -> Error {
@@ -113,8 +117,8 @@ impl Element {
         for attribute in self.tag.attributes().with_checks(false) {
             let attribute =
                 attribute.map_err(|_| self.refuse(format!("<{}> has a broken attribute", self.name())))?;
-            if attribute.key.as_ref().eq_ignore_ascii_case(name.as_bytes())
-                && found.replace(String::from_utf8_lossy(attribute.value.trim_ascii()).into_owned()).is_some()
+            if attribute.key.as_ref().eq_ignore_ascii_case(name)
+                && found.replace(attribute.value.trim().to_owned()).is_some()
             {
                 return Err(self.refuse(format!("<{}> has `{name}` twice", self.name())));
             }

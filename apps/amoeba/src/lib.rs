@@ -26,6 +26,7 @@
 //!
 //! `docs/amoeba.md` is the manual, and `docs/internals/amoeba.md` has the design.
 
+pub mod buffers;
 mod cells;
 mod context;
 mod cpu;

@@ -1,5 +1,6 @@
 //! The commands. Each takes its own arguments and the common ones, and gives a report.
 
+mod amoeba;
 mod bench;
 mod curve;
 mod devices;
@@ -28,6 +29,8 @@ pub enum Command {
     Spectrometer(Box<spectrometer::Args>),
     /// Add up elliptic-curve points under bits, indices or scalars; commit to blobs; convert encodings
     Curve(Box<curve::Args>),
+    /// Give AMOEBA's electrostatic energy, forces and induced dipoles from OpenMM's files, or rescore a trajectory
+    Amoeba(amoeba::Args),
     /// List the devices, and say how to get the back ends that are missing
     Devices,
     /// Write generated inputs for a command, and show how to run it
@@ -44,6 +47,7 @@ impl Command {
             Command::Musr(command) => command.run(common),
             Command::Spectrometer(args) => spectrometer::run(args, common),
             Command::Curve(args) => curve::run(args, common),
+            Command::Amoeba(args) => amoeba::run(args, common),
             Command::Devices => devices::run(common),
             Command::Example(args) => example::run(args, common),
             Command::Bench(args) => bench::run(args, common),

@@ -5,6 +5,7 @@
 //! combine in any order: integer reductions, and a copy. Some read from several places at once, which is faster
 //! on many processors.
 
+mod amoeba;
 mod curve;
 mod spectrometer;
 mod stencil;
@@ -82,6 +83,8 @@ enum Suite {
     Spectrometer,
     /// Checks, sums and multi-scalar multiplication of elliptic-curve points
     Curve,
+    /// AMOEBA's energy, forces and induced dipoles for water
+    Amoeba,
 }
 
 #[derive(clap::Args)]
@@ -90,7 +93,7 @@ pub struct Args {
     #[arg(value_enum, default_value = "engine")]
     suite: Suite,
     /// Each array has 2^N elements; by default 2^25, or 2^28 on a large GPU (grids: 2^24 or 2^26; tables of
-    /// points: 2^16 or 2^20)
+    /// points: 2^16 or 2^20; water: about 2^N atoms, by default 3,000 and 24,000)
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(6..=32))]
     size: Option<u8>,
 }
@@ -108,6 +111,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
             Suite::Engine => beside_limits(&|bench, limits| bench.kernels(limits)),
             Suite::Stencil => beside_limits(&|bench, limits| bench.stencils(cells(bench.elements), limits)),
             Suite::Spectrometer => beside_limits(&|bench, limits| bench.spectrometers(limits)),
+            Suite::Amoeba => amoeba::run(device, args.size, &monitor),
             Suite::Curve => curve::run(device, args.size, &monitor),
         }
     };

@@ -1,7 +1,7 @@
 //! What each example writes, and the commands that use it.
 
-use super::curves;
 use super::muons::{self, Experiment};
+use super::{curves, water};
 use crate::failure::Result;
 use Content::{Counts, Made, Msr, Recipe, Text, Voltages};
 use isofold::Device;
@@ -59,7 +59,7 @@ macro_rules! vortices {
 }
 
 #[rustfmt::skip]
-pub const EXAMPLES: [Example; 15] = [
+pub const EXAMPLES: [Example; 16] = [
     Example {
         name: "eval",
         about: "200 measurements of a damped oscillation, with a model and error bars",
@@ -263,6 +263,21 @@ pub const EXAMPLES: [Example; 15] = [
             &["curve", "commit", "{}insecure_setup.txt", "{}blob.txt"],
             &["curve", "convert", "{}keys.txt", "--to", "blst", "--out", "{}keys.bin"],
             &["curve", "sum", "{}keys.bin", "--encoding", "blst", "--check", "none"],
+        ],
+    },
+    Example {
+        name: "amoeba",
+        about: "216 AMOEBA water molecules under PME, five shaken copies of them, and points for the potential",
+        files: &[
+            ("system.xml", Made(water::system_xml)),
+            ("water.pdb", Made(water::pdb)),
+            ("trajectory.pdb", Made(water::trajectory)),
+            ("points.csv", Text("x,y,z\n0.318,0.318,0.318\n0.477,0.477,0.477\n0.954,0.954,0.954\n")),
+        ],
+        commands: &[
+            &["amoeba", "{}system.xml", "{}water.pdb", "--out", "{}forces.csv"],
+            &["amoeba", "{}system.xml", "{}water.pdb", "--potential", "{}points.csv", "--precision", "mixed"],
+            &["amoeba", "{}system.xml", "{}trajectory.pdb", "--out", "{}energies.csv", "--out", "{}frames.npz"],
         ],
     },
 ];

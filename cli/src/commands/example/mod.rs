@@ -5,6 +5,7 @@
 mod catalogue;
 mod curves;
 mod muons;
+pub(super) mod water;
 
 use crate::common::{Choice, Common};
 use crate::failure::{Failure, Result, refuse};
