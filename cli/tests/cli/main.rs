@@ -1,5 +1,6 @@
 //! Runs the `isofold` binary as a user would, each test in a folder of its own.
 
+mod amoeba;
 mod commands;
 mod curve;
 mod evaluation;

@@ -1,0 +1,83 @@
+//! The command on the cases that OpenMM's Reference platform worked out.
+
+use super::*;
+use std::path::PathBuf;
+
+const CASES: [&str; 9] = [
+    "water_dimer",
+    "water_cluster",
+    "peptide",
+    "peptide_direct",
+    "peptide_extrapolated",
+    "peptide_frames",
+    "ion_water_pme",
+    "peptide_pme",
+    "water_pme",
+];
+
+/// Copies a case into the folder, and gives its expected results.
+fn fetch(folder: &Folder, case: &str) -> Value {
+    let root = PathBuf::from(std::env::var_os("ISOFOLD_AMOEBA_REFERENCE").expect("ISOFOLD_AMOEBA_REFERENCE"))
+        .join(case);
+    let read = |name: &str| {
+        std::fs::read(root.join(name)).or_else(|_| std::fs::read(root.join(format!("{name}.gz")))).unwrap()
+    };
+    for name in ["system.xml", "state.xml"] {
+        folder.write(name, read(name));
+    }
+    let bytes = read("expected.json");
+    let unpacked =
+        || serde_json::from_reader(std::io::BufReader::new(flate2::read::GzDecoder::new(&bytes[..])));
+    let want: Value = serde_json::from_slice(&bytes).or_else(|_| unpacked()).unwrap();
+    let points = flat(&want["potential_points"]);
+    folder.save("points.npy", &points, &[points.len() / 3, 3]);
+    want
+}
+
+fn check(device: &str) {
+    for case in CASES {
+        let folder = Folder::new();
+        let want = fetch(&folder, case);
+        for (flags, tolerance) in [("--precision double", 1e-6), ("--precision mixed", 1e-4)] {
+            let run = |device: &str| {
+                let words =
+                    format!("system.xml state.xml --json --potential points.npy {flags} --device {device}");
+                folder.amoeba(&words).json()
+            };
+            let mut got = run(device);
+            // OpenMM's forces on threefold frames are not the gradient of its energy.
+            let forces = if case == "peptide_frames" { "numerical_forces" } else { "forces" };
+            let keys = ["energy", "induced_dipoles", "system_moments", "potential", "permanent_energy"]
+                .map(|key| (key, key));
+            for (ours, theirs) in
+                keys.into_iter().chain([("forces", forces), ("permanent_dipoles", "lab_dipoles")])
+            {
+                assert_near(&got[ours], &want[theirs], tolerance, &format!("{ours} of {case} with {flags}"));
+            }
+            if device != "cpu" {
+                assert!(got["device"].as_str().unwrap().starts_with(device));
+                got["device"] = "cpu".into();
+                let [got, want] = [got, run("cpu")].map(|report| report.to_string());
+                assert!(got == want, "{case} with {flags} has other bits than on the processor");
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs ISOFOLD_AMOEBA_REFERENCE"]
+fn reference_data_on_the_processor() {
+    check("cpu");
+}
+
+#[test]
+#[ignore = "needs ISOFOLD_AMOEBA_REFERENCE and OpenCL"]
+fn reference_data_on_opencl() {
+    check("opencl");
+}
+
+#[test]
+#[ignore = "needs ISOFOLD_AMOEBA_REFERENCE and a CUDA GPU"]
+fn reference_data_on_cuda() {
+    check("cuda");
+}
