@@ -71,7 +71,7 @@ fn a_box_is_reduced_and_a_dummy_is_none() {
         let (lengths, angles) =
             ([(); 3].map(|()| random.u8(10..90).into()), [(); 3].map(|()| random.u8(65..115).into()));
         let [a, b, c] = cell(lengths, angles).unwrap().unwrap();
-        let [x, y, z] = angles.map(|angle: f64| angle.to_radians().cos());
+        let [x, y, z] = angles.map(|angle: f64| isofold_maths::Real::cos(angle.to_radians()));
         let volume =
             lengths.iter().product::<f64>() / 1e3 * (1.0 - x * x - y * y - z * z + 2.0 * x * y * z).sqrt();
         assert!((a[0] * b[1] * c[2] / volume - 1.0).abs() < 1e-12);

@@ -51,7 +51,7 @@ pub struct Floats {
 
 #[derive(Debug)]
 enum Place {
-    Host(Cpu),
+    Host(Box<Cpu>),
     Gpu(Arc<gpu::Kernel>),
 }
 
@@ -71,7 +71,7 @@ impl Buffers {
     /// Sets the operations up. As with [`Device::upload`], `auto` is a GPU if there is one.
     pub fn new(device: &Device) -> Result<Buffers> {
         Ok(Buffers(match device.suited_to(1e18, 0.0).parts("a buffer operation")? {
-            (processor, None) => Place::Host(processor),
+            (processor, None) => Place::Host(Box::new(processor)),
             (_, Some(engine)) => Place::Gpu(Arc::new(gpu::Kernel::new(engine)?)),
         }))
     }

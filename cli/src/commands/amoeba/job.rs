@@ -74,7 +74,7 @@ impl Job<'_> {
         if given != atoms {
             let (given, system) = (counted(given as u64, "atom"), self.args.system.display());
             return Err(Setback::Other(Failure::Input(format!(
-                "{place}: there are {given}, but {system} has {atoms}"
+                "{place} has {given}, but {system} has {atoms}"
             ))));
         }
         let other = |error: Error| Setback::Other(Failure::from(error).about(&place));

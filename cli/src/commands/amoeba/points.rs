@@ -12,11 +12,13 @@ pub fn read(path: &Path) -> Result<Vec<[f64; 3]>> {
     let has_all = |names: &[&str; 3]| names.iter().all(|name| source.find(name).is_ok());
     let arrays = match [["x", "y", "z"], ["x_nm", "y_nm", "z_nm"]].into_iter().find(has_all) {
         Some(names) => source.read(&names)?,
-        None => vec![
-            source
-                .read_only()
-                .map_err(|error| error.at("points need the columns x, y and z, or no header"))?,
-        ],
+        None => match source.read_only() {
+            Ok(array) => vec![array],
+            Err(error) if error.is_input() => {
+                refuse!("{error}. Points need the columns x, y and z, or else three columns and no header")
+            }
+            Err(error) => return Err(error.into()),
+        },
     };
     let shapes: Vec<&[usize]> = arrays.iter().map(|array| &array.layout().shape[..]).collect();
     let count = match shapes[..] {

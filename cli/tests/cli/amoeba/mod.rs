@@ -42,7 +42,7 @@ fn pair_models(distances: &[f64]) -> String {
 }
 
 fn pair_energy(distance: f64) -> f64 {
-    -0.5 * COULOMB * POLARIZABILITY / distance.powi(4)
+    -0.5 * COULOMB * POLARIZABILITY / (distance * distance * distance * distance)
 }
 
 impl Folder {
@@ -77,10 +77,14 @@ fn flat(value: &Value) -> Vec<f64> {
 }
 
 /// By the relative L2 norm.
+fn error(got: &Value, want: &Value) -> f64 {
+    let (got, want) = (flat(got), flat(want));
+    assert_eq!(got.len(), want.len());
+    let squares: f64 = got.iter().zip(&want).map(|(got, want)| (got - want) * (got - want)).sum();
+    (squares / want.iter().map(|want| want * want).sum::<f64>()).sqrt()
+}
+
 #[track_caller]
 fn assert_near(got: &Value, want: &Value, tolerance: f64, what: &str) {
-    let (got, want) = (flat(got), flat(want));
-    let error: f64 = got.iter().zip(&want).map(|(got, want)| (got - want).powi(2)).sum();
-    let error = (error / want.iter().map(|want| want * want).sum::<f64>()).sqrt();
-    assert!(got.len() == want.len() && error < tolerance, "{what}: the error is {error:e}");
+    assert!(error(got, want) < tolerance, "{what}: the error is {:e}", error(got, want));
 }

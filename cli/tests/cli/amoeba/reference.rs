@@ -35,6 +35,7 @@ fn fetch(folder: &Folder, case: &str) -> Value {
 }
 
 fn check(device: &str) {
+    let mut misses = Vec::new();
     for case in CASES {
         let folder = Folder::new();
         let want = fetch(&folder, case);
@@ -52,16 +53,22 @@ fn check(device: &str) {
             for (ours, theirs) in
                 keys.into_iter().chain([("forces", forces), ("permanent_dipoles", "lab_dipoles")])
             {
-                assert_near(&got[ours], &want[theirs], tolerance, &format!("{ours} of {case} with {flags}"));
+                let error = error(&got[ours], &want[theirs]);
+                if error >= tolerance || error.is_nan() {
+                    misses.push(format!("{ours} of {case} with {flags}: the error is {error:e}"));
+                }
             }
             if device != "cpu" {
                 assert!(got["device"].as_str().unwrap().starts_with(device));
                 got["device"] = "cpu".into();
                 let [got, want] = [got, run("cpu")].map(|report| report.to_string());
-                assert!(got == want, "{case} with {flags} has other bits than on the processor");
+                if got != want {
+                    misses.push(format!("{case} with {flags} has other bits than on the processor"));
+                }
             }
         }
     }
+    assert!(misses.is_empty(), "{misses:#?}");
 }
 
 #[test]

@@ -13,8 +13,8 @@ fn bad_systems_and_positions_are_named() {
     let (before, cases) = (
         folder.listing(),
         [
-            ("pair.xml water.pdb", "water.pdb: there are 648 atoms, but pair.xml has 2"),
-            ("pair.xml trajectory.pdb", "trajectory.pdb, frame 0: there are 648 atoms"),
+            ("pair.xml water.pdb", "water.pdb has 648 atoms, but pair.xml has 2"),
+            ("pair.xml trajectory.pdb", "trajectory.pdb, frame 0 has 648 atoms"),
             ("pair.xml clash.pdb", "atoms 0 (NA NA A 1) and 1 (=AR AR A 2) clash: they are 0.0020 nm apart"),
             ("solvent.xml water.pdb", "solvent.xml, line 2"),
             ("system.xml small.pdb", "cutoff"),

@@ -56,7 +56,7 @@ fn a_frame_has_the_same_bits_alone() {
 #[test]
 fn a_late_frame_that_is_bad_loses_no_earlier_one() {
     let (folder, whole) = (Folder::with_pair(&[]), pair_models(&DISTANCES[..3]));
-    for (lost, cause) in [(12, "line 11: z belongs"), (62, "frame 2: there is 1 atom, but pair.xml has 2")] {
+    for (lost, cause) in [(12, "line 11: z belongs"), (62, "frame 2 has 1 atom, but pair.xml has 2")] {
         folder.write("pair.pdb", &whole[..whole.len() - lost]);
         let outcome = folder.amoeba("pair.xml pair.pdb --json --out kept.npz");
         assert_eq!(outcome.report(2)["complete"], false);
