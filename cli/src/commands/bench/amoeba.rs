@@ -20,7 +20,7 @@ pub(super) fn run(device: &Device, size: Option<u8>, monitor: &Monitor) -> Resul
     if size > Some(MOST_SIZE) {
         refuse!("--size is at most {MOST_SIZE} for AMOEBA");
     }
-    let nearest = |size| (water::SIDE..64).min_by_key(|side| (24 * side.pow(3)).abs_diff(1 << size));
+    let nearest = |size: u8| (water::SIDE..64).min_by_key(|side| (24 * side.pow(3)).abs_diff(1usize << size));
     let asked = size.and_then(nearest);
     let [side, large] = asked.map_or(SIDES, |side| [side; 2]);
     let device = Context::device_for(device, &water::system(large), A_SIMULATION);
