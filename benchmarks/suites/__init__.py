@@ -1,6 +1,6 @@
 """The rows, as data: one module for each suite."""
 
-from benchmarks.suites import cpu, curves, fft, gpu, growth, musr, spectrometer, stencil, threads
+from benchmarks.suites import amoeba, cpu, curves, fft, gpu, growth, musr, spectrometer, stencil, threads
 
 SUITES = (
     cpu.SUITE,
@@ -12,4 +12,5 @@ SUITES = (
     fft.SUITE,
     spectrometer.SUITE,
     curves.SUITE,
+    amoeba.SUITE,
 )

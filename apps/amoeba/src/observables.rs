@@ -71,7 +71,7 @@ impl Arrangement<'_> {
             for &other in cells.around(cells.rank[atom] as usize).flat_map(|run| &cells.order[run]) {
                 if other as usize > atom {
                     let d = self.from_to(other as usize, position);
-                    if d.dot(d) < best.0 && (scaled_too || !self.model.topology.is_scaled(atom, other)) {
+                    if d.dot(d) < best.0 && (scaled_too || !self.model.topology.is_scaled(atom)(other)) {
                         best = (d.dot(d), Some([atom, other as usize]));
                     }
                 }

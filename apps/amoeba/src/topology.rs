@@ -129,13 +129,14 @@ impl Topology {
         })
     }
 
-    /// Whether a pair has any scale factor but 1.
-    #[inline(always)]
-    pub fn is_scaled(&self, atom: usize, other: u32) -> bool {
+    /// A test of whether this atom's pair with another has any scale factor but 1.
+    pub fn is_scaled(&self, atom: usize) -> impl Fn(u32) -> bool {
         let list = self.scaled.of(atom);
-        let (Some(first), Some(last)) = (list.first(), list.last()) else { return false };
-        let (first, last) = (first & INDEX_MASK, last & INDEX_MASK);
-        other.wrapping_sub(first) <= last - first
-            && list.binary_search_by_key(&other, |entry| entry & INDEX_MASK).is_ok()
+        let [first, last] =
+            [list.first(), list.last()].map(|entry| entry.map_or(u32::MAX, |entry| entry & INDEX_MASK));
+        move |other| {
+            other.wrapping_sub(first) <= last - first
+                && list.binary_search_by_key(&other, |entry| entry & INDEX_MASK).is_ok()
+        }
     }
 }

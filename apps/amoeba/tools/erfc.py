@@ -13,7 +13,9 @@ def fit(count: int) -> tuple[float, list[float]]:
     least = 1 / (1 + SLOPE * END)
     ts = [least + (1 - least) * (1 - mp.cos(mp.pi * k / (NODES - 1))) / 2 for k in range(NODES)]
     xs = [(1 / t - 1) / SLOPE for t in ts]
-    rows = mp.matrix([[mp.exp(-x * x) * t ** (k + 1) for k in range(count)] for t, x in zip(ts, xs, strict=True)])
+    rows = mp.matrix(
+        [[mp.exp(-x * x) * t ** (k + 1) for k in range(count)] for t, x in zip(ts, xs, strict=True)]
+    )
     wanted, weights = mp.matrix([mp.erfc(x) for x in xs]), [mp.mpf(1)] * NODES
     for _ in range(REWEIGHTINGS):
         weighted = rows.T * mp.diag(weights)

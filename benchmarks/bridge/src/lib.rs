@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code)]
 
+mod amoeba;
 #[cfg(feature = "blst")]
 mod blst_peer;
 mod call;

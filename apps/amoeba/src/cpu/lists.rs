@@ -1,35 +1,42 @@
 //! Each atom's near pairs, laid out for a vector of atoms.
 
 use super::pairs::Splats;
-use super::{NarrowTile, no_room};
+use super::twice::Twice;
+use super::{Shown, no_room};
 use crate::Result;
 use crate::flow::{MAX_NEIGHBOURS, too_many_neighbours};
 use crate::model::Model;
 use crate::scene::Scene;
 use crate::terms::radial::separation;
 use crate::terms::slots::{Narrow, REACH_SQUARED};
-use crate::terms::vector::{Triple, each};
+use crate::terms::vector::each;
 use crate::terms::{Constants, TILE};
 use crate::topology::{INDEX_MASK, PADDING};
-use fearless_simd::Simd;
+use bytemuck::cast_slice;
+use fearless_simd::prelude::*;
 use isofold_fft::Float;
-use isofold_fft_cpu::{LANES, Pack};
+use isofold_fft_cpu::Pack;
+use std::ops::Range;
+
+/// The candidates that are tested at a time: a bit each, and at least two of any vector.
+const STRETCH: usize = 32;
 
 /// The lists of one tile. A *step* has an entry for each lane, with a place for the atom's index.
 #[derive(Default)]
 pub(super) struct TileLists<F> {
-    /// For each vector of atoms, the step after its last. Shorter lists are padded to the longest.
+    /// For each two vectors of atoms, the step after its last. Shorter lists are padded to the longest.
     pub ends: Vec<usize>,
     pub entries: Vec<u32>,
-    /// For each step, a vector for each number that a pair keeps.
+    /// For each step, two vectors for each number that a pair keeps.
     pub kept: Vec<F>,
 }
 
 pub(super) struct Search<'a, F: Float, V: Pack<Float = F>> {
     simd: V::Simd,
+    constants: Splats<F, V>,
     model: &'a Model,
     scene: &'a Scene<'a>,
-    /// x, y and z of each place, with a vector's room after the last.
+    /// x, y and z of each place, with a stretch's room after the last.
     coordinates: [Vec<F>; 3],
 }
 
@@ -42,89 +49,111 @@ fn grow<T: Clone>(list: &mut Vec<T>, len: usize, filler: T) -> Result<()> {
     Ok(())
 }
 
+/// A bit for each value that is at most `limit`.
+#[inline(always)]
+fn at_most<S: Simd, F: Float>(simd: S, values: &[F; STRETCH], limit: F) -> u32 {
+    let (limit, mut bits): (f64, _) = (limit.into(), 0);
+    if size_of::<F>() == 8 {
+        for (number, some) in cast_slice(values).chunks_exact(S::f64s::LEN).enumerate() {
+            bits |= S::f64s::from_slice(simd, some).simd_le(limit).to_bitmask() << (number * S::f64s::LEN);
+        }
+    } else {
+        for (number, some) in cast_slice(values).chunks_exact(S::f32s::LEN).enumerate() {
+            bits |=
+                S::f32s::from_slice(simd, some).simd_le(limit as f32).to_bitmask() << (number * S::f32s::LEN);
+        }
+    }
+    bits as u32
+}
+
 impl<'a, F: Float, V: Pack<Float = F>> Search<'a, F, V> {
-    pub fn new(simd: V::Simd, model: &'a Model, scene: &'a Scene<'a>, narrow: &[NarrowTile<F>]) -> Self {
-        let positions = || narrow.iter().flat_map(|tile| &tile[Narrow::Position as usize]);
+    const WIDTH: usize = 2 * V::LANES;
+
+    pub fn new(simd: V::Simd, model: &'a Model, scene: &'a Scene<'a>, narrow: &[Shown<F>]) -> Self {
+        let positions = || narrow.iter().map(|atom| &atom[Narrow::Position as usize]);
         let along =
-            |axis: usize| positions().map(|position| position[axis]).chain([F::default(); LANES]).collect();
-        Search { simd, model, scene, coordinates: [0, 1, 2].map(along) }
+            |axis: usize| positions().map(|position| position[axis]).chain([F::default(); STRETCH]).collect();
+        Search { simd, constants: Splats::new(simd, scene), model, scene, coordinates: [0, 1, 2].map(along) }
     }
 
     pub fn fill(&self, tile: usize, lists: &mut TileLists<F>) -> Result<()> {
         let places = tile * TILE..self.model.atoms().min((tile + 1) * TILE);
-        let (mut own, mut squares, mut steps) = (vec![Vec::new(); V::LANES], Vec::new(), 0);
+        let (mut own, mut near, mut steps) = (vec![Vec::new(); Self::WIDTH], Vec::new(), 0);
         lists.ends.clear();
-        for first in places.clone().step_by(V::LANES) {
+        for first in places.clone().step_by(Self::WIDTH) {
             for (place, list) in (first..).zip(&mut own) {
                 list.clear();
                 if place < places.end {
-                    self.list(place, list, &mut squares);
+                    self.list(place, list, &mut near);
                 }
             }
             let longest = own.iter().map(Vec::len).max().unwrap_or(0);
             if longest > MAX_NEIGHBOURS {
                 return Err(too_many_neighbours(self.model));
             }
-            lists.entries.truncate(steps * V::LANES);
-            grow(&mut lists.entries, (steps + longest) * V::LANES, PADDING)?;
+            lists.entries.truncate(steps * Self::WIDTH);
+            grow(&mut lists.entries, (steps + longest) * Self::WIDTH, PADDING)?;
             for (lane, list) in own.iter().enumerate() {
-                let column = lists.entries[steps * V::LANES..].chunks_exact_mut(V::LANES);
+                let column = lists.entries[steps * Self::WIDTH..].chunks_exact_mut(Self::WIDTH);
                 column.zip(list).for_each(|(step, &entry)| step[lane] = entry);
             }
             steps += longest;
             lists.ends.push(steps);
         }
-        grow(&mut lists.kept, steps * V::LANES * self.model.keeps(), F::default())
+        grow(&mut lists.kept, steps * Self::WIDTH * self.model.keeps(), F::default())
     }
 
-    fn list(&self, place: usize, list: &mut Vec<u32>, squares: &mut Vec<F>) {
-        let (cells, topology, simd) = (self.scene.cells, &self.model.topology, self.simd);
-        let index = cells.order[place] as usize;
-        list.extend(
-            topology
-                .scaled
-                .of(index)
-                .iter()
-                .map(|&entry| entry & !INDEX_MASK | cells.rank[(entry & INDEX_MASK) as usize]),
-        );
-        let scaled = list.len();
-        list.resize(scaled + cells.around(place).map(|run| run.len()).sum::<usize>(), 0);
-        let mut count = scaled;
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                let (constants, reach) = (
-                    Splats::<F, V>::new(simd, &self.scene.numbers),
-                    self.scene.numbers.constant(REACH_SQUARED),
-                );
-                let (own, reach) =
-                    (each!(axis => V::splat(simd, self.coordinates[axis][place])), F::nearest(reach).into());
-                for run in cells.around(place) {
-                    if squares.len() < run.len() + LANES {
-                        squares.resize(run.len() + LANES, F::default());
-                    }
-                    for (start, out) in run.clone().step_by(V::LANES).zip(squares.chunks_exact_mut(V::LANES))
-                    {
-                        let other: Triple<V> = each!(axis => V::load(simd, &self.coordinates[axis][start..]));
-                        let d = separation(&constants, self.model.is_periodic(), own, other);
-                        d.dot(d).store(out);
-                    }
-                    // One in eight is kept, at random, so this has no branch on it.
-                    for (other, &square) in run.zip(&*squares) {
-                        list[count] = other as u32;
-                        count += usize::from(Into::<f64>::into(square) <= reach);
-                    }
-                }
-            },
-        );
-        let mut kept = scaled;
-        for at in scaled..count {
-            let other = list[at];
-            list[kept] = other;
-            kept += usize::from(
-                other as usize != place && !topology.is_scaled(index, cells.order[other as usize]),
+    /// `near` is working memory.
+    fn list(&self, place: usize, list: &mut Vec<u32>, near: &mut Vec<u32>) {
+        let (cells, topology) = (self.scene.cells, &self.model.topology);
+        let (index, mut count) = (cells.order[place] as usize, 0);
+        for run in cells.around(place).filter(|run| !run.is_empty()) {
+            if near.len() < count + run.len() + STRETCH {
+                near.resize(count + run.len() + STRETCH, 0);
+            }
+            count += self.simd.vectorize(
+                #[inline(always)]
+                || self.within_reach(place, run, &mut near[count..]),
             );
         }
-        list.truncate(kept);
+        let placed = |&entry: &u32| entry & !INDEX_MASK | cells.rank[(entry & INDEX_MASK) as usize];
+        list.extend(topology.scaled.of(index).iter().map(placed));
+        let (is_scaled, order) = (topology.is_scaled(index), &cells.order[..]);
+        list.extend(
+            near[..count]
+                .iter()
+                .filter(|&&other| other as usize != place && !is_scaled(order[other as usize])),
+        );
+    }
+
+    /// Fills the start of `near` with the places of a run that are within reach of this one, and counts them.
+    #[inline(always)]
+    fn within_reach(&self, place: usize, run: Range<usize>, near: &mut [u32]) -> usize {
+        let (constants, periodic, mut count) = (&self.constants, self.model.is_periodic(), 0);
+        let (own, reach) = (
+            each!(axis => constants.splat(self.coordinates[axis][place])),
+            F::nearest(self.scene.numbers.constant(REACH_SQUARED)),
+        );
+        for start in run.clone().step_by(STRETCH) {
+            let (stretch, mut squares) =
+                (each!(axis => &self.coordinates[axis][start..][..STRETCH]).0, [F::default(); STRETCH]);
+            for at in (0..STRETCH).step_by(Self::WIDTH) {
+                let d =
+                    separation(constants, periodic, own, each!(axis => constants.load(&stretch[axis][at..])));
+                let Twice(low, high) = d.dot(d);
+                V::store_two([low, high], &mut squares[at..]);
+            }
+            let mut bits = at_most(self.simd, &squares, reach);
+            bits &= u32::MAX >> (start + STRETCH).saturating_sub(run.end);
+            // Writing a few more than there are saves a branch that could not be predicted.
+            let (found, out) = (bits.count_ones() as usize, &mut near[count..][..STRETCH]);
+            for some in out.as_chunks_mut::<8>().0.iter_mut().take(found.div_ceil(8).max(1)) {
+                for out in some {
+                    (*out, bits) = (start as u32 + bits.trailing_zeros(), bits & bits.wrapping_sub(1));
+                }
+            }
+            count += found;
+        }
+        count
     }
 }

@@ -4,17 +4,23 @@ use super::{Column, share, zeros};
 use crate::ewald::{Ewald, Transforms};
 use crate::model::Model;
 use crate::scene::{Numbers, Scene};
-use crate::terms::mesh::Spread;
+use crate::terms::mesh::{Derivatives, Spread, contract};
 use crate::terms::slots::{BIAS, CORNER, Constant, SPLINES, UNIT, Wide};
+use crate::terms::vector::{Triple, each};
 use crate::terms::{Constants, ORDER, Quad, Slots, TILE};
 use crate::{Cell, Result};
-use fearless_simd::Simd;
+use fearless_simd::{Simd, SimdBase};
 use isofold::Device;
 use isofold_cpu::Cpu;
 use isofold_fft::{Complex, Float, Plan};
+use isofold_maths::{Lanes, Vector, Word};
+use std::ops::Range;
 
-/// A row of counts has this many more, which stand for its first ones, so that no atom's points wrap.
-const HALO: usize = ORDER - 1;
+/// Whole vectors that cover an atom's points along z. A padded row has this many more, less one, which stand for its
+/// first ones, so that no atom's points wrap.
+const SPAN: usize = 8;
+
+type Doubles<S> = Vector<<S as Simd>::f64s>;
 
 pub(super) struct Grids<F: Float> {
     device: Device,
@@ -22,36 +28,52 @@ pub(super) struct Grids<F: Float> {
     transforms: Transforms<F>,
     /// The forward transform for the last box.
     weighed: Option<(Cell, Plan<F, Complex<F>>)>,
-    /// One grid of fixed-point sums. It is zeros between spreads.
+    /// One padded grid of fixed-point sums. It is zeros between spreads.
     counts: Vec<u64>,
     /// Each grid's charge, and then its potential.
     values: Vec<F>,
     spectra: Vec<Complex<F>>,
+    /// The potentials again, padded.
+    padded: Vec<f64>,
 }
 
-/// An atom whose slots are only read.
-struct Source<'a> {
-    numbers: &'a Numbers,
-    wide: &'a [Column<f64>],
-    lane: usize,
+/// An atom whose slots are only read, each number into every lane. The lanes are its points along z.
+pub(super) struct Splatted<'a, S> {
+    pub simd: S,
+    pub numbers: &'a Numbers,
+    pub wide: &'a [Column<f64>],
+    pub lane: usize,
 }
 
-impl Constants<f64> for Source<'_> {
+impl<S: Simd> Splatted<'_, S> {
     #[inline(always)]
-    fn lit(&self, value: f64) -> f64 {
-        value
-    }
-
-    #[inline(always)]
-    fn constant(&self, which: Constant) -> f64 {
-        self.numbers.constant(which)
-    }
-}
-
-impl Slots<f64> for Source<'_> {
-    #[inline(always)]
-    fn get(&self, slot: Wide) -> Quad<f64> {
+    fn plain(&self, slot: Wide) -> Quad<f64> {
         self.wide[slot.0][self.lane % TILE]
+    }
+
+    #[inline(always)]
+    fn load(&self, from: &[f64]) -> Doubles<S> {
+        Vector(S::f64s::from_slice(self.simd, &from[..S::f64s::LEN]))
+    }
+}
+
+impl<S: Simd> Constants<Doubles<S>> for Splatted<'_, S> {
+    #[inline(always)]
+    fn lit(&self, value: f64) -> Doubles<S> {
+        Vector(S::f64s::splat(self.simd, value))
+    }
+
+    #[inline(always)]
+    fn constant(&self, which: Constant) -> Doubles<S> {
+        self.lit(self.numbers.constant(which))
+    }
+}
+
+impl<S: Simd> Slots<Doubles<S>> for Splatted<'_, S> {
+    #[inline(always)]
+    fn get(&self, slot: Wide) -> Quad<Doubles<S>> {
+        let [a, b, c, d] = self.plain(slot);
+        [self.lit(a), self.lit(b), self.lit(c), self.lit(d)]
     }
 }
 
@@ -73,9 +95,10 @@ impl<F: Float> Grids<F> {
             sizes: ewald.grid,
             transforms: ewald.transforms(device)?,
             weighed: None,
-            counts: zeros(nx * ny * (nz + HALO))?,
+            counts: zeros(nx * ny * (nz + SPAN - 1))?,
             values: zeros(grids * ewald.points())?,
             spectra: zeros(grids * nx * ny * (nz / 2 + 1))?,
+            padded: zeros(grids * nx * ny * (nz + SPAN - 1))?,
         })
     }
 
@@ -88,44 +111,65 @@ impl<F: Float> Grids<F> {
         wide: &[Column<f64>],
         spread: Spread,
     ) {
-        let ([nx, ny, nz], numbers) = (self.sizes, &scene.numbers);
-        let (planes, bias, unit) =
-            (nx.div_ceil(slabs), numbers.constant(BIAS).to_bits(), numbers.constant(UNIT));
+        let (sizes @ [nx, ny, nz], numbers) = (self.sizes, &scene.numbers);
+        let (planes, unit, row) = (nx.div_ceil(slabs), numbers.constant(UNIT), nz + SPAN - 1);
         for (grid, values) in self.values.chunks_mut(nx * ny * nz).take(spread.grids).enumerate() {
-            let parts =
-                self.counts.chunks_mut(planes * ny * (nz + HALO)).zip(values.chunks_mut(planes * ny * nz));
+            let parts = self.counts.chunks_mut(planes * ny * row).zip(values.chunks_mut(planes * ny * nz));
             share(cpu, slabs > 1, parts, |slab, (counts, values)| {
                 simd.vectorize(
                     #[inline(always)]
                     || {
                         for (tile, wide) in wide.chunks(model.slots()).enumerate() {
                             for lane in 0..TILE.min(model.atoms() - tile * TILE) {
-                                let atom = Source { numbers, wide, lane };
-                                add_atom(
-                                    &atom,
-                                    (spread, grid, bias),
-                                    [nx, ny, nz],
+                                let (atom, planes) = (
+                                    Splatted { simd, numbers, wide, lane },
                                     slab * planes..(slab + 1) * planes,
-                                    counts,
                                 );
+                                // Each call is compiled for its own case.
+                                if spread.whole && grid == 0 {
+                                    add_atom(
+                                        &atom,
+                                        Spread { whole: true, ..spread },
+                                        0,
+                                        sizes,
+                                        planes,
+                                        counts,
+                                    );
+                                } else {
+                                    add_atom(
+                                        &atom,
+                                        Spread { whole: false, ..spread },
+                                        grid,
+                                        sizes,
+                                        planes,
+                                        counts,
+                                    );
+                                }
                             }
                         }
-                        for (counts, values) in counts.chunks_mut(nz + HALO).zip(values.chunks_mut(nz)) {
-                            for k in 0..HALO {
+                        for (counts, values) in counts.chunks_mut(row).zip(values.chunks_mut(nz)) {
+                            for k in 0..ORDER - 1 {
                                 counts[k] = counts[k].wrapping_add(counts[nz + k]);
                             }
                             for (value, &count) in values.iter_mut().zip(&*counts) {
                                 *value = F::nearest(count as i64 as f64 * unit);
                             }
-                            counts.fill(0);
                         }
+                        counts.fill(0);
                     },
                 );
             });
         }
     }
 
-    pub fn convolve(&mut self, model: &Model, scene: &Scene, grids: usize) -> Result<()> {
+    pub fn convolve(
+        &mut self,
+        cpu: &Cpu,
+        slabs: usize,
+        model: &Model,
+        scene: &Scene,
+        grids: usize,
+    ) -> Result<()> {
         let (ewald, cell) = model.ewald.as_ref().zip(scene.cell).expect("a model with PME");
         let forward = match self.weighed.take() {
             Some((known, forward)) if known == cell => forward,
@@ -137,55 +181,86 @@ impl<F: Float> Grids<F> {
         );
         forward.run(values, spectra)?;
         self.weighed = Some((cell, forward));
-        Ok(self.transforms.inverse.run(spectra, values)?)
+        self.transforms.inverse.run(spectra, values)?;
+
+        let (nz, rows) = (self.sizes[2], (values.len() / self.sizes[2]).div_ceil(slabs));
+        share(
+            cpu,
+            slabs > 1,
+            self.padded.chunks_mut(rows * (nz + SPAN - 1)).zip(values.chunks(rows * nz)),
+            |_, (padded, values)| {
+                for (padded, values) in padded.chunks_mut(nz + SPAN - 1).zip(values.chunks(nz)) {
+                    padded.iter_mut().zip(values).for_each(|(padded, &value)| *padded = value.into());
+                    padded.copy_within(..ORDER - 1, nz);
+                }
+            },
+        );
+        Ok(())
     }
 
     #[inline(always)]
-    pub fn patch(&self, grid: usize, corner: Quad<f64>) -> [[f64; ORDER * ORDER]; ORDER] {
-        let ([nx, ny, nz], mut patch) = (self.sizes, [[0.0; ORDER * ORDER]; ORDER]);
-        let (ys, zs) = (points(corner[1], ny), points(corner[2], nz));
-        for (plane, x) in patch.iter_mut().zip(points(corner[0], nx)) {
-            for (out, y) in plane.as_chunks_mut::<ORDER>().0.iter_mut().zip(ys) {
-                let row = &self.values[((grid * nx + x) * ny + y) * nz..][..nz];
-                if let Some(run) = row[zs[0]..].first_chunk::<ORDER>() {
-                    for k in 0..ORDER {
-                        out[k] = run[k].into();
-                    }
-                } else {
-                    for k in 0..ORDER {
-                        out[k] = row[zs[k]].into();
-                    }
+    pub fn lines<S: Simd, const MOST: usize>(
+        &self,
+        atom: &Splatted<S>,
+        grid: usize,
+    ) -> [Derivatives<f64>; ORDER] {
+        let ([nx, ny, nz], corner, mut lanes) = (self.sizes, atom.plain(CORNER), [[[0.0; SPAN]; 4]; 4]);
+        let (xs, ys, z, row) =
+            (points(corner[0], nx), points(corner[1], ny), points(corner[2], nz)[0], nz + SPAN - 1);
+        for first in (0..ORDER).step_by(S::f64s::LEN) {
+            let plane = contract::<_, MOST>(
+                atom,
+                #[inline(always)]
+                |x, y| atom.load(&self.padded[((grid * nx + xs[x]) * ny + ys[y]) * row + z + first..]),
+            );
+            for a in 0..MOST + 1 {
+                for b in 0..MOST + 1 - a {
+                    plane[a][b].0.store_slice(&mut lanes[a][b][first..][..S::f64s::LEN]);
                 }
             }
         }
-        patch
+        let mut lines = [[[0.0; 4]; 4]; ORDER];
+        for (z, line) in lines.iter_mut().enumerate() {
+            for a in 0..MOST + 1 {
+                for b in 0..MOST + 1 - a {
+                    line[a][b] = lanes[a][b][z];
+                }
+            }
+        }
+        lines
     }
 }
 
 /// Adds an atom's contributions to the counts of some planes.
 #[inline(always)]
-fn add_atom(
-    atom: &Source,
-    (spread, grid, bias): (Spread, usize, u64),
+fn add_atom<S: Simd>(
+    atom: &Splatted<S>,
+    spread: Spread,
+    grid: usize,
     [nx, ny, nz]: [usize; 3],
-    planes: std::ops::Range<usize>,
+    planes: Range<usize>,
     counts: &mut [u64],
 ) {
-    let corner = atom.get(CORNER);
+    let corner = atom.plain(CORNER);
     let xs = points(corner[0], nx);
     if !xs.iter().any(|x| planes.contains(x)) {
         return;
     }
-    let (ys, first_z, mut along_z) = (points(corner[1], ny), points(corner[2], nz)[0], [[0.0; 4]; ORDER]);
-    for (k, spline) in along_z.iter_mut().enumerate() {
-        *spline = atom.get(SPLINES.at(2 * ORDER + k));
+    let (ys, z, bias) = (points(corner[1], ny), points(corner[2], nz)[0], atom.constant(BIAS).bits());
+    let mut along_z = [[0.0; SPAN]; 3];
+    for k in 0..ORDER {
+        [along_z[0][k], along_z[1][k], along_z[2][k], _] = atom.plain(SPLINES.at(2 * ORDER + k));
     }
     for (k, x) in xs.into_iter().enumerate().filter(|(_, x)| planes.contains(x)) {
         for (row, y) in spread.rows(atom, grid, k).into_iter().zip(ys) {
-            let counts = &mut counts[((x - planes.start) * ny + y) * (nz + HALO) + first_z..][..ORDER];
-            for (count, spline) in counts.iter_mut().zip(along_z) {
-                *count =
-                    count.wrapping_add(spread.biased(atom, grid, row, spline).to_bits().wrapping_sub(bias));
+            let counts = &mut counts[((x - planes.start) * ny + y) * (nz + SPAN - 1) + z..][..SPAN];
+            for first in (0..ORDER).step_by(S::f64s::LEN) {
+                let Triple([z0, z1, z2]) = each!(i => atom.load(&along_z[i][first..]));
+                let (more, counts) = (
+                    spread.biased(atom, grid, row, [z0, z1, z2, z2]).bits().minus(bias),
+                    &mut counts[first..][..S::f64s::LEN],
+                );
+                (S::u64s::from_slice(atom.simd, counts) + more.0).store_slice(counts);
             }
         }
     }

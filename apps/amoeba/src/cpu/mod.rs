@@ -4,6 +4,7 @@ mod lists;
 mod mesh;
 mod pairs;
 mod site;
+mod twice;
 
 use crate::flow::{self, Backend, Evaluator, Outputs};
 use crate::model::Model;
@@ -25,8 +26,8 @@ use std::sync::{Arc, Mutex};
 
 /// One slot of a tile's atoms.
 type Column<F> = [Quad<F>; TILE];
-/// All the narrow slots of a tile.
-type NarrowTile<F> = [Column<F>; Narrow::ALL.len()];
+/// An atom's narrow slots.
+type Shown<F> = [Quad<F>; Narrow::COUNT];
 
 /// Below so many atoms, waking a thread costs more than a term on all of them.
 const LEAST_TO_SHARE: usize = 512;
@@ -37,7 +38,7 @@ struct Processor<F: Float, V: Pack<Float = F>> {
     model: Arc<Model>,
     /// Each tile's slots in turn.
     wide: Vec<Column<f64>>,
-    narrow: Vec<NarrowTile<F>>,
+    narrow: Vec<Shown<F>>,
     lists: Vec<TileLists<F>>,
     grids: Option<Grids<F>>,
     totals: Quad<f64>,
@@ -55,7 +56,7 @@ impl<F: Float> WithPack<F> for Make<'_> {
             simd,
             cpu,
             wide: zeros(tiles * model.slots())?,
-            narrow: zeros(tiles)?,
+            narrow: zeros(tiles * TILE)?,
             lists: (0..tiles).map(|_| TileLists::default()).collect(),
             grids: model.ewald.as_ref().map(|ewald| Grids::new(device, ewald, model.grids())).transpose()?,
             totals: [0.0; 4],
@@ -114,18 +115,19 @@ impl<F: Float, V: Pack<Float = F>> Processor<F, V> {
 
 impl<F: Float, V: Pack<Float = F>> Backend for Processor<F, V> {
     fn atoms<A: AtomTerm>(&mut self, scene: &Scene, term: &A) -> Result<()> {
-        let (worthwhile, simd, mut totals) = (self.is_large(), self.simd, vec![[0.0; 4]; self.narrow.len()]);
+        let (worthwhile, simd, mut totals) = (self.is_large(), self.simd, vec![[0.0; 4]; self.lists.len()]);
         let shared = Shared { model: &self.model, scene, grids: self.grids.as_ref(), totals: self.totals };
-        let tiles = self.wide.chunks_mut(self.model.slots()).zip(&mut self.narrow).zip(&mut totals);
+        let tiles =
+            self.wide.chunks_mut(self.model.slots()).zip(self.narrow.chunks_mut(TILE)).zip(&mut totals);
         share(&self.cpu, worthwhile, tiles, |tile, ((wide, narrow), total)| {
             simd.vectorize(
                 #[inline(always)]
                 || {
                     let mut parts = [[0.0; 4]; TILE];
-                    for (lane, (part, &index)) in
-                        parts.iter_mut().zip(&scene.cells.order[tile * TILE..]).enumerate()
-                    {
+                    let atoms = parts.iter_mut().zip(narrow).zip(&scene.cells.order[tile * TILE..]);
+                    for (lane, ((part, narrow), &index)) in atoms.enumerate() {
                         term.run(&mut Atom {
+                            simd,
                             shared: &shared,
                             wide,
                             narrow,
@@ -162,7 +164,7 @@ impl<F: Float, V: Pack<Float = F>> Backend for Processor<F, V> {
 
     fn pairs<P: PairTerm>(&mut self, scene: &Scene, term: &P) -> Result<()> {
         let worthwhile = self.is_large() || !P::NEAR;
-        let sweep = pairs::Sweep::<F, V>::new(self.simd, &self.model, &scene.numbers, &self.narrow);
+        let sweep = pairs::Sweep::<F, V>::new(self.simd, &self.model, scene, &self.narrow);
         let tiles = self.wide.chunks_mut(self.model.slots()).zip(&mut self.lists);
         share(&self.cpu, worthwhile, tiles, |tile, (wide, lists)| sweep.tile(term, tile, wide, lists));
         Ok(())
@@ -172,7 +174,7 @@ impl<F: Float, V: Pack<Float = F>> Backend for Processor<F, V> {
         let slabs = if self.is_large() { self.cpu.threads() } else { 1 };
         let grids = self.grids.as_mut().expect("a model with PME");
         grids.spread(self.simd, &self.cpu, slabs, (&self.model, scene), &self.wide, spread);
-        grids.convolve(&self.model, scene, spread.grids)
+        grids.convolve(&self.cpu, slabs, &self.model, scene, spread.grids)
     }
 
     fn progress(&mut self) -> Result<Quad<f64>> {

@@ -1,12 +1,14 @@
 //! One atom of a tile, as its terms see it.
 
-use super::mesh::Grids;
-use super::{Column, NarrowTile};
+use super::mesh::{Grids, Splatted};
+use super::{Column, Shown};
 use crate::model::Model;
 use crate::scene::Scene;
-use crate::terms::slots::{CORNER, Constant, Given, Narrow, Wide};
+use crate::terms::mesh::Derivatives;
+use crate::terms::slots::{Constant, Given, Narrow, Wide};
 use crate::terms::vector::Triple;
 use crate::terms::{Constants, ORDER, Quad, Site, Slots, TILE};
+use fearless_simd::Simd;
 use isofold_fft::Float;
 
 pub(super) struct Shared<'a, F: Float> {
@@ -16,10 +18,11 @@ pub(super) struct Shared<'a, F: Float> {
     pub totals: Quad<f64>,
 }
 
-pub(super) struct Atom<'a, F: Float> {
+pub(super) struct Atom<'a, F: Float, S> {
+    pub simd: S,
     pub shared: &'a Shared<'a, F>,
     pub wide: &'a mut [Column<f64>],
-    pub narrow: &'a mut NarrowTile<F>,
+    pub narrow: &'a mut Shown<F>,
     pub lane: usize,
     /// Its index in the system.
     pub index: usize,
@@ -27,7 +30,7 @@ pub(super) struct Atom<'a, F: Float> {
     pub part: &'a mut Quad<f64>,
 }
 
-impl<F: Float> Constants<f64> for Atom<'_, F> {
+impl<F: Float, S: Simd> Constants<f64> for Atom<'_, F, S> {
     #[inline(always)]
     fn lit(&self, value: f64) -> f64 {
         value
@@ -39,14 +42,14 @@ impl<F: Float> Constants<f64> for Atom<'_, F> {
     }
 }
 
-impl<F: Float> Slots<f64> for Atom<'_, F> {
+impl<F: Float, S: Simd> Slots<f64> for Atom<'_, F, S> {
     #[inline(always)]
     fn get(&self, slot: Wide) -> Quad<f64> {
         self.wide[slot.0][self.lane % TILE]
     }
 }
 
-impl<F: Float> Site<f64> for Atom<'_, F> {
+impl<F: Float, S: Simd> Site<f64> for Atom<'_, F, S> {
     #[inline(always)]
     fn set(&mut self, slot: Wide, value: Quad<f64>) {
         self.wide[slot.0][self.lane % TILE] = value;
@@ -54,8 +57,7 @@ impl<F: Float> Site<f64> for Atom<'_, F> {
 
     #[inline(always)]
     fn show(&mut self, slot: Narrow, [a, b, c, d]: Quad<f64>) {
-        self.narrow[slot as usize][self.lane % TILE] =
-            [F::nearest(a), F::nearest(b), F::nearest(c), F::nearest(d)];
+        self.narrow[slot as usize] = [F::nearest(a), F::nearest(b), F::nearest(c), F::nearest(d)];
     }
 
     #[inline(always)]
@@ -74,8 +76,14 @@ impl<F: Float> Site<f64> for Atom<'_, F> {
     }
 
     #[inline(always)]
-    fn patch(&self, grid: usize) -> [[f64; ORDER * ORDER]; ORDER] {
-        self.shared.grids.expect("a model with PME").patch(grid, self.get(CORNER))
+    fn lines<const MOST: usize>(&self, grid: usize) -> [Derivatives<f64>; ORDER] {
+        let atom = Splatted {
+            simd: self.simd,
+            numbers: &self.shared.scene.numbers,
+            wide: self.wide,
+            lane: self.lane,
+        };
+        self.shared.grids.expect("a model with PME").lines::<S, MOST>(&atom, grid)
     }
 
     #[inline(always)]

@@ -61,7 +61,7 @@ impl<F: Float> Memory<F> {
             |bytes| gpu.buffer(bytes).and_then(|buffer| queue.fill(&buffer, 0..bytes, 0).map(|()| buffer));
         Ok(Memory {
             wide: zeroed(tiles * model.slots() * TILE * QUAD)?,
-            narrow: zeroed(tiles * Narrow::ALL.len() * TILE * 4 * size_of::<F>())?,
+            narrow: zeroed(tiles * Narrow::COUNT * TILE * 4 * size_of::<F>())?,
             given: upload(cast_slice(&model.given))?,
             frames: upload(cast_slice(&topology.frames))?,
             scaled: [

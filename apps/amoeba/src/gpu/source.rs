@@ -2,7 +2,7 @@
 
 use crate::cells::RUNS;
 use crate::model::Model;
-use crate::terms::mesh::Spread;
+use crate::terms::mesh::{Derivatives, Spread, contract};
 use crate::terms::radial::separation;
 use crate::terms::slots::*;
 use crate::terms::vector::{Triple, each};
@@ -74,7 +74,7 @@ impl<'a> Site<Value<'a, true>> for Traced<'a, true> {
         each!(i => self.0.value(format!("GUESSES({set})[3 * index + {i}]")))
     }
 
-    fn patch(&self, grid: usize) -> [[Value<'a, true>; ORDER * ORDER]; ORDER] {
+    fn lines<const MOST: usize>(&self, grid: usize) -> [Derivatives<Value<'a, true>>; ORDER] {
         let [x, y, z, _] = self.get(CORNER);
         for k in 0..ORDER {
             self.0.line(format!("const u32 {x}_{k} = ({grid} * NX + grid_point({x}, {k}, NX)) * (NY * NZ);"));
@@ -82,8 +82,8 @@ impl<'a> Site<Value<'a, true>> for Traced<'a, true> {
                 "const u32 {y}_{k} = grid_point({y}, {k}, NY) * NZ, {z}_{k} = grid_point({z}, {k}, NZ);"
             ));
         }
-        from_fn(|i| {
-            from_fn(|k| self.0.value(format!("grids[{x}_{i} + {y}_{} + {z}_{}]", k / ORDER, k % ORDER)))
+        from_fn(|k| {
+            contract::<_, MOST>(self, |i, j| self.0.value(format!("grids[{x}_{i} + {y}_{j} + {z}_{k}]")))
         })
     }
 
@@ -153,7 +153,7 @@ impl Writer {
             ("RUNS", RUNS),
             ("PAIR_THREADS", PAIR_THREADS),
             ("WIDE_SLOTS", model.slots()),
-            ("NARROW_SLOTS", Narrow::ALL.len()),
+            ("NARROW_SLOTS", Narrow::COUNT),
             ("GIVEN", Given::COUNT),
             ("CONSTANTS", CONSTANTS),
             ("INDEX_BITS", INDEX_BITS as usize),
@@ -235,5 +235,40 @@ impl Writer {
             include_str!("c/moves.c"),
             "",
         )
+    }
+}
+
+#[cfg(test)]
+mod nvrtc {
+    use super::*;
+    use crate::terms::pairs::{FarForces, NearForces, Response};
+    use crate::terms::solve::{Shape, Step, Stiffness};
+    use crate::{Atom, Precision, System};
+
+    #[test]
+    #[ignore = "needs NVRTC"]
+    fn each_frame_compiles_with_no_rounding_of_its_own() {
+        let mut system = System::default();
+        system.atoms.push(Atom::default());
+        let (model, shape) =
+            (Model::new(&system, Precision::Double).unwrap(), Shape { periodic: true, sets: 2 });
+        for writer in [true, false].map(|double| Writer::new(&model, double)) {
+            let sources = [
+                writer.atoms(&Stiffness(shape)),
+                writer.atoms(&Step(shape)),
+                writer.pairs(&NearForces { periodic: true, sets: 2, mutual: true }),
+                writer.pairs(&FarForces { less: None }),
+                writer.pairs(&Response::<true> { periodic: true, sets: 1 }),
+                writer.pairs(&Response::<false> { periodic: false, sets: 1 }),
+                writer.spread(Spread { whole: true, grids: 2 }),
+                writer.search(),
+                writer.moves(),
+            ];
+            for source in &sources {
+                let ptx =
+                    isofold_drivers::compile_cuda(source, 90).unwrap_or_else(|error| panic!("{error}")).ptx;
+                assert!(![".approx", ".ftz", "div.full"].iter().any(|inexact| ptx.contains(inexact)));
+            }
+        }
     }
 }

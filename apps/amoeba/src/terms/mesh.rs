@@ -149,23 +149,19 @@ impl Spread {
 }
 
 /// A grid's potential at an atom, by its derivatives along each of the grid's axes, up to `MOST` in all.
-pub struct Potential<T, const MOST: usize>([[[T; 4]; 4]; 4]);
+pub struct Potential<T, const MOST: usize>([Derivatives<T>; 4]);
 
 impl<T: Lanes, const MOST: usize> Potential<T, MOST> {
     #[inline(always)]
     pub fn at(site: &impl Site<T>, grid: usize) -> Self {
-        let (patch, zero) = (site.patch(grid), site.lit(0.0));
-        let mut splines = [[zero; 4]; 3 * ORDER];
-        for (k, spline) in splines.iter_mut().enumerate() {
-            *spline = site.get(SPLINES.at(k));
-        }
-        let mut result = [[[zero; 4]; 4]; 4];
-        for a in 0..MOST + 1 {
-            let plane: [T; ORDER * ORDER] = weighted(patch.as_flattened(), &splines[..ORDER], a);
-            for b in 0..MOST + 1 - a {
-                let line: [T; ORDER] = weighted(&plane, &splines[ORDER..2 * ORDER], b);
-                for c in 0..MOST + 1 - a - b {
-                    [result[a][b][c]] = weighted(&line, &splines[2 * ORDER..], c);
+        let (lines, mut result) = (site.lines::<MOST>(grid), [[[site.lit(0.0); 4]; 4]; 4]);
+        for (z, line) in lines.iter().enumerate() {
+            let spline = site.get(SPLINES.at(2 * ORDER + z));
+            for a in 0..MOST + 1 {
+                for b in 0..MOST + 1 - a {
+                    for c in 0..MOST + 1 - a - b {
+                        result[a][b][c] = line[a][b].fma(spline[c], result[a][b][c]);
+                    }
                 }
             }
         }
@@ -227,15 +223,31 @@ impl<T: Lanes, const MOST: usize> Potential<T, MOST> {
     }
 }
 
-/// The sum of five runs of values, each times a derivative of its spline.
+/// By their orders along two axes.
+pub type Derivatives<T> = [[T; 4]; 4];
+
+/// One plane of an atom's patch, weighted by its splines along x and y, for up to `MOST` derivatives in all.
 #[inline(always)]
-fn weighted<T: Lanes, const LEN: usize>(values: &[T], splines: &[Quad<T>], derivative: usize) -> [T; LEN] {
-    let mut sums = [values[0]; LEN];
-    for (i, sum) in sums.iter_mut().enumerate() {
-        *sum = values[i] * splines[0][derivative];
-        for k in 1..ORDER {
-            *sum = values[k * LEN + i].fma(splines[k][derivative], *sum);
+pub fn contract<T: Lanes, const MOST: usize>(
+    atom: &impl Slots<T>,
+    value: impl Fn(usize, usize) -> T,
+) -> Derivatives<T> {
+    let zero = atom.lit(0.0);
+    let mut result = [[zero; 4]; 4];
+    for y in 0..ORDER {
+        let mut row = [zero; 4];
+        for x in 0..ORDER {
+            let (value, spline) = (value(x, y), atom.get(SPLINES.at(x)));
+            for a in 0..MOST + 1 {
+                row[a] = value.fma(spline[a], row[a]);
+            }
+        }
+        let spline = atom.get(SPLINES.at(ORDER + y));
+        for a in 0..MOST + 1 {
+            for b in 0..MOST + 1 - a {
+                result[a][b] = row[a].fma(spline[b], result[a][b]);
+            }
         }
     }
-    sums
+    result
 }

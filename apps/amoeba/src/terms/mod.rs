@@ -39,6 +39,11 @@ pub trait Constants<T> {
     fn lit(&self, value: f64) -> T;
     /// One of this evaluation's.
     fn constant(&self, which: Constant) -> T;
+    /// False allows a short cut for a rectangular box, which changes nothing but the signs of zeros.
+    #[inline(always)]
+    fn may_be_skewed(&self) -> bool {
+        true
+    }
 }
 
 /// What an atom has worked out so far.
@@ -59,8 +64,8 @@ pub trait Site<T>: Slots<T> {
     fn position(&self, whose: usize) -> Triple<T>;
     /// The caller's guess at its induced dipole.
     fn guess(&self, set: usize) -> Triple<T>;
-    /// A grid of potentials at the points that it touches: by x, and then by y and z together.
-    fn patch(&self, grid: usize) -> [[T; ORDER * ORDER]; ORDER];
+    /// [`mesh::contract`] of a grid of potentials, at each z that it touches.
+    fn lines<const MOST: usize>(&self, grid: usize) -> [mesh::Derivatives<T>; ORDER];
     /// Sets its part of four totals.
     fn contribute(&mut self, value: Quad<T>);
     /// The totals of the last term that contributed.

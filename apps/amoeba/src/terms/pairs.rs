@@ -19,7 +19,7 @@ fn moments<T: Arith>([position, dipole, diagonal, off_diagonal]: [Quad<T>; 4]) -
 /// The permanent moments of this atom and the other.
 #[inline(always)]
 fn both_moments<T: Arith>(pair: &impl Pair<T>) -> [Moments<T>; 2] {
-    let [a, b, c, d, ..] = Narrow::ALL;
+    let [a, b, c, d] = [Narrow::Position, Narrow::Dipole, Narrow::Diagonal, Narrow::OffDiagonal];
     [
         moments([pair.own(a), pair.own(b), pair.own(c), pair.own(d)]),
         moments([pair.other(a), pair.other(b), pair.other(c), pair.other(d)]),

@@ -4,7 +4,7 @@
 //! that a term does not use.
 
 use super::slots::{BETA, BOX, Narrow, OVER_BOX, REACH_SQUARED};
-use super::vector::Triple;
+use super::vector::{Triple, each};
 use super::{Constants, Pair};
 use isofold_maths::{Lanes, Real, Word};
 use std::f64::consts::FRAC_2_SQRT_PI;
@@ -18,6 +18,10 @@ pub const UNDAMPED: [f64; 2] = [48.0, 26.0];
 /// The nearest image of a difference of positions, as OpenMM takes it.
 #[inline(always)]
 pub fn nearest_image<T: Lanes>(constants: &impl Constants<T>, Triple(mut d): Triple<T>) -> Triple<T> {
+    if !constants.may_be_skewed() {
+        let cells = each!(i => -(d[i] * constants.constant(OVER_BOX.at(i))).rint());
+        return each!(i => cells.0[i].fma(constants.constant(BOX.at(4 * i)), d[i]));
+    }
     for axis in [2, 1, 0] {
         let cells = -(d[axis] * constants.constant(OVER_BOX.at(axis))).rint();
         for (i, element) in d[..=axis].iter_mut().enumerate() {
@@ -177,5 +181,30 @@ impl<T: Lanes> Near<T> {
             (near.induced[n], near.damped[n]) = ((-gaps[n]).fma(c[n], h[n]), (-gaps[n]).fma(c[n], c[n]));
         }
         near
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_cuts_keep_their_bounds() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..100_000 {
+            let x = Real::exp(40.0 * rng.f64() - 20.0);
+            assert!((inverse_root(x) * x.sqrt() - 1.0).abs() <= 3.0 * f64::EPSILON, "{x}");
+            assert!(
+                (f64::from(inverse_root(x as f32)) * f64::from(x as f32).sqrt() - 1.0).abs()
+                    <= 1.5 * f64::from(f32::EPSILON),
+                "{x}"
+            );
+            let x = 8.0 * rng.f64();
+            let miss = |found: f64| (found * Real::exp(-x * x) - Real::erfc(x)).abs();
+            assert!(
+                miss(erfc_over_gaussian(x)) < 3e-14 && miss(erfc_over_gaussian(x as f32).into()) < 4e-7,
+                "{x}"
+            );
+        }
     }
 }

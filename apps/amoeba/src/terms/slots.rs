@@ -53,26 +53,19 @@ pub const fn source_dipole(grid: usize) -> Wide {
 pub enum Narrow {
     /// Near the origin, and then the charge.
     Position,
+    /// Two induced dipoles.
+    First,
+    Second,
     /// And then 1 over the cube of the damping length, or 0.
     Dipole,
     /// Qxx, Qyy and Qzz, and then Thole's a.
     Diagonal,
     /// Qxy, Qxz and Qyz.
     OffDiagonal,
-    /// Two induced dipoles.
-    First,
-    Second,
 }
 
 impl Narrow {
-    pub const ALL: [Narrow; 6] = [
-        Narrow::Position,
-        Narrow::Dipole,
-        Narrow::Diagonal,
-        Narrow::OffDiagonal,
-        Narrow::First,
-        Narrow::Second,
-    ];
+    pub const COUNT: usize = 6;
     pub const OPERANDS: [Narrow; 2] = [Narrow::First, Narrow::Second];
 }
 
