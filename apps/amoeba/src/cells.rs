@@ -41,13 +41,13 @@ fn beside(cell: usize, count: usize, periodic: bool) -> [std::ops::Range<usize>;
 
 impl Cells {
     pub fn sort(&mut self, positions: &[[f64; 3]], space: Space, reach: f64) {
-        let (origin, axes) = match space {
+        let (middle, axes) = match space {
             Space::Periodic(cell) => (Triple([0.0; 3]), reciprocal(cell)),
             Space::Bounded([low, high]) => {
                 let along = |axis| {
                     Triple([0, 1, 2].map(|i| if i == axis { 1.0 / (high[i] - low[i] + 1e-3) } else { 0.0 }))
                 };
-                (Triple(low), [0, 1, 2].map(along))
+                ((Triple(low) + Triple(high)) * 0.5, [0, 1, 2].map(along))
             }
         };
         let widths = axes.map(|axis| 1.0 / axis.dot(axis).sqrt());
@@ -59,14 +59,18 @@ impl Cells {
             *most -= most.div_ceil(4);
         }
 
+        // Adding this rounds to a whole number, which is then in the low bits. Unlike a cast, it runs in any vectors.
+        const ROUNDER: f64 = (3u64 << 51) as f64;
+        let sizes = counts.map(|count| count as f64);
         let cell = |position: &[f64; 3]| {
-            (0..3).fold(0, |cell, axis| {
-                let [[a, b, c], [x, y, z]] = [axes[axis].0, (Triple(*position) - origin).0];
+            let ([x, y, z], mut cell) = ((Triple(*position) - middle).0, 0.0);
+            for (Triple([a, b, c]), size) in axes.into_iter().zip(sizes) {
                 let fraction = a * x + b * y + c * z;
-                let fraction = fraction - (fraction as i64) as f64 + if fraction < 0.0 { 1.0 } else { 0.0 };
-                cell * counts[axis] as u32
-                    + ((fraction * counts[axis] as f64) as u32).min(counts[axis] as u32 - 1)
-            })
+                let place =
+                    (fraction - (fraction + ROUNDER - ROUNDER) + 0.5) * size - 0.5 + ROUNDER - ROUNDER;
+                cell = cell * size + if place < size { place } else { 0.0 };
+            }
+            (cell + ROUNDER).to_bits() as u32
         };
         self.rank.clear();
         self.rank.extend(positions.iter().map(cell));

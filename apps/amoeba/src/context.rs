@@ -107,10 +107,9 @@ impl Context {
         let (permanent_energy, polarization_energy) =
             (permanent + COULOMB * background + 0.0, polarization + 0.0);
         let energy = permanent_energy + polarization_energy;
-        let lost = [&forces, &induced_dipoles]
-            .iter()
-            .flat_map(|vectors| vectors.as_flattened())
-            .fold(false, |lost, x| lost | !x.is_finite());
+        let is_lost =
+            |vectors: &[[f64; 3]]| vectors.as_flattened().iter().fold(false, |lost, x| lost | !x.is_finite());
+        let lost = is_lost(&forces) || is_lost(&induced_dipoles);
         let iterations = steps as usize;
         let evaluation = Evaluation {
             energy,

@@ -5,7 +5,6 @@ use crate::scene::{FURTHEST, Scene};
 use crate::terms::finish::COULOMB;
 use crate::terms::frames::Frame;
 use crate::terms::multipoles::Moments;
-use crate::terms::radial::separation;
 use crate::terms::vector::{Symmetric, Triple};
 use crate::{Error, Result};
 use isofold::Device;
@@ -33,13 +32,13 @@ pub(crate) struct Arrangement<'a> {
 }
 
 impl Arrangement<'_> {
-    fn from_to(&self, atom: usize, to: [f64; 3]) -> Triple<f64> {
-        separation(
-            &self.scene.numbers,
-            self.model.is_periodic(),
-            Triple(to),
-            Triple(self.scene.positions[atom]),
-        )
+    /// From an atom's nearest image to a point. Points on a grid can lie exactly half a box from an atom, so this breaks
+    /// ties as OpenMM does.
+    fn towards(&self, atom: usize, point: [f64; 3]) -> Triple<f64> {
+        let direct = Triple(point) - Triple(self.scene.positions[atom]);
+        let vectors = self.scene.cell.iter().flat_map(|cell| cell.iter().enumerate().rev());
+        vectors
+            .fold(direct, |d, (axis, &vector)| d - Triple(vector) * (d.0[axis] / vector[axis] + 0.5).floor())
     }
 
     /// Each atom's permanent moments in the laboratory's axes.
@@ -70,7 +69,7 @@ impl Arrangement<'_> {
         for (atom, &position) in self.scene.positions.iter().enumerate() {
             for &other in cells.around(cells.rank[atom] as usize).flat_map(|run| &cells.order[run]) {
                 if other as usize > atom {
-                    let d = self.from_to(other as usize, position);
+                    let d = self.towards(other as usize, position);
                     if d.dot(d) < best.0 && (scaled_too || !self.model.topology.is_scaled(atom)(other)) {
                         best = (d.dot(d), Some([atom, other as usize]));
                     }
@@ -123,7 +122,7 @@ pub(crate) fn potential(
         }
         let mut sum = 0.0;
         for (atom, moments) in sources.iter().enumerate() {
-            let d = atoms.from_to(atom, point);
+            let d = atoms.towards(atom, point);
             let over = 1.0 / d.dot(d).sqrt();
             if over * NEAREST_POINT > 1.0 {
                 return Err(Error::input(format!(

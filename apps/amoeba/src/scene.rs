@@ -50,14 +50,16 @@ pub(crate) fn check_vectors(vectors: &[[f64; 3]], atoms: usize, noun: &str) -> R
             vectors.len()
         )));
     }
-    match vectors.as_flattened().iter().position(|value| value.is_nan() || value.abs() > FURTHEST) {
-        Some(at) => Err(Error::input(format!(
-            "the {noun} of atom {} is {:?}; it must be finite, and within 1e6",
-            at / 3,
-            vectors[at / 3]
-        ))),
-        None => Ok(()),
+    let fits = |value: &f64| value.abs() <= FURTHEST;
+    // The first test has no branch, and so runs in vectors.
+    if vectors.as_flattened().iter().fold(true, |all, value| all & fits(value)) {
+        return Ok(());
     }
+    let atom = vectors.iter().take_while(|vector| vector.iter().all(fits)).count();
+    Err(Error::input(format!(
+        "the {noun} of atom {atom} is {:?}; it must be finite, and within 1e6",
+        vectors[atom]
+    )))
 }
 
 impl<'a> Scene<'a> {

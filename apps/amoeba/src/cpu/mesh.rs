@@ -249,7 +249,9 @@ fn add_atom<S: Simd>(
     let (ys, z, bias) = (points(corner[1], ny), points(corner[2], nz)[0], atom.constant(BIAS).bits());
     let mut along_z = [[0.0; SPAN]; 3];
     for k in 0..ORDER {
-        [along_z[0][k], along_z[1][k], along_z[2][k], _] = atom.plain(SPLINES.at(2 * ORDER + k));
+        for (derivative, value) in along_z.iter_mut().zip(atom.plain(SPLINES.at(2 * ORDER + k))) {
+            derivative[k] = value;
+        }
     }
     for (k, x) in xs.into_iter().enumerate().filter(|(_, x)| planes.contains(x)) {
         for (row, y) in spread.rows(atom, grid, k).into_iter().zip(ys) {

@@ -192,11 +192,10 @@ impl Writer {
     pub fn pairs<P: PairTerm>(&self, term: &P) -> String {
         let body = if self.double { pair_body::<true>(term) } else { pair_body::<false>(term) };
         // A short body is mostly waiting for its loads, or for its own last result.
-        let unrolled = format!(
-            "#define UNROLLED _Pragma(\"unroll {}\")\n",
-            if body.lines().count() < 200 { 4 } else { 1 }
-        );
+        let turns = (if P::NEAR { 600 } else { 1200 } / body.lines().count()).clamp(1, 8).ilog2();
+        let unrolled = format!("#define UNROLLED _Pragma(\"unroll {}\")\n", 1 << turns);
         let constants = [
+            ("SHORT", (turns > 1).into()),
             ("NEAR", P::NEAR.into()),
             ("QUADS", term.quads()),
             ("TARGET", if P::NEAR { NEAR } else { FAR }.0),

@@ -18,7 +18,7 @@ OUTLINE void add_alone(GLOBAL uint4* slots, u64 to, u64 from) {
 //     P²             R²              ZZ1 ZZ2        ZZZ1 ZZZ2
 //     Q              P³              ZZ3            P³
 //     R (Q - X3)     S1 P³                          ZZZ3
-KERNEL_OF(THREADS, 2 * RESIDENT)
+KERNEL_OF(THREADS, 2 * RESIDENT / DEGREE)
 merge(GLOBAL uint4* slots, GLOBAL const u32* starts, GLOBAL const u32* first_keys, u64 keys, u64 threads, u64 width) {
   SHARED fe posted[THREADS];
   const u32 share = share_of(starts, keys, threads), total = starts[keys];

@@ -5,14 +5,21 @@ PHASE void strand(GLOBAL const narrow4* RESTRICT narrow, GLOBAL const double* RE
                   u32 count, GLOBAL const u32* RESTRICT list, GLOBAL const narrow4* RESTRICT shortfalls,
                   GLOBAL real* RESTRICT kept, u64 plane, real* sums) {
   GLOBAL const narrow4* own = narrow + NARROW_AT(place);
-  UNROLLED for (u32 k = first; k < count; k += STRANDS) {
-    const u32 entry = NEAR ? list[k] : k;
+  // With its turns counted beforehand, the unrolled loop has no test between them, and their loads overlap.
+  const u32 turns = (count + STRANDS - 1 - first) / STRANDS;
+  UNROLLED for (u32 turn = 0; turn < turns; turn++) {
+    const u32 k = first + turn * STRANDS, entry = NEAR ? list[k] : k;
     GLOBAL const narrow4* other = narrow + NARROW_AT(entry & INDEX_MASK);
     BODY
   }
 }
 
+// Told how few groups share a multiprocessor, the assembler spends registers on making a short term's loads early.
+#if SHORT
+KERNEL_OF(PAIR_THREADS, 4)
+#else
 KERNEL(PAIR_THREADS)
+#endif
 run(GLOBAL wide4* RESTRICT wide, GLOBAL const narrow4* RESTRICT narrow, GLOBAL const double* RESTRICT numbers, u64 atoms,
     GLOBAL const u32* RESTRICT lists, GLOBAL const u32* RESTRICT counts, u64 room,
     GLOBAL const narrow4* RESTRICT shortfalls, GLOBAL real* RESTRICT kept) {
