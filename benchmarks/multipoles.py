@@ -23,7 +23,7 @@ from benchmarks.rows import Contender, Side
 from benchmarks.waters import Waters, system_of
 
 TOLERANCE = 1e-4
-"""For the forces' relative distance from ours in double precision, whose dipoles are solved to 1e-5 debye too."""
+"""For the forces' relative distance from ours in double precision, solved to 1e-5 debye too."""
 
 
 def shaken(waters: Waters) -> Iterator[Array]:

@@ -30,7 +30,7 @@ def one_box() -> tuple[Array, Any]:
 
 @dataclass(frozen=True)
 class Waters:
-    """So many boxes along each axis, under PME; or else the `droplet` molecules nearest a point, with no cutoff."""
+    """So many boxes along each axis, under PME; or else a `droplet` of so many molecules, with no cutoff."""
 
     tiles: int = 1
     droplet: int = 0

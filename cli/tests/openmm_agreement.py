@@ -1,4 +1,4 @@
-"""Compare `isofold amoeba` with OpenMM's Reference platform, in a triclinic box, for each kind of polarization.
+"""Compare `isofold amoeba` with OpenMM's Reference platform in a triclinic box, for each polarization.
 
     python cli/tests/openmm_agreement.py target/debug/isofold [DEVICE]
 
@@ -61,7 +61,8 @@ def errors(command, model, polarization, grid):
     )
     force = next(force for force in system.getForces() if isinstance(force, mm.AmoebaMultipoleForce))
     force.setForceGroup(1)
-    force.setMutualInducedTargetEpsilon(1e-9)
+    force.setMutualInducedTargetEpsilon(1e-8)
+    force.setMutualInducedMaxIterations(500)
     force.setPMEParameters(4.0 if grid[0] else 0.0, *grid)
     context = mm.Context(system, mm.VerletIntegrator(0.001), mm.Platform.getPlatformByName("Reference"))
     context.setPositions(model.positions)
