@@ -91,8 +91,9 @@ def errors(command, model, polarization, grid):
 
 def main():
     command, model, agreed = [*sys.argv[1:], "cpu"], solvated(), True
-    # Coarse grids give weight to the highest frequencies, which are the awkward ones in a triclinic box.
-    for polarization, grid in ("mutual", (0, 0, 0)), ("direct", (10, 12, 8)), ("extrapolated", (15, 13, 16)):
+    # The coarse grid gives weight to the highest frequencies, which are the awkward ones in a triclinic box.
+    # Odd sizes must be finer, or OpenMM's forces and dipoles stray, though its energy agrees.
+    for polarization, grid in ("mutual", (0, 0, 0)), ("direct", (10, 12, 8)), ("extrapolated", (25, 23, 24)):
         for precision, found in errors(command, model, polarization, grid):
             print(polarization, precision, ", ".join(f"{key} {error:.0e}" for key, error in found.items()))
             agreed &= all(error < TOLERANCES[precision] for error in found.values())
