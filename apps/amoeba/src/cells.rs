@@ -8,6 +8,8 @@ use crate::terms::vector::Triple;
 
 /// The cells round one are nine columns along z, each of which may wrap round the box.
 pub(crate) const RUNS: usize = 18;
+/// From so many atoms in a cell, their pairs cost far more than a look for a pile.
+const CROWDED: usize = 1024;
 
 #[derive(Debug, Default)]
 pub(crate) struct Cells {
@@ -18,6 +20,8 @@ pub(crate) struct Cells {
     pub cell_of: Vec<u32>,
     /// For each cell, the starts and ends of runs of places, which hold every atom within reach once.
     pub runs: Vec<[[u32; 2]; RUNS]>,
+    /// The places of a cell with the most atoms.
+    fullest: std::ops::Range<usize>,
 }
 
 /// The space that is cut into cells.
@@ -84,7 +88,18 @@ impl Cells {
             (self.order[*place as usize], self.cell_of[*place as usize]) = (atom as u32, *rank);
             (*rank, *place) = (*place, *place + 1);
         }
+        let places = starts.windows(2).map(|ends| ends[0] as usize..ends[1] as usize);
+        self.fullest = places.max_by_key(ExactSizeIterator::len).unwrap_or_default();
         self.find_runs(counts, matches!(space, Space::Periodic(_)), &starts);
+    }
+
+    /// Whether a sample of a crowded cell finds atoms in one place, as where positions were never set.
+    pub fn has_pile(&self, positions: &[[f64; 3]]) -> bool {
+        let atoms = &self.order[self.fullest.clone()];
+        let has_twin = |&atom: &u32| {
+            atoms.iter().any(|&other| other != atom && positions[other as usize] == positions[atom as usize])
+        };
+        atoms.len() >= CROWDED && atoms.iter().step_by(atoms.len() / 8).any(has_twin)
     }
 
     fn find_runs(&mut self, [nx, ny, nz]: [usize; 3], periodic: bool, starts: &[u32]) {

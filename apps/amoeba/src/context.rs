@@ -23,7 +23,8 @@ pub enum Precision {
     /// `f64` throughout.
     #[default]
     Double,
-    /// `f32` for pairs and Fourier transforms, and `f64` for the work on each atom and for totals.
+    /// `f32` for pairs and Fourier transforms, and `f64` for the work on each atom and for totals. The atoms or
+    /// their box may span up to 1,000 nm.
     Mixed,
 }
 
@@ -35,6 +36,10 @@ pub struct Context {
     device: Device,
     precision: Precision,
     cells: Cells,
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Context {
@@ -94,6 +99,16 @@ impl Context {
     ) -> Result<Evaluation> {
         let (_mode, model) = (FloatMode::standard(), &*self.model);
         let scene = Scene::new(model, positions, cell, guess, &mut self.cells)?;
+        let arrangement = Arrangement { model, scene: &scene };
+        let refuse_clash = || {
+            arrangement
+                .closest(true)
+                .map_or(Ok(()), |(atoms, distance)| Err(Error::Clash { atoms, distance }))
+        };
+        // The lists of a pile would take memory with the square of its size.
+        if scene.cells.has_pile(positions) {
+            refuse_clash()?;
+        }
         let Outputs { totals, progress, forces, dipoles: [induced_dipoles, polar] } =
             self.evaluator.evaluate(&scene)?;
         let ([permanent, polarization, clashes, overflows], [steps, dipole_error, unstable, _]) =
@@ -122,11 +137,8 @@ impl Context {
             polar,
         };
 
-        let arrangement = Arrangement { model, scene: &scene };
-        if clashes != 0.0
-            && let Some((atoms, distance)) = arrangement.closest(true)
-        {
-            return Err(Error::Clash { atoms, distance });
+        if clashes != 0.0 {
+            refuse_clash()?;
         }
         let closest = || match arrangement.closest(false) {
             Some(([a, b], distance)) => {
@@ -138,19 +150,19 @@ impl Context {
             arrangement.moments()?;
             let fault = match overflows != 0.0 {
                 true => format!(
-                    "the moments of {overflows} atoms overflow PME's grid, which holds {MOST_SPREAD} e for each"
+                    "the moments of {} overflow PME's grid, which holds {MOST_SPREAD} e for each",
+                    counted(overflows as usize, "atom")
                 ),
                 false => "the results are too large for their precision".into(),
             };
             return Err(Error::input(fault + &closest()));
         }
         if matches!(model.kind, Kind::Mutual) && (dipole_error >= model.epsilon || dipole_error.is_nan()) {
+            let steps = counted(iterations, "step");
             let reason = match unstable != 0.0 {
-                true => format!(
-                    "after {iterations} steps they have no stable solution, a polarization catastrophe"
-                ),
+                true => format!("after {steps} they have no stable solution, a polarization catastrophe"),
                 false => format!(
-                    "after {iterations} steps their error is {dipole_error:.2e} debye, and the target {:e}",
+                    "after {steps} their error is {dipole_error:.2e} debye, and the target {:e}",
                     model.epsilon
                 ),
             };
@@ -208,7 +220,8 @@ impl Context {
         self.observe(positions, cell, |atoms| observables::potential(&self.device, &atoms, induced, points))
     }
 
-    /// The closest two atoms whose pair has no scale factor, and their distance in nm, if any are within 0.3 nm or the cutoff.
+    /// The closest two atoms whose pair has no scale factor, and their distance in nm. It looks as far as the cutoff, and
+    /// without one at least 0.3 nm.
     pub fn closest_pair(
         &self,
         positions: &[[f64; 3]],

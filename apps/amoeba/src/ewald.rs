@@ -1,5 +1,6 @@
 //! PME's settings and a box go in; the grid's size, and what its spectrum is multiplied by, come out.
 
+use crate::terms::pairs::CLASH;
 use crate::terms::vector::Triple;
 use crate::{Cell, Error, Pme, Result};
 use isofold::{Array, Device};
@@ -89,9 +90,10 @@ pub(crate) struct Transforms<F: Float> {
 
 impl Ewald {
     pub fn new(pme: &Pme, cell: Option<&Cell>) -> Result<Ewald> {
-        if !(pme.cutoff > 0.0 && pme.cutoff.is_finite() && pme.beta >= 0.0 && pme.beta.is_finite()) {
+        // A shorter cutoff would hide clashes, and allow a box too small to wrap positions into.
+        if !(pme.cutoff >= CLASH && pme.cutoff.is_finite() && pme.beta >= 0.0 && pme.beta.is_finite()) {
             return Err(Error::input(format!(
-                "PME needs a cutoff above 0 and a beta of 0 or more, not {} and {}",
+                "PME needs a cutoff of {CLASH} nm or more and a beta of 0 or more, not {} and {}",
                 pme.cutoff, pme.beta
             )));
         }

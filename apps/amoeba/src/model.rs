@@ -36,6 +36,7 @@ pub(crate) struct Model {
     /// Pairs up to this far apart are near: PME's cutoff, or else where damping has ended for every pair.
     pub reach: f64,
     pub charge: f64,
+    pub precision: Precision,
 }
 
 fn given(index: usize, atom: &Atom) -> Result<[Quad<f64>; Given::COUNT]> {
@@ -133,6 +134,7 @@ impl Model {
             cell: system.cell,
             reach,
             charge: atoms.iter().map(|atom| atom.charge).sum(),
+            precision,
         })
     }
 

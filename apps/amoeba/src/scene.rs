@@ -6,10 +6,12 @@ use crate::model::{Kind, Model};
 use crate::terms::Constants;
 use crate::terms::mesh::MOST_SPREAD;
 use crate::terms::slots::*;
-use crate::{Cell, Error, Guess, Result};
+use crate::{Cell, Error, Guess, Precision, Result};
 
 /// The largest coordinate, in nm.
 pub(crate) const FURTHEST: f64 = 1e6;
+/// The widest span of the atoms or their box in `Mixed`, in nm. There an `f32` position has steps of 3e-5 nm.
+const WIDEST_MIXED: f64 = 1e3;
 
 pub(crate) struct Scene<'a> {
     pub positions: &'a [[f64; 3]],
@@ -62,6 +64,17 @@ pub(crate) fn check_vectors(vectors: &[[f64; 3]], atoms: usize, noun: &str) -> R
     )))
 }
 
+/// Refuses spans along x, y and z that the pairs' precision cannot resolve.
+fn check_spans(model: &Model, spans: [f64; 3], subject: &str) -> Result<()> {
+    let span = spans.into_iter().fold(0.0, f64::max);
+    if model.precision == Precision::Mixed && span > WIDEST_MIXED {
+        return Err(Error::input(format!(
+            "{subject} {span:.1} nm, and mixed precision resolves positions over {WIDEST_MIXED} nm at most; use double"
+        )));
+    }
+    Ok(())
+}
+
 impl<'a> Scene<'a> {
     pub fn new(
         model: &Model,
@@ -85,6 +98,7 @@ impl<'a> Scene<'a> {
             let bounds = positions.iter().fold([positions[0]; 2], |[low, high], at| {
                 [[0, 1, 2].map(|i| low[i].min(at[i])), [0, 1, 2].map(|i| high[i].max(at[i]))]
             });
+            check_spans(model, [0, 1, 2].map(|i| bounds[1][i] - bounds[0][i]), "the atoms span")?;
             numbers.set(BOX, &[0, 1, 2].map(|i| (bounds[0][i] + bounds[1][i]) / 2.0));
             cells.sort(positions, Space::Bounded(bounds), model.reach);
             return Ok(Scene { positions, cell: None, guess, numbers, cells });
@@ -95,6 +109,7 @@ impl<'a> Scene<'a> {
         })?;
         check_cell(cell)?;
         let edges = [0, 1, 2].map(|axis| cell[axis][axis]);
+        check_spans(model, edges, "the box spans")?;
         if edges.iter().any(|edge| 2.0 * model.reach > *edge) {
             let ([a, b, c], cutoff) = (edges, model.reach);
             return Err(Error::input(format!(

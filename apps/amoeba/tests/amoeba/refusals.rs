@@ -1,9 +1,9 @@
 //! Systems and positions that are not valid, and solves that fail.
 
 use crate::cpu;
-use crate::systems::{Case, SPACES, Space};
+use crate::systems::{Case, LINKS, SPACES, Space};
 use isofold::ErrorKind;
-use isofold_amoeba::{Axes, Context, Error, Method, Polarization, Precision};
+use isofold_amoeba::{Atom, Axes, Context, Error, Method, Polarization, Precision};
 
 fn failure(space: Space, change: impl FnOnce(&mut Case)) -> Error {
     let mut case = Case::small(space, Polarization::Mutual, false);
@@ -51,7 +51,9 @@ fn bad_systems() {
         case.system.polarization = Polarization::Extrapolated(vec![])
     });
     refused("PME's grid is [20, 4, 13]", |case| pme(case).grid[1] = 4);
-    refused("PME needs a cutoff above 0", |case| pme(case).cutoff = f64::NAN);
+    for cutoff in [f64::NAN, 0.009] {
+        refused("PME needs a cutoff of 0.01 nm or more", |case| pme(case).cutoff = cutoff);
+    }
     refused("Ewald's tolerance is 0", |case| (pme(case).beta, pme(case).tolerance) = (0.0, 0.0));
 }
 
@@ -68,7 +70,7 @@ fn bad_positions_and_boxes() {
     refused("atom 6 has no local frame, since it lies in a line with the atoms [5, 4]", |case| {
         (4..7).for_each(|atom| case.positions[atom] = [0.125 * atom as f64, 0.0, 0.0]);
     });
-    refused("the moments of 1 atoms overflow PME's grid", |case| {
+    refused("the moments of 1 atom overflow PME's grid", |case| {
         (case.system.polarization, case.system.atoms[5].charge) = (Polarization::Direct, 70.0);
     });
 }
@@ -82,6 +84,32 @@ fn the_closest_clash_is_named() {
                 [0, 1, 2].map(|i| case.positions[12][i] + shift[i] + gap * f64::from(i == 0));
         });
         assert_eq!(error.to_string(), format!("atoms 12 and 90 clash: they are {gap:.4} nm apart"));
+    }
+}
+
+#[test]
+fn a_pile_of_atoms_is_a_clash_however_large() {
+    for space in SPACES {
+        let error = failure(space, |case| {
+            case.system.atoms.resize(20_000, Atom::default());
+            case.positions.resize(20_000, [0.3; 3]);
+        });
+        assert_eq!(error.to_string(), "atoms 126 and 127 clash: they are 0.0000 nm apart");
+    }
+}
+
+#[test]
+fn mixed_precision_refuses_a_span_that_it_cannot_resolve() {
+    for (space, words) in
+        [(Space::Open, "the atoms span 2000."), (Space::Triclinic, "the box spans 2000.0 nm")]
+    {
+        let mut case = Case::small(space, Polarization::Direct, false);
+        case.positions[..LINKS].iter_mut().for_each(|position| position[2] += 2000.2);
+        case.system.cell.iter_mut().for_each(|cell| cell[2][2] = 2000.0);
+        let [double, mixed] = [Precision::Double, Precision::Mixed]
+            .map(|precision| case.context(&cpu(), precision).evaluate(&case.positions, None));
+        let message = mixed.unwrap_err().to_string();
+        assert!(double.is_ok() && message.starts_with(words) && message.ends_with("use double"), "{message}");
     }
 }
 
