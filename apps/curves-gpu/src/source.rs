@@ -44,7 +44,7 @@ fn field(group: Group, api: Api, tuning: &Tuning, module: Module) -> String {
             "#define MINUS_INVERSE {minus_inverse}u\n#define PRODUCT {}\n",
             inline(hot && api == Api::Cuda)
         ),
-        &format!("#define SUM {}\n#define ROLLED _Pragma(\"unroll 1\")\n", inline(hot || api == Api::Cuda)),
+        &format!("#define SUM {}\n#define ROLLED _Pragma(\"unroll 1\")\n", inline(tuning.unrolled)),
         &format!("#define ROUNDS {}\n", if hot { "_Pragma(\"unroll\")" } else { "ROLLED" }),
         &words("MODULUS", &constants.p),
         &words("ONE", &constants.one),
