@@ -1,6 +1,6 @@
 //! Each atom's near pairs, laid out for a vector of atoms.
 
-use super::pairs::Splats;
+use super::splats::Splats;
 use super::twice::Twice;
 use super::{Shown, no_room};
 use crate::Result;

@@ -253,15 +253,22 @@ fn add_atom<S: Simd>(
             derivative[k] = value;
         }
     }
-    for (k, x) in xs.into_iter().enumerate().filter(|(_, x)| planes.contains(x)) {
-        for (row, y) in spread.rows(atom, grid, k).into_iter().zip(ys) {
-            let counts = &mut counts[((x - planes.start) * ny + y) * (nz + SPAN - 1) + z..][..SPAN];
-            for first in (0..ORDER).step_by(S::f64s::LEN) {
-                let Triple([z0, z1, z2]) = each!(i => atom.load(&along_z[i][first..]));
-                let (more, counts) = (
-                    spread.biased(atom, grid, row, [z0, z1, z2, z2]).bits().minus(bias),
-                    &mut counts[first..][..S::f64s::LEN],
-                );
+    let (row_len, mut splines) = (nz + SPAN - 1, [[atom.lit(0.0); 4]; ORDER]);
+    for (spline, first) in splines.iter_mut().zip((0..ORDER).step_by(S::f64s::LEN)) {
+        let Triple([z0, z1, z2]) = each!(i => atom.load(&along_z[i][first..]));
+        *spline = [z0, z1, z2, z2];
+    }
+    for (k, x) in xs.into_iter().enumerate() {
+        if !planes.contains(&x) {
+            continue;
+        }
+        let (rows, plane) =
+            (spread.rows(atom, grid, k), &mut counts[(x - planes.start) * ny * row_len + z..]);
+        for (&row, y) in rows.iter().zip(ys) {
+            let counts: &mut [u64; SPAN] = plane[y * row_len..].first_chunk_mut().expect("a padded row");
+            for part in 0..ORDER.div_ceil(S::f64s::LEN) {
+                let more = spread.biased(atom, grid, row, splines[part]).bits().minus(bias);
+                let counts = &mut counts[part * S::f64s::LEN..][..S::f64s::LEN];
                 (S::u64s::from_slice(atom.simd, counts) + more.0).store_slice(counts);
             }
         }

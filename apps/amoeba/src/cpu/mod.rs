@@ -1,9 +1,11 @@
 //! The processor's back end. Threads take tiles of atoms. Pair terms run in vectors, with an atom in each lane.
 
 mod lists;
+mod meeting;
 mod mesh;
 mod pairs;
 mod site;
+mod splats;
 mod twice;
 
 use crate::flow::{self, Backend, Evaluator, Outputs};
@@ -165,6 +167,10 @@ impl<F: Float, V: Pack<Float = F>> Backend for Processor<F, V> {
     fn pairs<P: PairTerm>(&mut self, scene: &Scene, term: &P) -> Result<()> {
         let worthwhile = self.is_large() || !P::NEAR;
         let sweep = pairs::Sweep::<F, V>::new(self.simd, &self.model, scene, &self.narrow);
+        if const { pairs::Sweep::<F, V>::shares_pairs::<P>() } && self.cpu.threads() == 1 {
+            sweep.both_ways(term, &mut self.wide, self.model.slots());
+            return Ok(());
+        }
         let tiles = self.wide.chunks_mut(self.model.slots()).zip(&mut self.lists);
         share(&self.cpu, worthwhile, tiles, |tile, (wide, lists)| sweep.tile(term, tile, wide, lists));
         Ok(())

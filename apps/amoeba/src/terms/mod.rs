@@ -85,6 +85,11 @@ pub trait AtomTerm: Debug + Sync {
 pub trait Pair<T>: Constants<T> {
     fn own(&self, slot: Narrow) -> Quad<T>;
     fn other(&self, slot: Narrow) -> Quad<T>;
+    /// For a far pair: [`radial::over_far`], if the loop has worked that out beforehand.
+    #[inline(always)]
+    fn known_over_distance(&self) -> Option<T> {
+        None
+    }
     /// For a near pair: 1 less each of its scale factors m, d and p, and then 1. For padding: zeros.
     fn shortfalls(&self) -> Quad<T>;
     /// For a near pair: stores a number until the atoms move.
@@ -96,6 +101,8 @@ pub trait Pair<T>: Constants<T> {
 pub trait PairTerm: Debug + Sync {
     /// Whether it runs over an atom's list, and leaves its sums in [`slots::NEAR`]; or over all atoms, and in [`slots::FAR`].
     const NEAR: bool;
+    /// Whether it has so many sums and steps that sharing a pair's distance between its two atoms would save little.
+    const LONG: bool = false;
 
     /// How many quads of sums it has.
     fn quads(&self) -> usize;

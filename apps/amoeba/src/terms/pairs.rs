@@ -212,6 +212,7 @@ pub struct FarForces {
 
 impl PairTerm for FarForces {
     const NEAR: bool = false;
+    const LONG: bool = true;
 
     fn quads(&self) -> usize {
         4

@@ -116,11 +116,21 @@ fn coulomb<T: Lanes>(over_r: T) -> Orders<T> {
     c
 }
 
-/// Coulomb's functions for a pair that is not near, and zeros for one that is.
+/// 1 / r for a pair that is not near, and 0 for one that is.
+#[inline(always)]
+pub fn over_far<T: Lanes>(constants: &impl Constants<T>, d: Triple<T>) -> T {
+    let squared = d.dot(d);
+    T::select(
+        squared.less_equal(constants.constant(REACH_SQUARED)),
+        constants.lit(0.0),
+        inverse_root(squared),
+    )
+}
+
+/// Coulomb's functions of that.
 #[inline(always)]
 pub fn far<T: Lanes>(pair: &impl Pair<T>, d: Triple<T>) -> Orders<T> {
-    let squared = d.dot(d);
-    coulomb(T::select(squared.less_equal(pair.constant(REACH_SQUARED)), pair.lit(0.0), inverse_root(squared)))
+    coulomb(if let Some(known) = pair.known_over_distance() { known } else { over_far(pair, d) })
 }
 
 /// The functions of a listed pair. They are zeros for padding.
