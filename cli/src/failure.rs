@@ -1,7 +1,6 @@
 //! The libraries' errors go in; a message and an exit status come out.
 
 use std::fmt;
-use std::process::ExitCode;
 
 /// Why a command did not finish.
 #[derive(Debug)]
@@ -28,7 +27,7 @@ pub(crate) use refuse;
 
 impl Failure {
     /// Tells the user, and gives the exit status.
-    pub fn conclude(&self) -> ExitCode {
+    pub fn conclude(&self) -> u8 {
         let (kind, status) = match self {
             Failure::System(_) => ("error", 1),
             Failure::Input(_) => ("error", 2),
@@ -39,7 +38,7 @@ impl Failure {
         if let Failure::Interrupted(signal, _) = self {
             crate::interrupt::obey(*signal);
         }
-        ExitCode::from(status)
+        status
     }
 
     /// The same failure, said to concern `subject`.

@@ -109,8 +109,7 @@ pub fn command(path: &Path, problem: &Problem, common: &Common, sweeps: u64, lim
         ("--checkpoint", args.checkpoint.clone()),
     ];
     let outputs = args.out.iter().map(|out| ("--out", Some(out.clone())));
-    let program =
-        std::env::args_os().next().map_or("isofold".into(), |name| name.to_string_lossy().into_owned());
+    let program = crate::PROGRAM.get().map_or("isofold".into(), |name| name.to_string_lossy().into_owned());
     let mut words = vec![program, "iterate".into(), args.step.clone()];
     for (option, value) in options.into_iter().chain(outputs) {
         match value {

@@ -6,8 +6,8 @@ use super::flags::{Detection, Flags, OutputType, Polarisations};
 use crate::common::Common;
 use crate::failure::{Failure, Result, refuse};
 use clap::Parser;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
-use std::process::ExitCode;
 
 const NAME: &str = "gated_spectrometer";
 const AFTER_HELP: &str = "\
@@ -26,28 +26,28 @@ struct Cli {
     common: Common,
 }
 
-/// Whether this program was started under that name.
-pub fn is_called() -> bool {
-    std::env::args_os().next().is_some_and(|program| Path::new(&program).file_stem() == Some(NAME.as_ref()))
+/// Whether a program has that name.
+pub fn is_named(program: &OsStr) -> bool {
+    Path::new(program).file_stem() == Some(NAME.as_ref())
 }
 
-pub fn main() -> ExitCode {
-    let Cli { mut flags, common } = match Cli::try_parse() {
+pub fn main(words: Vec<OsString>) -> u8 {
+    let Cli { mut flags, common } = match Cli::try_parse_from(words) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
-            return ExitCode::from(u8::from(error.use_stderr()));
+            return error.use_stderr().into();
         }
     };
     let failed = |failure: Failure, status| {
         failure.conclude();
-        ExitCode::from(status)
+        status
     };
     match add_defaults(&mut flags).and_then(|()| Run::new(&flags, &common)) {
         Err(failure) => failed(failure, 1),
         Ok(run) => match run.go().and_then(|report| report.print(common.json)) {
             Err(failure) => failed(failure, 2),
-            Ok(()) => ExitCode::SUCCESS,
+            Ok(()) => 0,
         },
     }
 }
