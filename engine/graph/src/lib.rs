@@ -22,7 +22,7 @@ pub mod tape;
 mod typed;
 
 pub use error::Error;
-pub use library::function_names;
+pub use library::{Half, function_names};
 pub use planner::{Argument, Planned, Runner};
 pub use step::{Boundary, Fused, Mode, Settled, State, Step, Sweep};
 pub use syntax::{Axes, Expr, Operand, Program, Reduction, Results};

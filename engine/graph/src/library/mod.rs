@@ -10,6 +10,7 @@ mod control;
 mod counting;
 mod creation;
 mod floats;
+mod halves;
 mod indexing;
 mod integers;
 mod neighbours;
@@ -22,6 +23,7 @@ mod statistics;
 mod typer;
 mod value;
 
+pub use halves::Half;
 pub(crate) use state::{Form, bordered};
 pub(crate) use typer::Typer;
 

@@ -184,7 +184,11 @@ impl<'a, 'g> Typer<'a, 'g> {
             Argument::Array(layout) if self.plain.get(number) == Some(&true) => {
                 Val::Number(self.array(number, layout))
             }
-            Argument::Array(layout) => Val::Array(self.array(number, layout)),
+            Argument::Array(layout) => {
+                let half = self.program.halves.iter().find(|half| half.0 == number);
+                let elements = self.array(number, layout);
+                Val::Array(half.map_or(elements, |half| half.1.widen(elements)))
+            }
             Argument::Scalar(value) => Val::Array(self.graph.scalar_argument(number, *value)),
             Argument::Number(value) => Val::Number(self.graph.scalar_argument(number, *value)),
         }

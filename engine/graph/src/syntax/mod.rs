@@ -14,7 +14,7 @@ pub use trace::Results;
 pub(crate) use trace::{assign, node as node_of};
 
 use crate::error::{Error, Outcome, Span, refuse, suggestion};
-use crate::library::{self, Builtin};
+use crate::library::{self, Builtin, Half};
 use crate::tape::Routine;
 use isofold_types::{DType, Scalar};
 
@@ -74,6 +74,8 @@ pub struct Program {
     pub(crate) text: String,
     /// Where in the text a step's test starts.
     pub(crate) test_start: Option<usize>,
+    /// The arguments that hold floats of 16 bits.
+    pub(crate) halves: Vec<(usize, Half)>,
 }
 
 impl Program {
@@ -95,6 +97,13 @@ impl Program {
     /// Whether the kernel mentions the argument with this number.
     pub fn uses(&self, argument: usize) -> bool {
         self.nodes.iter().any(|node| matches!(node.syntax, Syntax::Argument(number) if number == argument))
+    }
+
+    /// The same, where the argument with this number is an array of `u16` that holds such floats.
+    #[must_use]
+    pub fn with_half(mut self, argument: usize, half: Half) -> Program {
+        self.halves.push((argument, half));
+        self
     }
 
     /// Shows an error's place in the text.

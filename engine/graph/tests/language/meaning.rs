@@ -17,6 +17,7 @@ fn grammar_is_pythons() {
          0x1F + 0b11 + 1_000, 1e3, .5, 5. => int64 1034; float64 1000.0; float64 0.5; float64 5.0
          a, b = 1, 2; a, b = b, a + b; a, b # note => int64 2; int64 3
          np.sum(m), m.sum(), numpy.linalg.norm([3, 4]) => int64 21; int64 21; float64 5.0
+         (a := k + 1) * a, loop(2, lambda i, s: (a := s + 1, a * a)[1], 1), a => int64 9; int64 25; int64 3
          1 if k > 1 and not t > 1 else 0 => int64 1
          2**64 - 1, -7 // 2, -7 % 2, 10**30 * 1.0 => uint64 18446744073709551615; int64 -4; int64 1; float64 1e30",
     );

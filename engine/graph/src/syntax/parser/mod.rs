@@ -39,6 +39,8 @@ struct Parser<'a> {
     program: Program,
     /// The node that each assigned name or lambda's parameter stands for.
     scope: HashMap<&'a str, usize>,
+    /// What parameters and `:=` have put out of scope, to come back at the end of a lambda.
+    hidden: Vec<(&'a str, Option<usize>)>,
     arguments: HashMap<&'a str, usize>,
     /// Whether an unknown name becomes a new argument.
     open: bool,
@@ -82,7 +84,8 @@ impl<'a> Parser<'a> {
         let (open, names) = (names.is_none(), given.iter().map(|&name| name.into()).collect());
         let program = Program { names, text: text.into(), ..Program::default() };
         let (tokens, scope) = (tokens(text).map_err(|error| error.quoting(text))?, HashMap::default());
-        Ok(Parser { tokens, at: 0, depth: 0, program, scope, arguments, open, reading: Reading::Kernel })
+        let (hidden, reading) = (Vec::new(), Reading::Kernel);
+        Ok(Parser { tokens, at: 0, depth: 0, program, scope, hidden, arguments, open, reading })
     }
 
     fn peek(&self, ahead: usize) -> Token<'a> {
@@ -160,6 +163,8 @@ impl<'a> Parser<'a> {
         self.nested(|parser| {
             if parser.sees("lambda") && !parser.sees_argument_named_lambda() {
                 return parser.lambda();
+            } else if parser.peek(1) == Token::Symbol(":=") {
+                return parser.naming();
             }
             let yes = parser.operation(0)?;
             let span = parser.here();
@@ -188,18 +193,31 @@ impl<'a> Parser<'a> {
         }
         self.expect(":")?;
         let lambda = self.program.open_lambda(names.len(), span);
-        let hidden: Vec<_> = names
-            .iter()
-            .zip(lambda + 1..)
-            .map(|(&name, node)| (name, self.scope.insert(name, node)))
-            .collect();
+        let outside = self.hidden.len();
+        names.iter().zip(lambda + 1..).for_each(|(name, node)| self.bind(name, node));
         let result = self.expression()?;
-        for (name, outer) in hidden.into_iter().rev() {
+        for (name, outer) in self.hidden.drain(outside..).rev() {
             self.scope.remove(name);
             self.scope.extend(outer.map(|node| (name, node)));
         }
         self.program.close_lambda(lambda, names.len(), result);
         Ok(lambda)
+    }
+
+    /// `name := value`. The name lasts to the end of the lambda that it is in, or else of the text.
+    fn naming(&mut self) -> Outcome<usize> {
+        let (span, name) = (self.here(), self.name()?);
+        if self.arguments.contains_key(name) {
+            return Err(Error::new(format!("`:=` gives a new name, and `{name}` is an argument")).at(span));
+        }
+        self.next();
+        let value = self.expression()?;
+        self.bind(name, value);
+        Ok(value)
+    }
+
+    fn bind(&mut self, name: &'a str, node: usize) {
+        self.hidden.push((name, self.scope.insert(name, node)));
     }
 
     /// Operators that bind more tightly than `floor`.
