@@ -89,6 +89,11 @@ pub(crate) trait Driver: Send + Sync {
     unsafe fn flush(&self, queue: Handle) -> Result<()>;
     unsafe fn finish(&self, queue: Handle) -> Result<()>;
 
+    /// Waits for the queues of other libraries that share the device's memory with us, if any can.
+    fn wait_for_others(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// An event that happens when the commands now in the queue are done.
     unsafe fn record(&self, queue: Handle) -> Result<Handle>;
     unsafe fn queue_wait(&self, queue: Handle, event: Handle) -> Result<()>;

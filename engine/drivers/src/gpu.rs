@@ -11,7 +11,9 @@ use crate::loan::Ledger;
 use crate::memory::{Lease, Pools};
 use crate::progress::lock;
 use crate::recent::Recent;
-use crate::{Api, Buffer, Counters, Error, Info, Module, Pinned, Queue, Result, Unavailable, cuda, opencl};
+use crate::{
+    Api, Buffer, Counters, Error, Info, Module, Pinned, Queue, Result, Unavailable, cuda, fork, opencl,
+};
 
 /// The most modules that the memory cache keeps.
 const MAX_MODULES: usize = 256;
@@ -20,10 +22,12 @@ const WORKING_SLACK: usize = 256 << 20;
 
 /// The devices of one API, GPUs first; never an empty list. The search is made once in a process.
 pub fn list(api: Api) -> Result<Vec<Info>, Unavailable> {
-    match api {
+    fork::check_process(api)?;
+    let devices = match api {
         Api::Cuda => cuda::list(),
         Api::OpenCl => opencl::list(),
-    }
+    };
+    devices.inspect(|_| fork::note_start(api))
 }
 
 /// An open device, for use from any thread.

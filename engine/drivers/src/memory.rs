@@ -4,6 +4,7 @@
 //! is handed out again or released.
 #![allow(unsafe_code)]
 
+use std::any::Any;
 use std::fmt;
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
@@ -25,12 +26,16 @@ pub(crate) struct Block {
     capacity: usize,
     pub memory: Memory,
     pub uses: Uses,
+    /// What keeps it alive, if it is another library's.
+    owner: Option<Box<dyn Any + Send + Sync>>,
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        // After a failed wait a command may still use the memory, so it is leaked.
-        if self.uses.wait().is_ok() {
+        if self.uses.wait().is_err() {
+            // A command may still use the memory, so it is leaked.
+            std::mem::forget(self.owner.take());
+        } else if self.owner.is_none() {
             // SAFETY: `self` owns the memory, and no command uses it.
             unsafe { self.driver.release_memory(self.memory) }
         }
@@ -71,6 +76,14 @@ impl Lease {
         Self::with_slack(gpu, place, len, 0)
     }
 
+    /// Memory on the device that `owner` keeps alive. It joins no pool.
+    pub fn foreign(gpu: &Gpu, address: usize, len: usize, owner: Box<dyn Any + Send + Sync>) -> Self {
+        let memory = Memory { place: Place::Device, handle: Handle(address), host: None };
+        let (driver, owner) = (gpu.0.driver.clone(), Some(owner));
+        let block = Block { driver, capacity: len, memory, uses: Uses::default(), owner };
+        Self { gpu: gpu.clone(), block: ManuallyDrop::new(block), len }
+    }
+
     /// A spare block may be a quarter too large, or `slack` bytes.
     pub fn with_slack(gpu: &Gpu, place: Place, len: usize, slack: usize) -> Result<Self> {
         let limit = gpu.info().max_buffer;
@@ -102,19 +115,22 @@ fn allocate(gpu: &Gpu, place: Place, capacity: usize) -> Result<Block> {
         unsafe { (host as *mut u8).write_bytes(0, capacity) };
     }
     gpu.0.tally.allocations.add(1);
-    Ok(Block { driver, capacity, memory, uses: Uses::default() })
+    Ok(Block { driver, capacity, memory, uses: Uses::default(), owner: None })
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
         let block = unsafe { ManuallyDrop::take(&mut self.block) };
+        if block.owner.is_some() {
+            return;
+        }
         let evicted = lock(self.gpu.0.pools.of(block.memory.place)).put(block.capacity, block);
         drop(evicted);
     }
 }
 
-/// Memory that kernels read and write, aligned to at least 128 bytes. Its first contents are unspecified.
+/// Memory that kernels read and write, aligned to 128 bytes unless it is [adopted](Gpu::adopt). Its first contents are unspecified.
 ///
 /// It may be dropped while queued commands still use it: they complete before the memory is reused. Clones are
 /// the same memory, which goes back to the pool with the last of them.

@@ -38,6 +38,11 @@ impl Queue {
         Ok(Self { gpu: gpu.clone(), timeline: Arc::new(Timeline::new(gpu.0.driver.clone())?) })
     }
 
+    /// Under CUDA, its stream, for another library to make wait.
+    pub fn stream(&self) -> usize {
+        self.handle().0
+    }
+
     /// Queues `groups` groups of `threads` threads. Zero groups do nothing.
     ///
     /// # Safety

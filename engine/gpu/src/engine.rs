@@ -87,6 +87,7 @@ impl Engine {
 
     /// Queues that nothing else is using.
     pub(crate) fn take_channel(&self) -> Result<Channel, Error> {
+        isofold_drivers::check_process(self.gpu.info().api).map_err(isofold_drivers::Error::from)?;
         let idle = lock(&self.idle).pop();
         idle.map_or_else(|| Channel::new(&self.gpu, &self.cpu), Ok)
     }

@@ -2,6 +2,7 @@
 
 use crate::backend::{Backend, Unit};
 use crate::error::{Error, Result};
+use crate::{Device, Kernel};
 use isofold_drivers::{Buffer, Loan};
 use isofold_gpu::{Engine, Source, Target};
 use isofold_types::{DType, Element, Layout, Scalar, Shape, checked_size};
@@ -95,6 +96,11 @@ impl Array {
     /// The same array in host memory.
     pub fn to_host(&self) -> Result<Array> {
         let Storage::Resident(_, engine, buffer) = &self.storage else { return Ok(self.clone()) };
+        if self.layout.offset > 0 || !self.layout.is_dense() {
+            // Only a `Window` is laid out so.
+            let gpu = Device::open(&self.unit().expect("it is resident").id())?;
+            return Kernel::trace(|[x]| x).run::<Array>(&gpu, self)?.to_host();
+        }
         let mut elements = room(&self.layout, None)?;
         engine.download(buffer, elements.bytes_mut()).map_err(Error::from_gpu)?;
         Ok(Blank::Host(elements).filled(self.layout.clone()))
@@ -133,6 +139,11 @@ impl Array {
             Some(bytes) => Ok(Scalar::read(self.dtype(), bytes)),
             None => self.to_host()?.item(),
         }
+    }
+
+    /// The name of the GPU that it lies on, or `cpu`.
+    pub fn device(&self) -> String {
+        self.unit().map_or("cpu".into(), Unit::id)
     }
 
     /// For hand-written kernels: its GPU and its elements, if it lies on one. They must not be changed.

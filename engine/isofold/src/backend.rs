@@ -85,6 +85,7 @@ impl Backend {
     /// The GPU's engine, opened on first use; or `None` for the CPU and for a list.
     pub fn engine(self) -> Result<Option<Engine>> {
         let Unit::Gpu(api, index) = self.unit else { return Ok(None) };
+        isofold_drivers::check_process(api).map_err(Error::device)?;
         let mut engines = ENGINES.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, engine)) = engines.iter().find(|(other, _)| *other == self) {
             return Ok(Some(engine.clone()));

@@ -172,8 +172,12 @@ impl Device {
         if let Some(Unit::List(_)) = self.unit {
             return Err(Error::input(format!("{job} runs on one device, and {} is a list", self.id())));
         }
-        let backend = self.on(self.unit.unwrap_or(Unit::cpu()));
-        Ok((backend.cpu()?, backend.engine()?))
+        Ok((self.backend().cpu()?, self.backend().engine()?))
+    }
+
+    /// For `auto`, the processor's.
+    pub(crate) fn backend(&self) -> Backend {
+        self.on(self.unit.unwrap_or(Unit::cpu()))
     }
 
     /// Each device of a list, with its share of the threads; or else itself.
@@ -244,5 +248,5 @@ fn first_gpu() -> Option<Unit> {
         all.find(|info| info.is_gpu && info.f32_fault.is_none() && info.f64_fault.is_none())
             .map(|info| Unit::Gpu(info.api, info.index))
     });
-    *FIRST
+    FIRST.filter(|unit| matches!(*unit, Unit::Gpu(api, _) if isofold_drivers::check_process(api).is_ok()))
 }

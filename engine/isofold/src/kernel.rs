@@ -61,6 +61,13 @@ impl Kernel {
         Ok(Kernel { program: Program::parse_with(text, names)?, recent: Mutex::default() })
     }
 
+    /// A kernel that is given the argument with this number as an array of `u16`, and sees these floats as `f32`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_half(self, argument: usize, half: isofold_graph::Half) -> Kernel {
+        Kernel { program: self.program.with_half(argument, half), recent: Mutex::default() }
+    }
+
     /// Whether a parsed kernel mentions the argument with this number. Any value will do for one that it does not.
     pub fn uses(&self, argument: usize) -> bool {
         self.program.uses(argument)

@@ -72,6 +72,7 @@ mod list;
 mod outputs;
 mod stencil;
 mod stream;
+mod window;
 
 pub use args::{Arg, Args, View};
 pub use array::Array;
@@ -89,3 +90,5 @@ pub use kernel::Kernel;
 pub use outputs::{Output, Outputs};
 pub use stencil::{Hooks, Iteration, Name, Solution, Stencil, Stop};
 pub use stream::{Farm, Stream};
+#[doc(hidden)]
+pub use window::Window;

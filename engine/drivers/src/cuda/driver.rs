@@ -260,6 +260,11 @@ impl Driver for Cuda {
         unsafe { call_inside!(self, cuStreamSynchronize(queue)) }
     }
 
+    fn wait_for_others(&self) -> Result<()> {
+        // SAFETY: it has no arguments.
+        unsafe { call_inside!(self, cuCtxSynchronize()) }
+    }
+
     unsafe fn record(&self, queue: Handle) -> Result<Handle> {
         let mut event = Handle::NULL;
         // SAFETY: the trait's contract; the event is new, and released only if it is not returned.

@@ -9,6 +9,7 @@ mod sys;
 pub(crate) use devices::list;
 pub(crate) use driver::open;
 pub use nvrtc::{CudaCode, compile_cuda};
+pub use search::search_python_folders;
 
 fn unavailable(reason: impl Into<String>, remedy: &str) -> crate::Unavailable {
     crate::Unavailable { api: crate::Api::Cuda, reason: reason.into(), remedy: remedy.into() }

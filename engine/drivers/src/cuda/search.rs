@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 /// Looks up an environment variable.
 type Environment<'a> = &'a dyn Fn(&str) -> Option<OsString>;
@@ -19,6 +20,14 @@ const LIBRARY_FOLDERS: &[&str] =
     if cfg!(windows) { &["bin", "bin/x64", "bin/x86_64", "Library/bin"] } else { &["lib64", "lib"] };
 const PYTHON: &str = if cfg!(windows) { "python.exe" } else { "python3" };
 
+static PYTHON_FOLDERS: OnceLock<Vec<PathBuf>> = OnceLock::new();
+
+/// Names the folders from which the Python that runs this process imports. NVRTC's wheel is sought there first. Only
+/// the first call counts, and only before the first search.
+pub fn search_python_folders(folders: Vec<PathBuf>) {
+    PYTHON_FOLDERS.get_or_init(|| folders);
+}
+
 /// Absolute paths, then bare names. `ISOFOLD_NVRTC`, a file or a folder, rules out the rest.
 pub(super) fn candidates(environment: Environment) -> Vec<PathBuf> {
     let folder = |name| std::path::absolute(environment(name)?).ok();
@@ -34,7 +43,8 @@ pub(super) fn candidates(environment: Environment) -> Vec<PathBuf> {
     };
     let pythons = [folder("VIRTUAL_ENV"), folder("PYTHONUSERBASE").or(user)].into_iter().flatten();
     let pythons = pythons.chain(pythons_on_path(environment)).chain(folder("CONDA_PREFIX"));
-    let wheels = pythons.flat_map(|prefix| site_folders(&prefix)).flat_map(|site| {
+    let own = PYTHON_FOLDERS.get().into_iter().flatten().cloned();
+    let wheels = own.chain(pythons.flat_map(|prefix| site_folders(&prefix))).flat_map(|site| {
         // The wheels for CUDA 13 and later use `nvidia/cu13` and so on; the older ones use `nvidia/cuda_nvrtc`.
         starting_with(&site.join("nvidia"), "cu")
     });

@@ -48,6 +48,7 @@ functions! {
         fn cuCtxGetCurrent(context: *mut Handle) -> i32;
         fn cuCtxPushCurrent_v2(context: Handle) -> i32;
         fn cuCtxPopCurrent_v2(context: *mut Handle) -> i32;
+        fn cuCtxSynchronize() -> i32;
         fn cuMemAlloc_v2(address: *mut usize, bytes: usize) -> i32;
         fn cuMemFree_v2(address: usize) -> i32;
         fn cuMemHostAlloc(address: *mut usize, bytes: usize, flags: u32) -> i32;
