@@ -91,4 +91,4 @@ pub use outputs::{Output, Outputs};
 pub use stencil::{Hooks, Iteration, Name, Solution, Stencil, Stop};
 pub use stream::{Farm, Stream};
 #[doc(hidden)]
-pub use window::Window;
+pub use {stencil::Pace, window::Window};

@@ -2,7 +2,6 @@
 //! and stops on a signal.
 
 use super::history::History;
-use super::pace::Pace;
 use super::problem::Problem;
 use super::snapshots::Snapshots;
 use crate::failure::{Failure, Result, refuse};
@@ -10,7 +9,7 @@ use crate::interrupt;
 use crate::monitor::Monitor;
 use crate::outputs::Files;
 use crate::sources::Value;
-use isofold::{Arg, DType, Device, Hooks, Iteration, Layout, Solution};
+use isofold::{Arg, DType, Device, Hooks, Iteration, Layout, Pace, Solution};
 use std::ops::ControlFlow;
 use std::time::Instant;
 

@@ -8,7 +8,6 @@ mod follower;
 mod frames;
 mod history;
 mod init;
-mod pace;
 mod problem;
 mod results;
 mod single;

@@ -6,6 +6,7 @@
 mod general;
 mod held;
 mod hooks;
+mod pace;
 mod placed;
 mod ready;
 mod run;
@@ -14,6 +15,7 @@ mod stint;
 mod sweepers;
 
 pub use hooks::{Hooks, Iteration};
+pub use pace::Pace;
 pub use solution::{Name, Solution, Stop};
 
 use crate::error::Result;

@@ -13,6 +13,7 @@ const PATIENCE: f64 = 1.0;
 /// The most that one leg exceeds the last, since a short one is badly timed.
 const GROWTH: u64 = 64;
 
+/// The lengths of the legs of a loop that must answer signals.
 pub struct Pace {
     /// The sweeps between tests.
     every: u64,
@@ -21,6 +22,7 @@ pub struct Pace {
 }
 
 impl Pace {
+    /// For a loop with so many sweeps between tests.
     pub fn new(every: u64) -> Pace {
         Pace { every, length: 1, began: None }
     }
@@ -32,10 +34,12 @@ impl Pace {
         unit - count % unit
     }
 
+    /// A leg starts at this count.
     pub fn begin(&mut self, count: u64) {
         self.began = Some((count, Instant::now()));
     }
 
+    /// It has ended at this one.
     pub fn end(&mut self, count: u64) {
         if let Some((first, time)) = self.began.take().filter(|(first, _)| count > *first) {
             self.learn(time.elapsed().as_secs_f64() / (count - first) as f64);

@@ -1,0 +1,77 @@
+"""Text goes in; what has been planned and compiled for it comes out, from a cache."""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, Protocol, TypedDict
+
+import numpy as np
+
+from isofold._native import Device, Program, Stencil
+
+program = lru_cache(maxsize=512)(Program)
+stencil = lru_cache(maxsize=64)(Stencil)
+
+if hasattr(os, "register_at_fork"):
+    # A child has lost the GPUs that plans are for, and the threads that may hold their locks.
+    os.register_at_fork(after_in_child=program.cache_clear)
+    os.register_at_fork(after_in_child=stencil.cache_clear)
+
+
+class Placing(TypedDict, total=False):
+    """Where a call runs. By default that is where its arrays lie, with a thread for each core."""
+
+    device: str | Device | None
+    threads: int | None
+
+
+PLACING = tuple(Placing.__annotations__)
+
+
+class Table(Protocol):
+    """Arrays by name: a dict, a data frame, an npz or HDF5 file, or a structured array."""
+
+    def __getitem__(self, name: Any, /) -> Any: ...
+
+
+def offered(table: Any, named: Mapping[str, Any]) -> tuple[str, ...]:
+    """Every name that text may use."""
+    if table is None:
+        return tuple(named)
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        columns = table.dtype.names
+    elif hasattr(table, "keys"):
+        columns = table.keys()
+    else:
+        columns = getattr(table, "column_names", getattr(table, "columns", None))
+    if columns is None:
+        raise TypeError(f"give each array a name, as in x=x; a {type(table).__name__} has no named columns")
+    return (*named, *dict.fromkeys(name for name in columns if isinstance(name, str) and name not in named))
+
+
+def fetch(names: Iterable[str], table: Any, named: Mapping[str, Any]) -> list[Any]:
+    """The values of these names alone, since a file may read each as it is asked for."""
+    return [named[name] if name in named else table[name] for name in names]
+
+
+def evaluate(
+    text: str,
+    table: Table | None = None,
+    /,
+    *,
+    device: str | Device | None = None,
+    threads: int | None = None,
+    **named: Any,
+) -> Any:
+    """Compute an expression with NumPy's spelling, in as few passes over memory as it allows.
+
+    Its names are keyword arguments, or else columns of `table`. It gives a NumPy scalar or array, or a tuple
+    of them. An array stays on the GPU, as an `isofold.Array`, if an argument lies there.
+
+    >>> evaluate("d = a - b; sum(d**2), argmax(d)", a=[1.0, 5.0], b=[4.0, 1.0])
+    (np.float64(25.0), np.int64(1))
+    """
+    if not isinstance(text, str):
+        raise TypeError(f"the expression must be text, not a {type(text).__name__}; see isofold.kernel")
+    ready = program(text, offered(table, named))
+    return ready.run(fetch(ready.names, table, named), device, threads)

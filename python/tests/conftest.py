@@ -1,0 +1,36 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+import isofold
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--devices", default="cpu", help="those to test, such as cpu,cuda,opencl; the others are skipped"
+    )
+
+
+def chosen(request, name):
+    if name not in request.config.getoption("devices").split(","):
+        pytest.skip(f"needs --devices {name}")
+    return isofold.Device(name)
+
+
+@pytest.fixture(params=["cpu", "opencl", "cuda"], scope="session")
+def device(request):
+    return chosen(request, request.param)
+
+
+@pytest.fixture(params=["opencl", "cuda"], scope="session")
+def gpu(request):
+    return chosen(request, request.param)
+
+
+@pytest.fixture(scope="session")
+def cuda(request):
+    return chosen(request, "cuda")
