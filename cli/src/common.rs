@@ -13,7 +13,7 @@ pub struct Common {
     device: String,
     /// The most CPU threads to use; by default, one for each core
     #[arg(long, global = true, value_name = "N")]
-    threads: Option<NonZero<usize>>,
+    pub threads: Option<NonZero<usize>>,
     /// Print one JSON object instead of a table
     #[arg(long, global = true)]
     pub json: bool,

@@ -59,7 +59,7 @@ pub struct Args {
 
 pub fn run(args: &Args, common: &Common) -> Result<Report> {
     let text = words::code(&args.expression)?;
-    let mut sources = args.sources.open()?;
+    let mut sources = args.sources.open(common)?;
     if sources.has_stream() {
         interrupt::prepare();
     }

@@ -2,6 +2,7 @@
 
 mod amoeba;
 mod bench;
+mod completions;
 mod curve;
 mod devices;
 mod eval;
@@ -18,7 +19,7 @@ use crate::report::Report;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Evaluate a NumPy-like expression over npy, npz, CSV or image files, or for each frame of a stream
+    /// Evaluate a NumPy-like expression over npy, npz, CSV, HDF5, Parquet or image files, or for each frame of a stream
     Eval(eval::Args),
     /// Repeat a stencil over a grid until a test holds, or do so for each frame of a stream
     Iterate(Box<iterate::Args>),
@@ -37,6 +38,8 @@ pub enum Command {
     Example(example::Args),
     /// Time the main kernels, beside the speed of the device's memory
     Bench(bench::Args),
+    /// Print the script that makes a shell complete these commands and their options
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -51,6 +54,7 @@ impl Command {
             Command::Devices => devices::run(common),
             Command::Example(args) => example::run(args, common),
             Command::Bench(args) => bench::run(args, common),
+            Command::Completions(args) => completions::run(args),
         }
     }
 }

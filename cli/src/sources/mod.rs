@@ -4,6 +4,7 @@ mod spec;
 
 pub use spec::is_identifier;
 
+use crate::common::Common;
 use crate::failure::{Result, refuse};
 use crate::monitor::Monitor;
 use crate::resident;
@@ -16,9 +17,10 @@ use std::path::PathBuf;
 /// The arguments of any command that binds names to data.
 #[derive(Clone, clap::Args)]
 pub struct SourceArgs {
-    /// x=a.npy, x=a.npz:key, x=a.csv:column, x=1.5, or a bare file, which binds every name in it; - is standard
-    /// input. x=FOLDER of images and x=a.y4m are streams, whose frames are taken one by one
-    #[arg(value_name = "SOURCE")]
+    /// x=a.npy, x=a.npz:key, x=a.csv:column, x=a.parquet:column, x=a.h5:/group/data, x=1.5, or a bare file, which
+    /// binds every name in it; - is standard input. x=FOLDER of images and x=a.y4m are streams, whose frames are
+    /// taken one by one
+    #[arg(value_name = "SOURCE", value_hint = clap::ValueHint::AnyPath)]
     sources: Vec<String>,
     /// What separates cells: comma, semicolon, tab, pipe or blanks
     #[arg(long, help_heading = TABLES)]
@@ -86,8 +88,9 @@ pub enum Value {
 
 impl SourceArgs {
     /// Opens each file once, however many arguments name it.
-    pub fn open(&self) -> Result<Sources<'_>> {
-        let options = Options { delimiter: self.delimiter, decimal: self.decimal, header: self.header };
+    pub fn open(&self, common: &Common) -> Result<Sources<'_>> {
+        let SourceArgs { delimiter, decimal, header, .. } = *self;
+        let options = Options { delimiter, decimal, header, threads: common.threads };
         // A slip in the last argument is reported before a long pipe is read for the first.
         let specs: Vec<Spec> = self.sources.iter().map(|text| spec::parse(text)).collect::<Result<_>>()?;
         let mut sources = Sources::default();

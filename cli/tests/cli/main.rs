@@ -2,6 +2,7 @@
 
 mod amoeba;
 mod commands;
+mod completions;
 mod curve;
 mod evaluation;
 #[cfg(unix)]

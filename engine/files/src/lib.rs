@@ -1,6 +1,7 @@
 //! Arrays to and from npy, npz, CSV, images and video, of any length, in bounded memory.
 //!
 //! A [`Source`] gives [`Stored`] arrays, mapped where they lie whenever the format allows.
+//! With the feature `datasets`, it also reads HDF5 and Parquet.
 //! An [`Output`] gives buffers to fill, and then replaces its file in one step.
 //! A [`RecordFile`] or an [`NpzFile`] grows as a run goes on, and can be read at any moment.
 //! An [`Evictor`] keeps the pages of both from piling up in resident memory.
@@ -28,6 +29,8 @@
 //! ```
 
 mod csv;
+#[cfg(feature = "datasets")]
+mod datasets;
 mod error;
 mod growing;
 mod image;

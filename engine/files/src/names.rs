@@ -12,13 +12,25 @@ pub(crate) struct Names {
     titles: Vec<String>,
     /// As an expression spells them.
     identifiers: Vec<String>,
-    /// What the format calls an array: "column" or "array".
+    /// What the format calls an array: "column", "array" or "dataset".
     noun: &'static str,
+    /// Whether the titles are paths, which messages then list.
+    are_paths: bool,
 }
 
 impl Names {
     /// A title with no letter or digit is named by position, and repeated ones are numbered from 1.
     pub(crate) fn new(titles: Vec<String>, noun: &'static str) -> Names {
+        Names::build(titles, noun, false)
+    }
+
+    /// The same for titles such as `/group/data`.
+    #[cfg(feature = "datasets")]
+    pub(crate) fn of_paths(paths: Vec<String>, noun: &'static str) -> Names {
+        Names::build(paths, noun, true)
+    }
+
+    fn build(titles: Vec<String>, noun: &'static str, are_paths: bool) -> Names {
         let stems: Vec<String> = (titles.iter().enumerate())
             .map(|(index, title)| identifier(title).unwrap_or_else(|| format!("c{index}")))
             .collect();
@@ -28,8 +40,9 @@ impl Names {
         let mut identifiers = Vec::with_capacity(stems.len());
         for (stem, title) in stems.iter().zip(&titles) {
             let mut name = stem.clone();
+            let is_spelled_so = stem == title.strip_prefix('/').filter(|_| are_paths).unwrap_or(title);
             let owns_stem =
-                stem_counts[stem.as_str()] == 1 || (stem == title && title_counts[stem.as_str()] == 1);
+                stem_counts[stem.as_str()] == 1 || (is_spelled_so && title_counts[title.as_str()] == 1);
             while !owns_stem && !taken.insert(name.clone()) {
                 let number = numbers.entry(stem).or_default();
                 *number += 1;
@@ -37,7 +50,30 @@ impl Names {
             }
             identifiers.push(name);
         }
-        Names { titles, identifiers, noun }
+        Names { titles, identifiers, noun, are_paths }
+    }
+
+    #[cfg(feature = "datasets")]
+    pub(crate) fn title(&self, index: usize) -> &str {
+        &self.titles[index]
+    }
+
+    /// What a user would type for each array.
+    fn typed(&self) -> &[String] {
+        if self.are_paths { &self.titles } else { &self.identifiers }
+    }
+
+    /// A sentence that lists the arrays. Of paths, it lists those in the deepest group that `near` leads to.
+    pub(crate) fn listing(&self, near: &str) -> String {
+        let near = format!("/{}/", near.trim_matches('/'));
+        let groups = near.rmatch_indices('/').map(|(at, _)| &near[..=at]).filter(|_| self.are_paths);
+        for group in groups.take_while(|group| group.len() > 1) {
+            let inside: Vec<&String> = self.titles.iter().filter(|path| path.starts_with(group)).collect();
+            if !inside.is_empty() {
+                return format!("The {}s in {group} are {}", self.noun, list(inside.into_iter()));
+            }
+        }
+        format!("The {}s are {}", self.noun, list(self.typed().iter()))
     }
 
     pub(crate) fn identifiers(&self) -> &[String] {
@@ -84,19 +120,14 @@ impl Names {
             .collect()
     }
 
-    fn unknown(&self, name: &str) -> Result<usize> {
+    pub(crate) fn unknown(&self, name: &str) -> Result<usize> {
         let key = folded(name);
         let likeness = |other: &String| strsim::jaro_winkler(&key, &folded(other));
-        let nearest = (self.identifiers.iter().rev().map(|other| (likeness(other), other)))
+        let nearest = (self.typed().iter().rev().map(|other| (likeness(other), other)))
             .filter(|(score, _)| *score > 0.6)
             .max_by(|a, b| a.0.total_cmp(&b.0));
         let hint = nearest.map_or(".".into(), |(_, other)| format!("; did you mean {}?", quoted(other)));
-        refuse!(
-            "no {} is named {}{hint} The {0}s are {}",
-            self.noun,
-            quoted(name),
-            list(self.identifiers.iter())
-        )
+        refuse!("no {} is named {}{hint} {}", self.noun, quoted(name), self.listing(name))
     }
 
     /// The position of the only array.
@@ -106,8 +137,8 @@ impl Names {
             count => refuse!(
                 "the file has {count} {}s; name one of them, as in FILE:{}. They are {}",
                 self.noun,
-                self.identifiers[0],
-                list(self.identifiers.iter())
+                list(self.typed()[..1].iter()),
+                list(self.typed().iter())
             ),
         }
     }
@@ -123,7 +154,8 @@ fn counts(names: &[String]) -> HashMap<&str, usize> {
 
 fn list<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
     let more = names.len().saturating_sub(LISTED);
-    let shown = names.take(LISTED).map(String::as_str).collect::<Vec<_>>().join(", ");
+    let shown =
+        names.take(LISTED).map(|name| name.replace(char::is_control, "?")).collect::<Vec<_>>().join(", ");
     if more > 0 { format!("{shown} and {more} more") } else { shown }
 }
 

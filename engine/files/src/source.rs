@@ -1,6 +1,8 @@
 //! A path or a stream goes in; its format is recognised, and its arrays come out by name.
 
 use crate::csv::{Options, Table};
+#[cfg(feature = "datasets")]
+use crate::datasets::{hdf5, parquet};
 use crate::error::{Error, Result, refuse};
 use crate::memory::{Block, Spool};
 use crate::names::Names;
@@ -32,7 +34,7 @@ pub(crate) trait Format: Send + Sync {
     }
 }
 
-/// An open npy, npz, CSV or image file.
+/// An open npy, npz, CSV, HDF5, Parquet or image file.
 ///
 /// A large file is mapped. No program may rewrite it in place while the source or one of its arrays
 /// lives; replacing it, as [`Output`](crate::Output) does, is fine.
@@ -42,13 +44,36 @@ pub struct Source {
 }
 
 impl Source {
-    /// Opens a file or a pipe; `-` is standard input. The content decides the format.
+    /// Opens a file, a pipe, or a folder of Parquet files; `-` is standard input. The content decides the format.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Source> {
         let path = path.as_ref();
         if path == Path::new("-") {
             return Source::from_pipe("standard input", io::stdin().lock(), options);
         }
+        if path.is_dir()
+            && let Some(table) = Source::of_folder(path, options)?
+        {
+            return Ok(table);
+        }
         Source::new(path.display().to_string(), load(path), options)
+    }
+
+    /// The table that a folder's Parquet files make up, if it has any.
+    #[cfg(feature = "datasets")]
+    pub(crate) fn of_folder(folder: &Path, options: &Options) -> Result<Option<Source>> {
+        let label = folder.display().to_string();
+        let parts = parquet::parts_in(folder).map_err(|error| error.at(&label))?;
+        if parts.is_empty() {
+            return Ok(None);
+        }
+        let table =
+            parquet::Table::of_parts(folder, parts, options.threads).map_err(|error| error.at(&label))?;
+        Ok(Some(Source { label, format: Box::new(table) }))
+    }
+
+    #[cfg(not(feature = "datasets"))]
+    pub(crate) fn of_folder(_: &Path, _: &Options) -> Result<Option<Source>> {
+        Ok(None)
     }
 
     /// Reads a stream to its end, keeping it on disk if it is long. Messages call it `label`.
@@ -126,7 +151,11 @@ fn load(path: &Path) -> Result<Block> {
 /// A pipe or a device may never end, so its start is looked at first.
 fn spool_pipe(mut pipe: impl Read) -> Result<Block> {
     let mut start = Vec::new();
-    pipe.by_ref().take(SIGNATURE as u64).read_to_end(&mut start).map_err(Error::on_path)?;
+    // MATLAB's header fills the first 512 bytes, and HDF5's mark follows it.
+    pipe.by_ref()
+        .take((SIGNATURE + HDF5_MAGIC.len()) as u64)
+        .read_to_end(&mut start)
+        .map_err(Error::on_path)?;
     signature(&start)?;
     Spool::default().drain(start.chain(pipe), Error::on_path)
 }
@@ -139,7 +168,18 @@ pub(crate) fn extension(path: &Path) -> String {
 /// How many of a file's first bytes decide its format.
 const SIGNATURE: usize = 512;
 
+const HDF5_MAGIC: &[u8] = b"\x89HDF\r\n\x1a\n";
+
+/// HDF5 may follow a block of the user's, whose length is a power of two from 512 up.
+fn hdf5_start(bytes: &[u8]) -> Option<usize> {
+    let starts = std::iter::once(0).chain((9..31).map(|power| 1 << power));
+    starts.take_while(|&start| start < bytes.len()).find(|&start| bytes[start..].starts_with(HDF5_MAGIC))
+}
+
 enum Signature {
+    #[cfg_attr(not(feature = "datasets"), expect(dead_code))]
+    Hdf5(usize),
+    Parquet,
     Npy,
     Zip,
     Image(image::Format),
@@ -147,9 +187,14 @@ enum Signature {
 }
 
 fn signature(bytes: &[u8]) -> Result<Signature> {
-    const UNSUPPORTED: [(&[u8], &str); 10] = [
-        (b"\x89HDF\r\n", "an HDF5 file"),
-        (b"PAR1\x15", "a Parquet file"),
+    const UNSUPPORTED: [(&[u8], &str); 15] = [
+        (b"\x0e\x03\x13\x01", "an HDF4 file"),
+        (b"CDF\x01", "a classic netCDF file, which `nccopy -k nc4` converts"),
+        (b"CDF\x02", "a classic netCDF file, which `nccopy -k nc4` converts"),
+        (b"CDF\x05", "a classic netCDF file, which `nccopy -k nc4` converts"),
+        (b"MATLAB 5.0", "a MATLAB file that was not saved with -v7.3"),
+        (b"MATLAB 7.3", "a MATLAB file that is truncated or damaged"),
+        (b"ARROW1\0", "an Arrow or Feather file"),
         (b"GIF89a", "a GIF image"),
         (b"\xff\xd8\xff", "a JPEG image"),
         (b"SIMPLE  =", "a FITS file"),
@@ -174,13 +219,19 @@ fn signature(bytes: &[u8]) -> Result<Signature> {
         Ok(Signature::Image(image::Format::Pgm))
     } else if start.starts_with(Y4M_MAGIC) {
         refuse!("this is a Y4M video, which is read as a stream of frames and not as one array")
+    } else if let Some(start) = hdf5_start(bytes) {
+        Ok(Signature::Hdf5(start))
+    } else if start.starts_with(b"PAR1\x15") || (start.starts_with(b"PARE") && bytes.ends_with(b"\0PARE")) {
+        Ok(Signature::Parquet)
     } else if let Some((_, what)) = UNSUPPORTED.iter().find(|(magic, _)| start.starts_with(magic)) {
-        refuse!("this is {what}; the formats that can be read are npy, npz, CSV, PNG, TIFF, PGM and PPM")
+        refuse!(
+            "this is {what}; the formats that can be read are npy, npz, CSV, HDF5, Parquet, PNG, TIFF, PGM and PPM"
+        )
     } else if crate::csv::is_text(start) {
         Ok(Signature::Text)
     } else {
         refuse!(
-            "this is binary data that is not npy, npz, PNG, TIFF, PGM or PPM, or text that is not UTF-8, UTF-16 or Latin-1"
+            "this is binary data that is not npy, npz, HDF5, Parquet, PNG, TIFF, PGM or PPM, or text that is not UTF-8, UTF-16 or Latin-1"
         )
     }
 }
@@ -189,6 +240,14 @@ fn recognise(block: Block, label: &str, options: &Options) -> Result<Box<dyn For
     let path = Path::new(label);
     let (stem, extension) = (path.file_stem().unwrap_or_default().to_string_lossy(), extension(path));
     Ok(match signature(&block)? {
+        #[cfg(feature = "datasets")]
+        Signature::Hdf5(start) => Box::new(hdf5::Datasets::open(block, start, options.threads)?),
+        #[cfg(feature = "datasets")]
+        Signature::Parquet => Box::new(parquet::Table::open(block, options.threads)?),
+        #[cfg(not(feature = "datasets"))]
+        Signature::Hdf5(_) | Signature::Parquet => {
+            refuse!("HDF5 and Parquet need the feature `datasets` of isofold-files")
+        }
         Signature::Npy => Box::new(npy::Single::open(block, &stem)?),
         Signature::Image(format) => Box::new(image::Picture::new(format, block, &stem)),
         Signature::Text if is_netpbm(&block, &extension) => {
@@ -199,12 +258,15 @@ fn recognise(block: Block, label: &str, options: &Options) -> Result<Box<dyn For
         }
         Signature::Zip => Box::new(npy::Archive::open(block)?),
         Signature::Text => {
-            let misnamed = extension == "npy" || extension == "npz";
+            let misnamed = ["npy", "npz", "h5", "hdf5", "parquet"].contains(&extension.as_str());
             match Table::open(block, options) {
                 Ok(table) if !misnamed || table.has_numbers() => Box::new(table),
                 Err(error) if !misnamed => return Err(error),
                 _ => {
-                    refuse!("this is not an {extension} file: it does not start with the format's signature")
+                    let article = if extension == "parquet" { "a" } else { "an" };
+                    refuse!(
+                        "this is not {article} {extension} file: it does not start with the format's signature"
+                    )
                 }
             }
         }

@@ -103,7 +103,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
     resident::keep_all();
     let choice = common.choice()?;
     let resumed = args.resume.as_deref().map(Checkpoint::open).transpose()?;
-    let sources = args.sources.open()?;
+    let sources = args.sources.open(common)?;
     let monitor = Monitor::new(common.json);
     let problem = Problem::new(args, &sources.names(), resumed)?;
     let given = sources.load(|source| problem.uses(source), &monitor)?;

@@ -1,9 +1,10 @@
 //! What a user can say about a table that the reader would otherwise work out.
 
 use crate::error::{Error, quoted, refuse};
+use std::num::NonZero;
 use std::str::FromStr;
 
-/// Settings for reading tables. Each is detected when it is `None`; other formats ignore them.
+/// Settings for reading. Each is detected when it is `None`. All but `threads` concern CSV alone.
 ///
 /// Messages refer to them as `--delimiter`, `--decimal` and `--header`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -14,6 +15,8 @@ pub struct Options {
     pub decimal: Option<Decimal>,
     /// The line that holds the column names, counted from 1, or 0 if there is none.
     pub header: Option<usize>,
+    /// The most threads that unpack HDF5 and Parquet.
+    pub threads: Option<NonZero<usize>>,
 }
 
 /// What separates the cells of a row. It parses from the character or from its name.

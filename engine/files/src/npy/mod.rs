@@ -63,7 +63,7 @@ fn widen(data: &Block, big_endian: bool) -> Result<Block> {
 }
 
 /// The bits of the float32 with the same value. Subnormals do not depend on the floating-point mode.
-fn half_to_single(half: u16) -> u32 {
+pub(crate) fn half_to_single(half: u16) -> u32 {
     let (sign, rest) = (u32::from(half & 0x8000) << 16, u32::from(half & 0x7fff));
     sign | match rest {
         ..0x400 => (rest as f32 / (1 << 24) as f32).to_bits(),

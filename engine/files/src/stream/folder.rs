@@ -3,6 +3,7 @@
 use crate::error::{Error, Result, quoted, refuse};
 use crate::image;
 use crate::source::extension;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 /// Whether files with this extension, in lower case, are frames, both to read and to write.
@@ -23,10 +24,14 @@ pub(super) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
         let other = other.map(|name| format!(", only others such as {}", quoted(&name))).unwrap_or_default();
         refuse!("the folder has no PNG, TIFF, PGM, PPM or npy files{other}");
     }
-    frames.sort_by_cached_key(|path| {
-        (parts(path.file_stem().unwrap_or_default().as_encoded_bytes()), path.clone())
-    });
+    sort_naturally(&mut frames, Path::file_stem);
     Ok(frames)
+}
+
+/// Sorts by one piece of each path, with `2` before `10`.
+pub(crate) fn sort_naturally(paths: &mut [PathBuf], piece: fn(&Path) -> Option<&OsStr>) {
+    paths
+        .sort_by_cached_key(|path| (parts(piece(path).unwrap_or_default().as_encoded_bytes()), path.clone()));
 }
 
 fn name(path: &Path) -> &[u8] {

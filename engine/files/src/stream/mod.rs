@@ -9,6 +9,8 @@ mod video;
 mod writer;
 mod y4m;
 
+#[cfg(feature = "datasets")]
+pub(crate) use folder::sort_naturally;
 pub(crate) use video::MAGIC as Y4M_MAGIC;
 pub use video::Video;
 pub use writer::{Encoded, FrameEncoder, FrameWriter, VideoWriter};
@@ -24,9 +26,9 @@ use std::sync::Arc;
 /// What a path holds. Opening it this way reads a pipe only once.
 #[derive(Debug)]
 pub enum Input {
-    /// A file of arrays, a table or an image.
+    /// A file of arrays, a table, an image, or a folder of Parquet files.
     Arrays(Source),
-    /// A folder or a video.
+    /// A folder of images, or a video.
     Frames(Frames),
 }
 
@@ -35,7 +37,10 @@ impl Input {
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Input> {
         let path = path.as_ref();
         if path.is_dir() {
-            return Frames::open(path).map(Input::Frames);
+            return match Frames::open(path) {
+                Ok(frames) => Ok(Input::Frames(frames)),
+                Err(no_frames) => Source::of_folder(path, options)?.map(Input::Arrays).ok_or(no_frames),
+            };
         }
         let mut bytes = Bytes::open(path)?;
         let mut start = Vec::new();

@@ -110,6 +110,8 @@ fn arrays_and_the_evictor_can_move_between_threads() {
 fn other_files_are_named_for_what_they_are() {
     assert_refused(open(""), &["data: the file is empty"]);
     assert_refused(open(b"\x89HDF\r\n\x1a\n"), &["HDF5"]);
+    assert_refused(open(b"CDF\x01\0\0\0\0"), &["classic netCDF", "nccopy"]);
+    assert_refused(open(b"MATLAB 5.0 MAT-file, Platform: posix"), &["-v7.3"]);
     assert_refused(open(b"\x1f\x8b\x08\0"), &["gzip"]);
     assert_refused(open([0; 100]), &["binary"]);
     let folder = tempfile::tempdir().unwrap();

@@ -1,0 +1,94 @@
+//! An HDF5 file's bytes go in; its objects' headers, and the bytes at its addresses, come out.
+
+use crate::datasets::canvas::Reading;
+use crate::error::{Result, refuse};
+use crate::memory::Block;
+use hdf5_reader::io::Cursor;
+use hdf5_reader::object_header::ObjectHeader;
+use hdf5_reader::{Hdf5File, OpenOptions, Storage, StorageBuffer};
+use std::sync::Arc;
+
+const MAX_HEADER: usize = 16 << 20;
+
+/// The bytes from the superblock on, which is where addresses count from.
+struct Bytes {
+    block: Arc<Block>,
+    reading: Reading,
+}
+
+impl Storage for Bytes {
+    fn len(&self) -> u64 {
+        self.block.len() as u64
+    }
+
+    fn read_range(&self, offset: u64, len: usize) -> hdf5_reader::error::Result<StorageBuffer> {
+        let start = offset.try_into().unwrap_or(usize::MAX);
+        let buffer = StorageBuffer::from_shared_owner(self.block.clone(), start, len)?;
+        self.reading.touch(&buffer);
+        Ok(buffer)
+    }
+}
+
+pub(super) struct File {
+    bytes: Arc<Bytes>,
+    parsed: Hdf5File,
+}
+
+impl File {
+    pub(super) fn open(whole: Block, start: usize) -> Result<File> {
+        let bytes =
+            Arc::new(Bytes { block: Arc::new(whole.slice(start..whole.len())), reading: Reading::new() });
+        let options = OpenOptions::default().with_max_object_header_bytes(MAX_HEADER);
+        let parsed = Hdf5File::from_storage_with_options(bytes.clone(), options)?;
+        let end = parsed.superblock().eof_address;
+        if end > whole.len() as u64 {
+            refuse!("the HDF5 file is truncated: it should have {end} bytes, but has {}", whole.len());
+        }
+        Ok(File { bytes, parsed })
+    }
+
+    pub(super) fn parsed(&self) -> &Hdf5File {
+        &self.parsed
+    }
+
+    pub(super) fn storage(&self) -> &dyn Storage {
+        &*self.bytes
+    }
+
+    pub(super) fn len(&self) -> u64 {
+        self.bytes.len()
+    }
+
+    /// The bytes of an address, and of a length.
+    pub(super) fn widths(&self) -> (u8, u8) {
+        (self.parsed.superblock().offset_size, self.parsed.superblock().length_size)
+    }
+
+    pub(super) fn is_undefined(&self, address: u64) -> bool {
+        Cursor::is_undefined_offset(address, self.widths().0)
+    }
+
+    pub(super) fn header(&self, address: u64) -> Result<ObjectHeader> {
+        let (offsets, lengths) = self.widths();
+        Ok(ObjectHeader::parse_at_storage_with_limit(self.storage(), address, offsets, lengths, MAX_HEADER)?)
+    }
+
+    /// Bytes that are not read yet.
+    pub(super) fn slice(&self, address: u64, len: u64) -> Result<Block> {
+        match address.checked_add(len).filter(|&end| end <= self.len()) {
+            Some(end) => Ok(self.bytes.block.slice(address as usize..end as usize)),
+            None => refuse!("damaged: {len} bytes at {address} lie past the file's end, at {}", self.len()),
+        }
+    }
+
+    /// Bytes that are about to be read.
+    pub(super) fn read(&self, address: u64, len: u64) -> Result<Block> {
+        self.slice(address, len).inspect(|bytes| self.bytes.reading.touch(bytes))
+    }
+
+    /// A cursor on a structure that starts at `address` and says itself where it ends.
+    pub(super) fn cursor(&self, address: u64) -> Result<Cursor<'_>> {
+        self.read(address, 1)?;
+        Ok(Cursor::new(&self.bytes.block[address as usize..]))
+    }
+}

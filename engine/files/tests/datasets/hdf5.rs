@@ -1,0 +1,87 @@
+use crate::{TYPES, assert_pattern, assert_refused, bytes, numbers, open, read};
+use isofold_files::Source;
+use isofold_types::DType;
+
+fn both_formats() -> [Source; 2] {
+    ["old.h5", "new.h5"].map(|sample| open(&bytes(sample)).unwrap())
+}
+
+#[test]
+fn every_type_keeps_its_values() {
+    for file in both_formats() {
+        for (name, dtype) in TYPES.into_iter().chain([("bool", DType::Bool)]) {
+            assert_pattern(&file, &format!("/types/{name}"), dtype, &[7]);
+        }
+        assert_pattern(&file, "big", DType::F64, &[3, 4]);
+        assert_pattern(&file, "none", DType::F64, &[0, 3]);
+        let scalar = read(&file, "scalar").unwrap();
+        assert_eq!((scalar.layout().shape.len(), numbers(&scalar)), (0, vec![2.5]));
+    }
+}
+
+#[test]
+fn chunks_find_their_places_under_every_index() {
+    for file in both_formats() {
+        for name in ["gzip", "roomy", "growing", "endless"] {
+            assert_pattern(&file, name, DType::I32, &[7, 9]);
+        }
+        assert_pattern(&file, "lzf", DType::I16, &[485]);
+    }
+}
+
+#[test]
+fn what_may_mislead_brings_a_warning() {
+    for file in both_formats() {
+        let holed = read(&file, "holed").unwrap();
+        assert_eq!(numbers(&holed), [-5.0, -5.0, 1.0, 2.0, -5.0, -5.0]);
+        assert!(holed.warning().unwrap().contains("\"/holed\": 2 of its 3 chunks were never written"));
+        assert!(read(&file, "packed").unwrap().warning().unwrap().contains("scale_factor = 0.25"));
+    }
+}
+
+#[test]
+fn links_are_followed_and_only_identifiers_are_matched_loosely() {
+    for file in both_formats() {
+        assert_pattern(&file, "/soft", DType::I32, &[7, 9]);
+        for name in ["types_int8", "Types Int8", "types/int8", "/shortcut/int8", "/types/root/types/./int8"] {
+            assert_eq!(file.names()[file.find(name).unwrap()], "types_int8");
+        }
+        assert_eq!(file.names()[file.find("/soft").unwrap()], "soft");
+        assert_refused(
+            file.find("/types/int/8"),
+            &["did you mean \"/types/int8\"", "in /types/ are /types/bool"],
+        );
+        assert_refused(file.find("/types"), &["is a group", "/types/uint8"]);
+        assert_refused(file.read_only(), &["FILE:/bad/circle", "/gzip"]);
+    }
+}
+
+#[test]
+fn what_cannot_be_read_is_refused_by_name() {
+    let cases = [
+        ("dangling", "not there"),
+        ("circle", "loop of links"),
+        ("outside", "\"/x\" in the file \"other.h5\""),
+        ("text", "strings"),
+        ("records", "fields are \"time\", \"count\""),
+        ("complex", "complex numbers"),
+        ("vast", "would unpack to 8796093022208 bytes"),
+        ("filtered", "filter 32001"),
+    ];
+    for file in both_formats() {
+        for (name, cause) in cases {
+            assert_refused(
+                read(&file, &format!("bad_{name}")),
+                &[&format!("sample: dataset \"/bad/{name}\""), cause],
+            );
+        }
+    }
+}
+
+#[test]
+fn matlab_arrays_have_matlabs_shapes() {
+    let file = open(&bytes("matlab.mat")).unwrap();
+    assert_pattern(&file, "double", DType::F64, &[2, 3]);
+    assert_pattern(&file, "logical", DType::Bool, &[1, 3]);
+    assert_refused(read(&file, "char"), &["class \"char\""]);
+}
