@@ -28,10 +28,10 @@ pub enum Content {
     Voltages(&'static str),
 }
 
-/// A file of the repository's `examples/`, under its own name.
+/// A file of the crate's `steps/`, under its own name.
 macro_rules! code {
     ($name:literal) => {
-        ($name, Text(include_str!(concat!("../../../../examples/", $name))))
+        ($name, Text(include_str!(concat!("../../../steps/", $name))))
     };
 }
 
