@@ -1,12 +1,25 @@
 """The rows, as data: one module for each suite."""
 
-from benchmarks.suites import amoeba, cpu, curves, fft, gpu, growth, musr, spectrometer, stencil, threads
+from benchmarks.suites import (
+    amoeba,
+    cpu,
+    curves,
+    fft,
+    gpu,
+    growth,
+    musr,
+    python,
+    spectrometer,
+    stencil,
+    threads,
+)
 
 SUITES = (
     cpu.SUITE,
     threads.SUITE,
     gpu.SUITE,
     growth.SUITE,
+    python.SUITE,
     stencil.SUITE,
     musr.SUITE,
     fft.SUITE,

@@ -15,17 +15,14 @@ from isofold._native import stream_of
 _ON_CUDA = (2, 13)
 
 
-def is_instance(value: object, module: str, *names: str) -> bool:
-    """Whether it has one of these types. If their module is not imported, it cannot have."""
-    loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(value, tuple(getattr(loaded, name) for name in names))
+def is_instance(value: object, module: str, name: str) -> bool:
+    """Whether it has this type. If its module is not imported, it cannot have."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def adapt(value: Any, name: str) -> object:
     if is_instance(value, "torch", "Tensor"):
-        # DLPack refuses a tensor with a gradient, and drops the sign of one that is negated lazily.
-        plain = value.detach().resolve_neg() if value.requires_grad or value.is_neg() else value
-        return _capsule(plain, plain.__dlpack_device__())
+        return _tensor(value, name)
     if is_instance(value, "numpy.ma", "MaskedArray"):
         raise TypeError(
             f"{name} is a masked array, and its mask would be lost; give `.filled(np.nan)` to a function "
@@ -35,11 +32,24 @@ def adapt(value: Any, name: str) -> object:
         if not hasattr(value, "__array__"):
             return _capsule(value, value.__dlpack_device__())
         # On the host, `__array__` knows more: Arrow's makes NaN of what is missing.
-        if not is_instance(value, "pyarrow", "Array", "ChunkedArray"):
+        if not is_instance(value, "pyarrow", "Array"):
             place = value.__dlpack_device__()
             if place[0] in _ON_CUDA:
                 return _capsule(value, place)
     return _numbers(value, name)
+
+
+def _tensor(tensor: Any, name: str) -> object:
+    """PyTorch's `__dlpack__` would do, but takes as long as reducing 100 MB does."""
+    torch = sys.modules["torch"]
+    if tensor.layout is not torch.strided or not (tensor.is_cuda or tensor.is_cpu):
+        raise TypeError(f"{name} must be a dense tensor, on the CPU or on a CUDA device")
+    if tensor.is_neg():
+        # DLPack would drop the sign.
+        tensor = tensor.resolve_neg()
+    if tensor.is_cuda:
+        torch.cuda.current_stream(tensor.get_device()).synchronize()
+    return torch.utils.dlpack.to_dlpack(tensor)
 
 
 def _capsule(value: Any, place: tuple[int, int]) -> object:

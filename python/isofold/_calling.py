@@ -10,7 +10,7 @@ from isofold._spelling import spell_call
 from isofold._trace import active
 from isofold._traced import Traced, call
 
-_NAMES = ("a", "b", "c", "d", "f", "g")
+_PLACING = frozenset(PLACING)
 
 
 def apply(function: str, arrays: Sequence[Any], options: Any) -> Any:
@@ -18,23 +18,28 @@ def apply(function: str, arrays: Sequence[Any], options: Any) -> Any:
     placing = {key: options.pop(key) for key in PLACING if key in options}
     if active.get():
         return call(function, *arrays, **options)
-    values: list[Any] = []
+    values: dict[str, Any] = {}
 
     def hole(value: Any) -> str:
         if isinstance(value, Traced):
             raise ValueError("a traced value has outlived its kernel, or has gone to another thread")
-        values.append(value.value if isinstance(value, _Passed) else value)
-        return _NAMES[len(values) - 1]
+        name = f"argument{len(values) + 1}"
+        values[name] = value.value if isinstance(value, _Passed) else value
+        return name
 
     # What is passed, and not written out, can change without anything being compiled.
     named = {key: _Passed(x) if type(x) is float or key == "seed" else x for key, x in options.items()}
     text = spell_call(function, map(_Passed, arrays), named, hole)
     try:
-        return program(text, _NAMES[: len(values)]).run(values, **placing)
+        return program(text, tuple(values)).run(values, **placing)
     except ValueError as error:
-        # The user wrote no text, so none is quoted.
-        cause = str(error).split("\n  ")[0]
-        raise (TypeError if "has no parameter" in cause else ValueError)(cause) from None
+        raise _unquoted(error) from None
+
+
+def _unquoted(error: ValueError) -> Exception:
+    """The user wrote no text, so none is shown."""
+    cause = str(error).split("\n  ")[0]
+    return (TypeError if "has no parameter" in cause else ValueError)(cause)
 
 
 class _Passed:
@@ -46,11 +51,13 @@ class _Passed:
 
 def reduction(function: str, a: Any, axis: Any, dtype: Any, out: Any, keepdims: Any, options: Any) -> Any:
     """With the parameters that NumPy's reductions share."""
-    if axis is None and dtype is None and out is None and not (keepdims or options or active.get()):
+    is_plain = dtype is None and out is None and not keepdims and _PLACING.issuperset(options)
+    if is_plain and (axis is None or type(axis) is int) and not active.get():
+        text = function + "(a)" if axis is None else f"{function}(a, {axis})"
         try:
-            return program(function + "(a)", ("a",)).run((a,))
+            return program(text, ("a",)).run({"a": a}, **options)
         except ValueError as error:
-            raise ValueError(str(error).split("\n  ")[0]) from None
+            raise _unquoted(error) from None
     if dtype is not None:
         options["dtype"] = np.dtype(dtype)
     if options.get("where") is True:

@@ -73,7 +73,7 @@ class Cost:
         both = self._run(1, values)
         return float(both[0]), both[1:]
 
-    def hessian(self, *values: Any) -> NDArray[np.float64]:
+    def hess(self, *values: Any) -> NDArray[np.float64]:
         """The matrix of second derivatives."""
         lower = self._run(2, values)
         count = int(np.sqrt(2 * len(lower)))

@@ -13,7 +13,7 @@ from isofold._graph import Script
 from isofold._programs import PLACING, Placing, program
 from isofold._trace import Question, Trace, active
 from isofold._traced import Traced, node_of
-from isofold._trees import Form, flatten, paths, rebuild
+from isofold._trees import USUAL, Form, flatten, paths, rebuild
 
 # How many forms of arguments a kernel remembers, and how many recordings for each.
 _REMEMBERED = 64
@@ -29,13 +29,15 @@ class Recording:
     results: Form
     count: int
 
-    def bind(self, leaves: Iterable[Any]) -> list[Any] | None:
-        """The script's arguments, unless the function would take another course with these."""
-        values = dict(zip(self.names, leaves, strict=False), **self.constants)
+    def bind(self, leaves: Iterable[Any]) -> dict[str, Any] | None:
+        """The script's arguments by name, unless the function would take another course with these."""
+        values = self.constants.copy()
+        for number, leaf in enumerate(leaves):
+            values[self.names[number]] = leaf
         for question, answer in self.answers:
             if question.answer(values) != answer:
                 return None
-        return [values[name] for name in self.script.arguments]
+        return values
 
 
 class Kernel:
@@ -59,7 +61,7 @@ class Kernel:
         self._recordings: dict[Form, list[Recording]] = {}
 
     def __call__(self, /, *positional: Any, **named: Any) -> Any:
-        placing = self._take_placing(named)
+        placing = self._take_placing(named) if named else self._placing
         if active.get():
             return self._function(*positional, **named)
         recording, values = self._recall(positional, named)
@@ -87,13 +89,15 @@ class Kernel:
             raise recording.script.locate(error) from None
 
     def _take_placing(self, named: dict[str, Any]) -> Any:
-        if not named:
-            return self._placing
         return {**self._placing, **{key: named.pop(key) for key in self._options if key in named}}
 
-    def _recall(self, positional: Sequence[Any], named: dict[str, Any]) -> tuple[Recording, list[Any]]:
-        leaves: list[Any] = []
-        forms = tuple([flatten(value, leaves) for value in (*positional, *named.values())])
+    def _recall(self, positional: Sequence[Any], named: dict[str, Any]) -> tuple[Recording, dict[str, Any]]:
+        leaves = [*positional, *named.values()]
+        if USUAL.issuperset(map(type, leaves)):
+            forms: tuple[Form, ...] = (None,) * len(leaves)
+        else:
+            given, leaves = leaves, []
+            forms = tuple([flatten(value, leaves) for value in given])
         key = (forms, *named)
         known = self._recordings.get(key, [])
         for recording in known:
@@ -107,7 +111,7 @@ class Kernel:
 
     def _record(
         self, forms: Sequence[Form], keys: list[str], leaves: list[Any]
-    ) -> tuple[Recording, list[Any]]:
+    ) -> tuple[Recording, dict[str, Any]]:
         count = len(forms) - len(keys)
         wishes = [*self._parameters, *["x"] * count][:count] + keys
         wishes = [path for form, wish in zip(forms, wishes, strict=True) for path in paths(form, wish)]
@@ -124,7 +128,7 @@ class Kernel:
             script = Script([node_of(np.asarray(x) if isinstance(x, list) else x) for x in results])
         names = [node.form for node in nodes]
         recording = Recording(script, names, trace.constants, trace.answers, form, len(results))
-        return recording, [trace.values[name] for name in script.arguments]
+        return recording, trace.values
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)

@@ -2,13 +2,13 @@
 
 import inspect
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from isofold._graph import Node, Script
 from isofold._native import Device
-from isofold._programs import Table, fetch, offered, stencil
+from isofold._programs import Layered, Table, offered, stencil
 from isofold._trace import Trace, active
 from isofold._traced import Traced, node_of
 
@@ -89,9 +89,9 @@ def iterate(
     if isinstance(step, str):
         if callable(until):
             raise TypeError("a step that is text needs a test that is text")
-        text = _Text(step, until, offered(table, named), table, named)
+        text = _Text(step, until, offered(table, named), Layered(named, table))
     else:
-        text = _Tracing(offered(table, named), table, named).of(step, until)
+        text = _Tracing(offered(table, named), Layered(named, table)).of(step, until)
     rules = Rules(
         tuple(boundary.split(",") if isinstance(boundary, str) else boundary),
         None if shape is None else tuple(_count("a length of the shape", length, 0) for length in shape),
@@ -104,7 +104,7 @@ def iterate(
         watch = (lambda *fields: callback(Solution(*fields))), _count("callback_every", callback_every, 1)
     try:
         ready = stencil(text.step, text.until, text.names, rules)
-        return Solution(*ready.iterate(fetch(ready.names, text.table, text.named), device, threads, watch))
+        return Solution(*ready.iterate(text.values, device, threads, watch))
     except ValueError as error:
         script = text.scripts[str(error).startswith("in the test")]
         located = script.locate(error) if script else error
@@ -124,8 +124,7 @@ class _Text(NamedTuple):
     step: str
     until: str | None
     names: tuple[str, ...]
-    table: Any
-    named: Mapping[str, Any]
+    values: Table
     # Those of the step and of the test, where they were traced.
     scripts: tuple[Script | None, Script | None] = (None, None)
 
@@ -133,8 +132,8 @@ class _Text(NamedTuple):
 class _Tracing:
     """Writes out a step that is a function, and its test."""
 
-    def __init__(self, names: Sequence[str], table: Any, named: Mapping[str, Any]) -> None:
-        self._trace, self._names, self._table, self._named = Trace(is_step=True), names, table, named
+    def __init__(self, names: Sequence[str], values: Table) -> None:
+        self._trace, self._names, self._values = Trace(is_step=True), names, values
         # The user's names are the text's, so a constant must not take one.
         self._trace.values.update(dict.fromkeys(names))
 
@@ -147,14 +146,15 @@ class _Tracing:
                 test = Script([node_of(until(**self._arguments(until, new)))], first=first.next_number)
                 until = test.text
         constants = self._trace.constants
-        named = {**self._named, **constants}
-        return _Text(first.text, until, (*self._names, *constants), self._table, named, (first, test))
+        return _Text(
+            first.text, until, (*self._names, *constants), Layered(constants, self._values), (first, test)
+        )
 
     def _arguments(self, function: Step, temporaries: Iterable[str]) -> dict[str, Traced]:
         arguments = {}
         for name, parameter in inspect.signature(function).parameters.items():
             if name in self._names:
-                (self._trace.values[name],) = fetch([name], self._table, self._named)
+                self._trace.values[name] = self._values[name]
             elif name not in temporaries:
                 if parameter.default is parameter.empty:
                     raise TypeError(f"nothing is given for `{name}`; pass it by name, as in {name}=...")

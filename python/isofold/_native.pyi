@@ -1,10 +1,11 @@
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from isofold._loops import Rules
+from isofold._programs import Table
 
 __version__: str
 
@@ -58,24 +59,18 @@ class Device:
 @final
 class Program:
     def __new__(cls, text: str, names: Sequence[str]) -> Self: ...
-    @property
-    def names(self) -> list[str]: ...
-    def run(
-        self, values: Iterable[Any], device: str | Device | None = None, threads: int | None = None
-    ) -> Any: ...
-    def layout(self, values: Iterable[Any]) -> tuple[np.dtype[Any], tuple[int, ...]]: ...
+    def run(self, values: Table, device: str | Device | None = None, threads: int | None = None) -> Any: ...
+    def layout(self, values: Table) -> tuple[np.dtype[Any], tuple[int, ...]]: ...
     def explain(
-        self, values: Iterable[Any], device: str | Device | None = None, threads: int | None = None
+        self, values: Table, device: str | Device | None = None, threads: int | None = None
     ) -> str: ...
 
 @final
 class Stencil:
     def __new__(cls, step: str, until: str | None, names: Sequence[str], rules: Rules) -> Self: ...
-    @property
-    def names(self) -> list[str]: ...
     def iterate(
         self,
-        values: Iterable[Any],
+        values: Table,
         device: str | Device | None,
         threads: int | None,
         watch: tuple[Callable[..., object], int] | None,

@@ -122,7 +122,7 @@ _SPELLED: dict[str, Callable[..., Any]] = {
     "divmod": lambda x, y: (call("floor_divide", x, y), call("remainder", x, y)),
     "expit": lambda x: 1 / (1 + call("exp", -x)),
     "heaviside": lambda x, middle: call(
-        "where", call("equal", x, 0), middle, call("maximum", call("sign", x), 0)
+        "where", call("equal", x, 0), middle, call("fabs", call("maximum", call("sign", x), 0))
     ),
     "histogram": lambda *values, **named: members(call("histogram", *values, **named), 2),
     "logaddexp": _logaddexp,

@@ -1,7 +1,8 @@
 """Text goes in; what has been planned and compiled for it comes out, from a cache."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Protocol, TypedDict
 
@@ -49,9 +50,15 @@ def offered(table: Any, named: Mapping[str, Any]) -> tuple[str, ...]:
     return (*named, *dict.fromkeys(name for name in columns if isinstance(name, str) and name not in named))
 
 
-def fetch(names: Iterable[str], table: Any, named: Mapping[str, Any]) -> list[Any]:
-    """The values of these names alone, since a file may read each as it is asked for."""
-    return [named[name] if name in named else table[name] for name in names]
+@dataclass(frozen=True)
+class Layered:
+    """Keyword arguments before a table, whose columns may be read from a file as each is asked for."""
+
+    named: Mapping[str, Any]
+    table: Any
+
+    def __getitem__(self, name: str) -> Any:
+        return self.named[name] if name in self.named else self.table[name]
 
 
 def evaluate(
@@ -73,5 +80,6 @@ def evaluate(
     """
     if not isinstance(text, str):
         raise TypeError(f"the expression must be text, not a {type(text).__name__}; see isofold.kernel")
-    ready = program(text, offered(table, named))
-    return ready.run(fetch(ready.names, table, named), device, threads)
+    if table is None:
+        return program(text, tuple(named)).run(named, device, threads)
+    return program(text, offered(table, named)).run(Layered(named, table), device, threads)

@@ -28,12 +28,11 @@ class Question:
     topic: str
 
     def answer(self, values: Mapping[str, Any]) -> Any:
-        arguments = [values[name] for name in self.script.arguments]
         ready = program(self.script.text, self.script.arguments)
         try:
             if self.topic == "value":
-                return ready.run(arguments, "cpu").item()
-            dtype, shape = ready.layout(arguments)
+                return ready.run(values, "cpu").item()
+            dtype, shape = ready.layout(values)
         except ValueError as error:
             raise self.script.locate(error) from None
         return {"dtype": dtype, "shape": shape, "ndim": len(shape)}[self.topic]

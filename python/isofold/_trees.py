@@ -8,19 +8,21 @@ from typing import Any, cast
 import numpy as np
 
 from isofold._adapt import is_instance
+from isofold._native import Array
 from isofold._spelling import is_type
 from isofold._traced import Traced
 
 # None for a leaf; a setting alone; or a container's type, its keys and the form of each member.
 Form = tuple[Any, ...] | None
 
-_USUAL = frozenset([np.ndarray, float, int, bool, Traced])
+# The commonest leaves.
+USUAL = frozenset([np.ndarray, Array, float, np.float64, int, bool, Traced])
 
 
 def flatten(value: Any, leaves: list[Any]) -> Form:
     """Add its leaves to the list. Settings, such as text and None, are part of the form."""
     kind: Any = type(value)
-    if kind in _USUAL:
+    if kind in USUAL:
         keys = None
     elif value is None or isinstance(value, str | enum.Enum) or is_type(value) or callable(value):
         return (value,)

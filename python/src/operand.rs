@@ -6,11 +6,12 @@ use crate::ndarrays::{self, Placed};
 use crate::{array, dlpack};
 use isofold::{Arg, Array, Device, Kernel, Scalar, View, Window};
 use isofold_graph::Half;
+use isofold_types::checked_size;
 use numpy::PyUntypedArray;
-use pyo3::exceptions::{PyOverflowError, PyTypeError};
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyCapsule, PyFloat, PyInt};
+use pyo3::types::{PyBool, PyCapsule, PyFloat, PyInt, PyString};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -46,19 +47,19 @@ impl Operand {
                 let half = placed.half;
                 Ok(Operand { data: Data::Foreign(dlpack::import::window(capsule, placed, index)?), half })
             }
-            (placed, _) => Operand::on_host(placed, &adapted),
+            (placed, _) => Operand::on_host(placed, &adapted, name),
         }
     }
 
-    /// Each value, with its name.
-    pub fn all(values: &Bound<PyAny>, names: &[String]) -> PyResult<Vec<Operand>> {
-        values.try_iter()?.zip(names).map(|(value, name)| Operand::of(&value?, name)).collect()
+    /// The entry for each of these names, which alone are looked up.
+    pub fn all(values: &Bound<PyAny>, names: &[Py<PyString>]) -> PyResult<Vec<Operand>> {
+        names.iter().map(|name| Operand::of(&values.get_item(name)?, name.to_str(values.py())?)).collect()
     }
 
     /// The kinds of object that need no help from Python.
     fn of_plain(value: &Bound<PyAny>, name: &str) -> PyResult<Option<Operand>> {
         let data = if let Ok(array) = value.cast_exact::<PyUntypedArray>() {
-            return ndarrays::place(array).map(|placed| Operand::on_host(placed, value)).transpose();
+            return ndarrays::place(array).map(|placed| Operand::on_host(placed, value, name)).transpose();
         } else if let Ok(float) = value.cast_exact::<PyFloat>() {
             Data::Number(float.value().into())
         } else if let Ok(truth) = value.cast_exact::<PyBool>() {
@@ -76,7 +77,10 @@ impl Operand {
     }
 
     /// `owner` is the array or the capsule in which `placed` was found.
-    fn on_host(placed: Placed, owner: &Bound<PyAny>) -> PyResult<Operand> {
+    fn on_host(placed: Placed, owner: &Bound<PyAny>, name: &str) -> PyResult<Operand> {
+        if checked_size(&placed.layout.shape).is_none() {
+            return Err(PyValueError::new_err(format!("{name} has more than 32 axes or 2^48 elements")));
+        }
         // SAFETY: the owner keeps its elements, and is kept with the view, which `arg` lends only with `self`.
         let bytes = unsafe { placed.on_host() };
         let Placed { layout, half, .. } = placed;

@@ -9,7 +9,7 @@ use isofold::{Arg, Array, Job, Kernel, Layout, Scalar};
 use isofold_graph::Half;
 use numpy::PyArrayDescr;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyString, PyTuple};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// From this size on, a result on the host is worth taking the GIL again to have NumPy allocate it.
@@ -21,9 +21,9 @@ type Halves = Vec<Option<Half>>;
 #[pyclass(frozen, module = "isofold._native")]
 pub struct Program {
     text: String,
-    /// The arguments that the text uses, and takes values for.
-    #[pyo3(get)]
+    /// The arguments that the text uses, as Rust's text and as Python's.
     names: Vec<String>,
+    keys: Vec<Py<PyString>>,
     plain: Arc<Kernel>,
     /// One more for each pattern of arguments that hold floats of 16 bits.
     halved: Mutex<Vec<(Halves, Arc<Kernel>)>>,
@@ -42,19 +42,20 @@ fn parse(text: &str, names: &[String]) -> isofold::Result<Kernel> {
 #[pymethods]
 impl Program {
     #[new]
-    fn new(text: String, mut names: Vec<String>) -> PyResult<Program> {
+    fn new(py: Python, text: String, mut names: Vec<String>) -> PyResult<Program> {
         let offered = parse(&text, &names).or_raise()?;
         let mut numbers = 0..;
         names.retain(|_| numbers.next().is_some_and(|number| offered.uses(number)));
         Ok(Program {
             plain: Arc::new(parse(&text, &names).or_raise()?),
+            keys: names.iter().map(|name| PyString::intern(py, name).unbind()).collect(),
             text,
             names,
             halved: Mutex::default(),
         })
     }
 
-    /// The one result, or a tuple of them.
+    /// The one result, or a tuple of them. `values` is indexed by name.
     #[pyo3(signature = (values, device = None, threads = None))]
     fn run<'py>(
         &self,
@@ -63,7 +64,7 @@ impl Program {
         threads: Option<i64>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, device) = (values.py(), device::resolve(device, threads)?);
-        let operands = Operand::all(values, &self.names)?;
+        let operands = Operand::all(values, &self.keys)?;
         let on_host = !operands.iter().any(Operand::is_resident);
         let mut results = match self
             .with_job(py, &device, &operands, |job, signals| finish(job, on_host, signals))?
@@ -88,7 +89,7 @@ impl Program {
         &self,
         values: &Bound<'py, PyAny>,
     ) -> PyResult<(Bound<'py, PyArrayDescr>, Bound<'py, PyTuple>)> {
-        let (py, operands) = (values.py(), Operand::all(values, &self.names)?);
+        let (py, operands) = (values.py(), Operand::all(values, &self.keys)?);
         let device = operand::nearest(&operands).or_raise()?;
         let layout = self.with_job(py, &device, &operands, |job, _| Ok(job.results()[0].clone()))?;
         Ok((ndarrays::descriptor(py, layout.dtype), PyTuple::new(py, layout.shape)?))
@@ -102,7 +103,7 @@ impl Program {
         device: Option<&Bound<PyAny>>,
         threads: Option<i64>,
     ) -> PyResult<String> {
-        let (device, operands) = (device::resolve(device, threads)?, Operand::all(values, &self.names)?);
+        let (device, operands) = (device::resolve(device, threads)?, Operand::all(values, &self.keys)?);
         self.with_job(values.py(), &device, &operands, |job, _| Ok(job.explain()))
     }
 }

@@ -6,7 +6,7 @@ use crate::signals::Signals;
 use crate::{array, device, ndarrays};
 use isofold::{Arg, Array, Boundary, Error, Hooks, Iteration, Pace, Scalar, Stop};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::{PyDict, PyString, PyTuple};
 use std::num::NonZero;
 use std::ops::ControlFlow;
 
@@ -15,9 +15,8 @@ use std::ops::ControlFlow;
 pub struct Stencil {
     stencil: isofold::Stencil,
     every: u64,
-    /// The arguments that the step uses, and takes values for.
-    #[pyo3(get)]
-    names: Vec<String>,
+    /// The arguments that the step uses.
+    names: Vec<Py<PyString>>,
 }
 
 /// The fields of `isofold._loops.Rules`.
@@ -33,7 +32,13 @@ struct Rules {
 #[pymethods]
 impl Stencil {
     #[new]
-    fn new(step: &str, until: Option<&str>, mut names: Vec<String>, rules: Rules) -> PyResult<Stencil> {
+    fn new(
+        py: Python,
+        step: &str,
+        until: Option<&str>,
+        mut names: Vec<String>,
+        rules: Rules,
+    ) -> PyResult<Stencil> {
         let parse = |names: &[String]| {
             isofold::Stencil::parse(step, until, &names.iter().map(String::as_str).collect::<Vec<_>>())
         };
@@ -50,6 +55,7 @@ impl Stencil {
             stencil = stencil.with_max_iter(limit);
         }
         let stencil = rules.keep.iter().try_fold(stencil, |stencil, name| stencil.keep(name)).or_raise()?;
+        let names = names.iter().map(|name| PyString::intern(py, name).unbind()).collect();
         Ok(Stencil { stencil, every: rules.check_every, names })
     }
 

@@ -17,7 +17,7 @@ def pytest_addoption(parser):
 
 def chosen(request, name):
     if name not in request.config.getoption("devices").split(","):
-        pytest.skip(f"needs --devices {name}")
+        pytest.skip(f"needs --devices={name}")
     return isofold.Device(name)
 
 
