@@ -36,8 +36,6 @@ def noise(shape, dtype="float32", seed=0):
 
 def python(code, **options):
     """What a fresh interpreter prints. It must succeed."""
-    done = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, timeout=120, **options
-    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
