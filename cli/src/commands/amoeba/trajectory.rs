@@ -179,7 +179,7 @@ fn write(outputs: &Outputs, json: &Value, rows: &[Row], piles: Vec<Pile>) -> Res
     let integers =
         |of: fn(&Row) -> i64| rows.iter().flat_map(|row| of(row).to_le_bytes()).collect::<Vec<u8>>();
     let (frames, iterations) = (integers(|row| row.frame as i64), integers(|row| row.iterations as i64));
-    let converged: Vec<u8> = rows.iter().map(|row| row.trouble.is_none().into()).collect();
+    let converged: Vec<u8> = rows.iter().map(|row| u8::from(row.trouble.is_none())).collect();
     let scalars: [Vec<f64>; 6] = std::array::from_fn(|at| rows.iter().map(|row| row.scalars[at]).collect());
     let moments: Vec<f64> = rows.iter().flat_map(|row| row.moments).collect();
     let finish = |Pile { key, shape, spool }| Ok((key, [&count[..], &shape].concat(), spool.finish()?));

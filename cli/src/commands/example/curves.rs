@@ -15,8 +15,9 @@ fn lines(comment: &str, items: impl IntoIterator<Item = String>) -> String {
 }
 
 fn bitmap(bits: usize, is_set: impl Fn(usize) -> bool) -> String {
-    let byte =
-        |at: usize| (0..8).map(|bit| u8::from(8 * at + bit < bits && is_set(8 * at + bit)) << bit).sum();
+    let byte = |at: usize| {
+        (0..8).map(|bit| u8::from(8 * at + bit < bits && is_set(8 * at + bit)) << bit).sum::<u8>()
+    };
     to_hex(&(0..bits.div_ceil(8)).map(byte).collect::<Vec<u8>>())
 }
 
