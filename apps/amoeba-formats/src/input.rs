@@ -59,8 +59,16 @@ impl Input {
     pub fn open(path: &Path) -> Result<Input> {
         let open = || {
             let file = std::fs::File::open(path)?;
-            let mut size = Some(file.metadata()?).filter(|file| file.is_file()).map(|file| file.len());
-            let mut start = peek(Box::new(file))?;
+            Ok((Some(file.metadata()?).filter(|file| file.is_file()).map(|file| file.len()), file))
+        };
+        let (size, file) = open().map_err(|error: io::Error| Error::new(path, error))?;
+        Input::new(path, Box::new(file), size)
+    }
+
+    /// The same for bytes from anywhere. The path is for messages.
+    pub fn new(path: &Path, bytes: Bytes, mut size: Option<u64>) -> Result<Input> {
+        let open = || {
+            let mut start = peek(bytes)?;
             if start.0.starts_with(&[0x1f, 0x8b]) {
                 (start, size) = (peek(Box::new(flate2::read::MultiGzDecoder::new(start.1)))?, None);
             }

@@ -16,7 +16,7 @@ mod xml;
 pub use error::Error;
 pub use frames::{Frame, Frames};
 pub use system::{Atom, Axes, Cell, Method, Pme, Polarization, System};
-pub use system_xml::{SystemFile, read_system};
+pub use system_xml::{SystemFile, parse_system, read_system};
 
 /// The most atoms that a file may have.
 const MAX_ATOMS: usize = 1 << 24;

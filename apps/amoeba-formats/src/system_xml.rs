@@ -32,8 +32,17 @@ pub struct SystemFile {
 ///
 /// It must have exactly one `AmoebaMultipoleForce`, and neither implicit solvent nor HIPPO.
 pub fn read_system(path: &Path) -> std::result::Result<SystemFile, Error> {
+    read(Input::open(path)?, path)
+}
+
+/// The same from a file's bytes. The path is for messages.
+pub fn parse_system(bytes: Vec<u8>, path: &Path) -> std::result::Result<SystemFile, Error> {
+    read(Input::new(path, Box::new(std::io::Cursor::new(bytes)), None)?, path)
+}
+
+fn read(input: Input, path: &Path) -> Result<SystemFile> {
     let expected = "expected what OpenMM's XmlSerializer.serialize(system) writes";
-    let (input, not_xml) = (Input::open(path)?, || Error::new(path, format!("this is not XML: {expected}")));
+    let not_xml = || Error::new(path, format!("this is not XML: {expected}"));
     let mut xml = Xml::new(Some(input).filter(Input::is_xml).ok_or_else(not_xml)?);
     let root = xml.root()?.ok_or_else(not_xml)?;
     if !root.is("System") {

@@ -26,6 +26,25 @@ pub(crate) fn is_vector(bytes: &[u8], size: usize) -> bool {
 }
 
 impl Dialect {
+    /// The encoding that a group's points have unless the user names another.
+    pub fn usual_encoding(group: Group) -> Encoding {
+        match group {
+            Group::Bn254G1 | Group::Bn254G2 => Encoding::Evm,
+            Group::Bls12_377G1 | Group::Bls12_377G2 => Encoding::Arkworks,
+            _ => Encoding::Zcash,
+        }
+    }
+
+    /// An encoding, and then its uncompressed form if the group has one: a file may hold either.
+    pub fn forms(group: Group, encoding: Encoding) -> Vec<Encoding> {
+        let uncompressed = match encoding {
+            Encoding::Zcash => Some(Encoding::ZcashUncompressed),
+            Encoding::Arkworks => Some(Encoding::ArkworksUncompressed),
+            _ => None,
+        };
+        [encoding].into_iter().chain(uncompressed.filter(|form| form.size(group).is_some())).collect()
+    }
+
     pub(crate) fn size(&self, encoding: Encoding) -> usize {
         encoding.size(self.group).expect("an encoding of the group")
     }

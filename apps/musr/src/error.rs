@@ -12,6 +12,7 @@ use std::path::Path;
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    is_missing_data: bool,
 }
 
 /// The result of anything that can fail here.
@@ -21,6 +22,15 @@ impl Error {
     /// Whose fault it is. [`ErrorKind::Device`] includes the system, as with a full disk.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// Whether a RUN line's file is in none of the places where it is sought.
+    pub fn is_missing_data(&self) -> bool {
+        self.is_missing_data
+    }
+
+    pub(crate) fn of_missing_data(self) -> Error {
+        Error { is_missing_data: true, ..self }
     }
 
     /// The same failure, with a further clause.
@@ -35,13 +45,13 @@ impl Error {
     }
 
     pub(crate) fn input(message: impl fmt::Display) -> Error {
-        Error { kind: ErrorKind::Input, message: message.to_string() }
+        Error { kind: ErrorKind::Input, message: message.to_string(), is_missing_data: false }
     }
 }
 
 impl From<isofold::Error> for Error {
     fn from(error: isofold::Error) -> Error {
-        Error { kind: error.kind(), message: error.to_string() }
+        Error { kind: error.kind(), ..Error::input(error) }
     }
 }
 
@@ -55,6 +65,6 @@ impl From<isofold_musr_formats::Error> for Error {
 impl From<isofold_files::Error> for Error {
     fn from(error: isofold_files::Error) -> Error {
         let kind = if error.is_input() { ErrorKind::Input } else { ErrorKind::Device };
-        Error { kind, message: error.to_string() }
+        Error { kind, ..Error::input(error) }
     }
 }

@@ -7,6 +7,7 @@ use crate::problem::Problem;
 use crate::sources::{Data, Library};
 use crate::{Error, Options, Progress, Report, Result, Setup};
 use isofold::{Device, Real};
+use isofold_fit::{Order, Term};
 use isofold_musr_formats::msr::{Command, FitType, Operand};
 use std::fmt;
 use std::ops::ControlFlow;
@@ -95,6 +96,12 @@ impl Fit {
 
     /// Gives every parameter a new value, from which the next fit starts.
     pub fn set_values(&mut self, values: &[f64]) -> Result<()> {
+        self.check(values)?;
+        self.values.copy_from_slice(values);
+        Ok(())
+    }
+
+    fn check(&self, values: &[f64]) -> Result<()> {
         if values.len() != self.values.len() {
             return Err(Error::input(format!(
                 "the fit has {} parameters, not {}",
@@ -105,7 +112,6 @@ impl Fit {
         if let Some(at) = values.iter().position(|value| !value.is_finite()) {
             return Err(Error::input(format!("{} cannot be {}", self.setup().names()[at], values[at])));
         }
-        self.values.copy_from_slice(values);
         Ok(())
     }
 
@@ -117,6 +123,40 @@ impl Fit {
     /// The objective at the present values, over the fit range of the last result.
     pub fn value(&mut self) -> Result<f64> {
         Ok(self.misfit.values(&self.values)?.iter().sum())
+    }
+
+    /// The objective at any values, for another minimiser. It covers the fit range of the last result, and leaves the
+    /// present values alone. Where the model is not finite, neither is the objective.
+    pub fn objective(&mut self, values: &[f64]) -> Result<f64> {
+        Ok(self.terms(values, Order::Value)?.iter().map(|term| term.value).sum())
+    }
+
+    /// The same, with its exact derivative by each parameter. That is 0 for one with no [step](Self::steps).
+    pub fn gradient(&mut self, values: &[f64]) -> Result<(f64, Vec<f64>)> {
+        let (terms, mut gradient) = (self.terms(values, Order::Gradient)?, vec![0.0; values.len()]);
+        for (term, window) in terms.iter().zip(&self.misfit.windows) {
+            window
+                .parameters
+                .iter()
+                .zip(&term.gradient)
+                .for_each(|(&number, slope)| gradient[number] += slope);
+        }
+        Ok((terms.iter().map(|term| term.value).sum(), gradient))
+    }
+
+    fn terms(&mut self, values: &[f64], order: Order) -> Result<Vec<Term>> {
+        self.check(values)?;
+        self.misfit.terms_with(!self.problem.options.corrected, values, order)
+    }
+
+    /// The rise of the objective that marks one error, which Minuit calls `errordef`.
+    pub fn error_rise(&self) -> f64 {
+        self.problem.error_rise()
+    }
+
+    /// How many points are fitted, over the fit range of the last result.
+    pub fn points(&self) -> usize {
+        self.misfit.windows.iter().map(|window| window.counted).sum()
     }
 
     /// The report of the present values over the file's own fit ranges, with no command run (musrfit's `-c`).

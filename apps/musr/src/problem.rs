@@ -68,6 +68,11 @@ impl Problem {
         if self.msr().settings.likelihood { Statistic::Poisson } else { Statistic::ChiSquare }
     }
 
+    /// musrfit takes half the rise that its maxLH, which is −2 ln L, calls for.
+    pub(crate) fn error_rise(&self) -> f64 {
+        if self.msr().settings.likelihood && !self.options.corrected { 0.5 } else { 1.0 }
+    }
+
     /// For each of a block's arguments, whether a fit can change it.
     pub(crate) fn varying(&self, block: usize) -> Vec<bool> {
         let varies = |formula: &Formula| formula.parameters().iter().any(|&number| self.movable[number]);

@@ -1,6 +1,7 @@
 //! The bytes of a `.msr` file go in; a checked description of a fit comes out. No data file is opened.
 
 use crate::{Error, Result};
+use isofold::Device;
 use isofold_musr_formats::msr::{BackEnd, Msr};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -24,6 +25,33 @@ pub enum Backend {
     OpenClCpu,
     /// `OpenCL-GPU`.
     OpenClGpu,
+}
+
+impl Backend {
+    /// Its word in COMMANDS.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Backend::Cpu => "OpenMP",
+            Backend::Cuda => "CUDA",
+            Backend::OpenClCpu => "OpenCL-CPU",
+            Backend::OpenClGpu => "OpenCL-GPU",
+        }
+    }
+
+    /// The name of the first device of this kind. No other kind takes its place.
+    pub fn device_name(self) -> isofold::Result<String> {
+        let is_gpu = match self {
+            Backend::Cpu => return Ok("cpu".into()),
+            Backend::Cuda => return Ok("cuda".into()),
+            opencl => opencl == Backend::OpenClGpu,
+        };
+        // If there is no OpenCL at all, this says how to get it.
+        Device::open("opencl")?;
+        let mut devices = isofold::devices().devices.into_iter();
+        let found = devices.find(|device| device.id.starts_with("opencl") && device.is_gpu == is_gpu);
+        let kind = if is_gpu { "GPU" } else { "CPU" };
+        Ok(found.ok_or_else(|| isofold::Error::device(format!("no OpenCL device is a {kind}")))?.id)
+    }
 }
 
 impl Setup {
@@ -54,6 +82,11 @@ impl Setup {
     /// The names of the parameters, in order.
     pub fn names(&self) -> Vec<&str> {
         self.msr.parameters.iter().map(|parameter| parameter.name.as_str()).collect()
+    }
+
+    /// The lower and upper limit of each parameter.
+    pub fn limits(&self) -> Vec<[Option<f64>; 2]> {
+        self.msr.parameters.iter().map(|parameter| [parameter.lower, parameter.upper]).collect()
     }
 
     /// The back end that the file asks for. A [`Fit`](crate::Fit) runs on the device that it is given.

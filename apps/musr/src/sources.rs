@@ -94,7 +94,7 @@ impl<'a> Library<'a> {
         match self.only {
             Some(path) => Ok(path.into()),
             None => (self.search.find(name, beamline, institute, *format))
-                .map_err(|missing| self.setup.fault(*line, missing)),
+                .map_err(|missing| self.setup.fault(*line, missing).of_missing_data()),
         }
     }
 

@@ -142,7 +142,7 @@ pub(crate) fn rate_of(interval: f64, second: f64) -> f64 {
 
 impl Overrides {
     /// Refuses numbers that no recording can have.
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         if let Some(rate) = self.sample_rate.filter(|rate| !(rate.is_finite() && *rate > 0.0)) {
             refuse!("--sample_rate is {rate}; it must be above 0");
         }

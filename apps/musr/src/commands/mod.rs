@@ -41,8 +41,6 @@ pub(crate) fn run(
     let parameters = msr.parameters.iter().zip(values.iter().zip(steps.iter()));
     let parameters = parameters
         .map(|(own, (&value, &step))| Parameter::new(value, step).with_limits(own.lower, own.upper));
-    // musrfit takes half the rise that its maxLH, which is −2 ln L, calls for.
-    let up = if msr.settings.likelihood && !problem.options.corrected { 0.5 } else { 1.0 };
     let progress = Progress { command: "", done: 0, of: 1, evaluations: 0, value: f64::INFINITY };
     let shared = RefCell::new(Shared {
         misfit,
@@ -51,7 +49,7 @@ pub(crate) fn run(
         began: Instant::now(),
         timeout: problem.options.timeout,
     });
-    let mut minimiser = Minimiser::new(Watch(&shared), parameters.collect(), up);
+    let mut minimiser = Minimiser::new(Watch(&shared), parameters.collect(), problem.error_rise());
     minimiser.set_strategy(msr.settings.strategy);
     let mut runner = Runner {
         problem,

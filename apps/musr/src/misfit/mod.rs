@@ -121,7 +121,7 @@ impl Misfit {
         self.terms_with(self.lenient, values, order)
     }
 
-    fn terms_with(&mut self, lenient: bool, values: &[f64], order: Order) -> Result<Vec<Term>> {
+    pub(crate) fn terms_with(&mut self, lenient: bool, values: &[f64], order: Order) -> Result<Vec<Term>> {
         let mut terms = vec![Term::default(); self.windows.len()];
         for part in &mut self.parts {
             let arguments = part.arguments(&self.problem, values, order > Order::Value);

@@ -3,7 +3,9 @@
 //! Every file grows as records come, in bounded memory. It takes its path with its first record, and holds whole
 //! records after a failure.
 
+mod arrays;
 mod calibration;
+mod columns;
 mod filterbank;
 mod fits;
 mod grid;
@@ -12,7 +14,9 @@ mod npz;
 mod plot;
 mod sky;
 
+pub use arrays::Arrays;
 pub use calibration::{Calibration, Temperature};
+pub use columns::Filled;
 pub use native::{Layout, Native};
 
 use crate::{Observation, Products, Record, Result, refuse};

@@ -1,12 +1,14 @@
 //! One observation's [`Source`] goes in; a spectrometer for each band works on it; records come out, to [`Sink`]s.
 //!
-//! This is what the command is built on. It may change in any release.
+//! This is what the command and the Python package are built on. It may change in any release.
 
 mod delivery;
 mod digest;
+mod remarks;
 mod request;
 
 pub use digest::Digest;
+pub use remarks::{doubts, foreseen_shortfall};
 pub use request::{Request, fastest};
 
 use crate::{Settings, Spectrometer, Summary, Totals};

@@ -64,42 +64,46 @@ pub struct Flags {
 impl Name {
     /// Those of its forms that the group has, the compressed one first.
     pub fn encodings(self, group: Group) -> Result<Vec<Encoding>> {
-        let forms: &[Encoding] = match self {
-            Name::Zcash => &[Encoding::Zcash, Encoding::ZcashUncompressed],
-            Name::ZcashUncompressed => &[Encoding::ZcashUncompressed],
-            Name::Evm => &[Encoding::Evm],
-            Name::Arkworks => &[Encoding::Arkworks, Encoding::ArkworksUncompressed],
-            Name::ArkworksCompressed => &[Encoding::Arkworks],
-            Name::ArkworksUncompressed => &[Encoding::ArkworksUncompressed],
-            Name::Blst => &[Encoding::Blst],
+        let encoding = match self {
+            Name::Zcash => Encoding::Zcash,
+            Name::ZcashUncompressed => Encoding::ZcashUncompressed,
+            Name::Evm => Encoding::Evm,
+            Name::Arkworks | Name::ArkworksCompressed => Encoding::Arkworks,
+            Name::ArkworksUncompressed => Encoding::ArkworksUncompressed,
+            Name::Blst => Encoding::Blst,
         };
-        let known = |forms: &[Encoding]| {
-            Vec::from_iter(forms.iter().copied().filter(|form| form.size(group).is_some()))
-        };
-        if known(forms).is_empty() {
-            let names: Vec<_> = known(Encoding::ALL).iter().map(Encoding::to_string).collect();
-            refuse!("{group} has no encoding {}; it has {}", forms[0], names.join(", "));
+        if encoding.size(group).is_none() {
+            let known = Encoding::ALL.iter().filter(|form| form.size(group).is_some());
+            let names: Vec<_> = known.map(Encoding::to_string).collect();
+            refuse!("{group} has no encoding {encoding}; it has {}", names.join(", "));
         }
-        Ok(known(forms))
+        Ok(if matches!(self, Name::ArkworksCompressed) {
+            vec![encoding]
+        } else {
+            Dialect::forms(group, encoding)
+        })
     }
 }
 
 impl Flags {
     pub fn dialect(&self) -> Result<Dialect> {
-        let (group, usual) = match (self.curve, self.group) {
-            (Curve::Bls12_381, Side::G1) => (Group::Bls12_381G1, Name::Zcash),
-            (Curve::Bls12_381, Side::G2) => (Group::Bls12_381G2, Name::Zcash),
-            (Curve::Bn254, Side::G1) => (Group::Bn254G1, Name::Evm),
-            (Curve::Bn254, Side::G2) => (Group::Bn254G2, Name::Evm),
-            (Curve::Bls12_377, Side::G1) => (Group::Bls12_377G1, Name::Arkworks),
-            (Curve::Bls12_377, Side::G2) => (Group::Bls12_377G2, Name::Arkworks),
-            (Curve::Pallas, Side::G1) => (Group::Pallas, Name::Zcash),
-            (Curve::Vesta, Side::G1) => (Group::Vesta, Name::Zcash),
+        let group = match (self.curve, self.group) {
+            (Curve::Bls12_381, Side::G1) => Group::Bls12_381G1,
+            (Curve::Bls12_381, Side::G2) => Group::Bls12_381G2,
+            (Curve::Bn254, Side::G1) => Group::Bn254G1,
+            (Curve::Bn254, Side::G2) => Group::Bn254G2,
+            (Curve::Bls12_377, Side::G1) => Group::Bls12_377G1,
+            (Curve::Bls12_377, Side::G2) => Group::Bls12_377G2,
+            (Curve::Pallas, Side::G1) => Group::Pallas,
+            (Curve::Vesta, Side::G1) => Group::Vesta,
             (Curve::Pallas | Curve::Vesta, Side::G2) => refuse!("Pallas and Vesta have no G2"),
         };
         Ok(Dialect {
             group,
-            encodings: self.encoding.unwrap_or(usual).encodings(group)?,
+            encodings: match self.encoding {
+                Some(name) => name.encodings(group)?,
+                None => Dialect::forms(group, Dialect::usual_encoding(group)),
+            },
             is_point: |group, encoding, bytes, check| {
                 Point::decode_with(group, encoding, bytes, check).is_ok()
             },

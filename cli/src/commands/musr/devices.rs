@@ -73,26 +73,11 @@ pub fn is_late(report: &isofold_musr::Report) -> bool {
 
 /// Opens the device that the COMMANDS block names. No other takes its place.
 fn asked_for(backend: Backend, setup: &Setup, common: &Common) -> Result<Device> {
-    let (keyword, device) = match backend {
-        Backend::Cuda => ("CUDA", common.open("cuda")),
-        Backend::OpenClCpu => ("OpenCL-CPU", opencl(false, common)),
-        Backend::OpenClGpu => ("OpenCL-GPU", opencl(true, common)),
-        _ => ("OpenMP", common.open("cpu")),
-    };
-    let path = setup.path().display();
+    let (keyword, path) = (backend.keyword(), setup.path().display());
+    let device = backend.device_name().map_err(Failure::from).and_then(|name| common.open(&name));
     device.map_err(|failure| {
         failure.reworded(|cause| {
             format!("{path}: COMMANDS asks for {keyword}: {cause}\n  --device cpu gives the same result without it")
         })
     })
-}
-
-fn opencl(is_gpu: bool, common: &Common) -> Result<Device> {
-    // If there is no OpenCL at all, this says how to get it.
-    common.open("opencl")?;
-    let devices = isofold::devices().devices;
-    match devices.iter().find(|device| device.id.starts_with("opencl") && device.is_gpu == is_gpu) {
-        Some(device) => common.open(&device.id),
-        None => Err(Failure::System(format!("no OpenCL device is a {}", if is_gpu { "GPU" } else { "CPU" }))),
-    }
 }

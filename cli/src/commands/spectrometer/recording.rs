@@ -2,7 +2,7 @@
 
 use super::Run;
 use super::status::{Level, Status};
-use super::tally::{Tally, doubts, foreseen_shortfall, outline};
+use super::tally::{Tally, outline};
 use crate::common::{Choice, every_device};
 use crate::compare::{Trial, add_trials};
 use crate::failure::{Failure, Result, refuse};
@@ -11,7 +11,7 @@ use crate::report::{Report, counted};
 use isofold::Device;
 use isofold_files::RecordFile;
 use isofold_spectrometer::Settings;
-use isofold_spectrometer::observe::{Bank, Digest};
+use isofold_spectrometer::observe::{Bank, Digest, doubts, foreseen_shortfall};
 use isofold_spectrometer_formats::{self as formats, Observation, Source};
 use serde_json::json;
 use std::time::Instant;
