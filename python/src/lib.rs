@@ -11,6 +11,7 @@ mod operand;
 mod program;
 mod signals;
 mod stencil;
+mod tools;
 
 use pyo3::prelude::*;
 use std::ffi::OsString;
@@ -41,6 +42,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
 
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("DeviceError", module.py().get_type::<errors::DeviceError>())?;
+    tools::register(module)?;
     module.add_class::<array::Array>()?;
     module.add_class::<device::Device>()?;
     module.add_class::<program::Program>()?;

@@ -1,0 +1,15 @@
+"""AMOEBA polarizable electrostatics: OpenMM's `AmoebaMultipoleForce`, with the same bits on every device.
+
+`replace_force(system)` puts it into an OpenMM simulation. A `Context` evaluates it directly, and needs no
+OpenMM. Units are OpenMM's: nm, elementary charges and kJ/mol. Its quantities are converted, and results are
+plain arrays.
+
+>>> context = Context.from_arrays(charges=[1.0, 0.0], polarizabilities=[0.0, 0.002])
+>>> context.evaluate([[0, 0, 0], [0.5, 0, 0]]).induced_dipoles[1].round(6)
+array([0.008, 0.   , 0.   ])
+"""
+
+from isofold.amoeba._context import Context, ConvergenceError, Evaluation, Moments, Pme
+from isofold.amoeba._openmm import Force, replace_force
+
+__all__ = ["Context", "ConvergenceError", "Evaluation", "Force", "Moments", "Pme", "replace_force"]
