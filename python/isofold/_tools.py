@@ -1,5 +1,6 @@
 """What the four tools share: checks of arguments, warnings, and Ctrl-C during work that cannot be stopped."""
 
+import numbers
 import operator
 import os
 import threading
@@ -44,6 +45,12 @@ def count(value: Any, name: str, least: int = 0, bits: int = 63) -> int:
         bound = f"at least {least}" if number < least else f"below 2**{bits}"
         raise ValueError(f"{name} must be {bound}, not {number}")
     return number
+
+
+def real_or_none(value: Any, name: str) -> float | None:
+    if value is not None and not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a plain number, not {value!r}")
+    return None if value is None else float(value)
 
 
 def warn(messages: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """`isofold.amoeba` against Coulomb's law, and against the command's bits."""
 
 import gzip
+import pickle
 import threading
 
 import numpy as np
@@ -104,7 +105,11 @@ def test_rock_salt_has_madelungs_constant():
 def test_dipoles_that_do_not_converge_are_an_error_that_holds_them(folder, positions):
     with pytest.raises(amoeba.ConvergenceError, match="after 1 step") as caught:
         amoeba.Context(folder / "system.xml", max_iterations=1).evaluate(positions)
-    assert caught.value.evaluation.dipole_error > 1e-5
+    # A pool of processes sends it so.
+    sent = pickle.loads(pickle.dumps(caught.value)).evaluation
+    assert sent.dipole_error == caught.value.evaluation.dipole_error > 1e-5
+    with pytest.raises(ValueError, match="no context"):
+        sent.moments()
 
 
 @pytest.mark.parametrize(

@@ -143,6 +143,7 @@ def test_points_of_each_group(group):
     )
     assert pickle.loads(pickle.dumps(points)) == eval(repr(points)) == points
     assert len({*points, -1 * g}) == 4
+    assert sum(points) == Table(set(points), device="cpu").sum()
     table = Table(points, device="cpu")
     assert (table.group, table.sum(), table[-1], table[::-2]) == (group, 5 * g, -g, points[::-2])
     for encoding in [None, "arkworks-uncompressed", "blst"]:
@@ -223,6 +224,8 @@ def test_validators_that_are_not_at_their_index_draw_a_warning(tmp_path):
         (lambda table: table.extend([bytes(G), b"\0"]), ValueError, "point 1 has 1 bytes"),
         (lambda table: table.extend([Group.PALLAS.generator]), ValueError, "point 0 is in pallas"),
         (lambda table: Table(table.encode("blst")), ValueError, "each row of points has 96"),
+        (lambda table: Table("keys.txt"), TypeError, "`read` takes a file"),
+        (lambda table: Table.read("."), IsADirectoryError, "folder"),
         (lambda table: Table(bytes(49)), ValueError, "49 bytes"),
         (lambda table: Table([], "secp256k1"), ValueError, "group must be one of"),
         (lambda table: Table([], "bn254", encoding="zcash"), ValueError, "'evm'"),

@@ -219,7 +219,7 @@ def test_the_device_that_the_file_asks_for_has_no_stand_in(magnet):
             ValueError,
             "line .*odd",
         ),
-        (lambda path: musr.Fit(path, constants="1999"), ValueError, "'pre-2022'"),
+        (lambda path: musr.Fit(path, constants=1999), ValueError, "'pre-2022'"),
         (lambda path: musr.Fit(path, timeout=-1), ValueError, "timeout"),
         (lambda path: musr.Fit(path, correct=True), TypeError, "no option 'correct'"),
         (lambda path: musr.Fit(path).update(asym=1), ValueError, "no parameter 'asym'"),

@@ -154,6 +154,8 @@ def test_faults_of_a_recording_are_named(recording, tmp_path):
         spectrometer.read(recording, 128, 1000)
     with pytest.raises(ValueError, match="but `nbits` gives 16"):
         spectrometer.read(recording, 128, 24, nbits=16)
+    with pytest.raises(IsADirectoryError):
+        spectrometer.read(tmp_path, 128, 24)
     with pytest.raises(ValueError, match="files is empty"):
         spectrometer.read([], 128, 24)
     (tmp_path / "cut.dada").write_bytes(recording.read_bytes()[:-100])
@@ -210,6 +212,7 @@ def test_a_piece_that_does_not_match_changes_nothing():
         ({"window": "kaiser"}, ValueError, "'hann'"),
         ({"tcal": -1}, ValueError, "tcal"),
         ({"sample_rate": 0}, ValueError, "`sample_rate` is 0"),
+        ({"bandwidth": "8 MHz"}, TypeError, "bandwidth must be a plain number"),
         ({"windows": "hann"}, TypeError, "no option 'windows'"),
     ],
 )

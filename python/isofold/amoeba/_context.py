@@ -16,6 +16,8 @@ from isofold.amoeba._inputs import box_vectors, integers, is_single, reals, syst
 Precision = Literal["double", "mixed"]
 
 _NO_AXES = 5
+# The context, the positions and the box.
+_Origin = tuple[AmoebaContext, NDArray[np.float64], list[list[float]] | None]
 
 
 class Pme(NamedTuple):
@@ -37,7 +39,7 @@ class Moments(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """The results at one set of positions. Each array has a row for each atom."""
+    """The results at one set of positions. Each array has a row for each atom. A pickle has the fields."""
 
     energy: float
     """In kJ/mol: the sum of the next two."""
@@ -53,7 +55,16 @@ class Evaluation:
     """The steps of a mutual solve."""
     dipole_error: float
     """Its root mean square error, in debye."""
-    _at: tuple[AmoebaContext, NDArray[np.float64], list[list[float]] | None] = field(repr=False)
+    _origin: _Origin | None = field(repr=False)
+
+    @property
+    def _at(self) -> _Origin:
+        if self._origin is None:
+            raise ValueError("a copy of an evaluation has only its fields, and no context to work out more")
+        return self._origin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_origin": None}
 
     def permanent_dipoles(self) -> NDArray[np.float64]:
         """In the laboratory's axes, in e nm."""
@@ -255,7 +266,7 @@ class Context:
         elif guess is not None:
             start = (reals(guess, "guess", self.atoms, 3),) * 2
         results, failure = interruptibly(lambda: self._native.evaluate(places, cell, start), self._is_slow)
-        evaluation = Evaluation(**results, _at=(self._native, places, cell))
+        evaluation = Evaluation(**results, _origin=(self._native, places, cell))
         if failure is not None:
             error = ConvergenceError(failure)
             error.evaluation = evaluation

@@ -26,7 +26,7 @@ _PACKED = (bytes, bytearray, memoryview, str)
 
 def packed_points(points: Any, group: Group, encoding: str | None) -> tuple[NDArray[np.uint8], str]:
     """Their bytes, one after the other, and the encoding of those."""
-    if isinstance(points, os.PathLike):
+    if isinstance(points, os.PathLike) or (isinstance(points, str) and "." in points):
         raise TypeError("points is a path; `read` takes a file")
     name, size = curve_encoding(group, encoding)
 

@@ -153,6 +153,10 @@ class Point:
     def __add__(self, other: "Point") -> "Point":
         return Point._of(self._native.plus(other._native)) if isinstance(other, Point) else NotImplemented
 
+    def __radd__(self, zero: int) -> "Point":
+        """Lets Python's `sum` start from its 0."""
+        return self if isinstance(zero, int) and zero == 0 else NotImplemented
+
     def __sub__(self, other: "Point") -> "Point":
         return self + -other if isinstance(other, Point) else NotImplemented
 

@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set, ValuesView
 from typing import Any, Literal, Self, SupportsIndex, overload
 
 import numpy as np
@@ -44,7 +44,7 @@ class Table:
         The group is by default that of the Points, or else BLS12-381 G1. `check` is "none", "curve",
         "subgroup", or "keys", which also refuses infinity. The first bad point raises PointError.
         """
-        if isinstance(points, Iterator | Table):
+        if isinstance(points, Iterator | Set | ValuesView | Table):
             points = list(points)
         if group is None and isinstance(points, list | tuple) and points and isinstance(points[0], Point):
             group = points[0].group

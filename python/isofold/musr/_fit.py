@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any, Literal, TypedDict, Unpack
 
 from isofold._native import Device, MusrFit, MusrSeries
-from isofold._tools import StrPath, count, warn
+from isofold._tools import StrPath, count, real_or_none, warn
 from isofold.musr._data import Header
 from isofold.musr._objective import Objective
 from isofold.musr._result import Curve, Result, result_of
@@ -28,8 +28,18 @@ class Options(TypedDict, total=False):
 def _request(path: StrPath, options: Options) -> dict[str, Any]:
     if unknown := [name for name in options if name not in Options.__annotations__]:
         raise TypeError(f"there is no option {unknown[0]!r}; there are {', '.join(Options.__annotations__)}")
-    defaults = {"path": os.fspath(path), "constants": "2022", "corrected": False, "estimate_n0": False}
-    return {**dict.fromkeys(Options.__annotations__), **defaults, **options}
+    if not isinstance(text := options.get("text"), str | None):
+        raise TypeError(f"text must be a str, not a {type(text).__name__}")
+    return {
+        "path": os.fspath(path),
+        "text": text,
+        "constants": str(options.get("constants", "2022")),
+        "corrected": bool(options.get("corrected")),
+        "estimate_n0": bool(options.get("estimate_n0")),
+        "timeout": real_or_none(options.get("timeout"), "timeout"),
+        "device": options.get("device"),
+        "threads": options.get("threads"),
+    }
 
 
 class Fit:

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 
 from isofold._native import Device, SpectrometerRequest
-from isofold._tools import as_array, count
+from isofold._tools import as_array, count, real_or_none
 
 
 class Options(TypedDict, total=False):
@@ -45,6 +45,9 @@ def request_for(fft_length: int, naccumulate: int, options: Options) -> Spectrom
         count(naccumulate, "naccumulate"),
     )
     asked["taps"] = count(options.get("taps", 1), "taps")
+    asked["window"] = str(asked["window"])
+    for name in ("sample_rate", "centre_frequency", "bandwidth"):
+        asked[name] = real_or_none(asked[name], name)
     if asked["tcal"] is not None:
         kelvin = as_array(asked["tcal"], "tcal").astype(np.float64)
         if kelvin.shape not in ((), (1,), (2,)) or not (np.isfinite(kelvin) & (kelvin > 0)).all():

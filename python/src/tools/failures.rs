@@ -2,7 +2,7 @@
 
 use crate::errors::DeviceError;
 use isofold::ErrorKind;
-use pyo3::exceptions::{PyFileNotFoundError, PyOSError, PyValueError};
+use pyo3::exceptions::{PyFileNotFoundError, PyIsADirectoryError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 /// The command's flags that messages name, and that are keywords here.
@@ -39,6 +39,9 @@ fn exception(kind: ErrorKind, error: &dyn ToString) -> PyErr {
     match (numbered, kind) {
         (Some((number, text)), _) if cfg!(windows) => PyOSError::new_err((0, text, None::<()>, number)),
         (Some(both), _) => PyOSError::new_err(both),
+        (None, _) if message.ends_with("this is a folder, not a file") => {
+            PyIsADirectoryError::new_err(message)
+        }
         (None, ErrorKind::Input) => PyValueError::new_err(message),
         (None, _) => DeviceError::new_err(message),
     }
