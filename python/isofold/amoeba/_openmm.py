@@ -54,7 +54,7 @@ def replace_force(
     System is unchanged.
 
     With `warm_start`, each mutual solve starts from the last one's dipoles. That saves steps, but the forces
-    then depend on the past, and the energy drifts unless `epsilon` is small.
+    then depend on the past, within `epsilon`.
     """
     if not is_instance(system, "openmm", "System"):
         raise TypeError(f"system must be an openmm.System, not a {type(system).__name__}")
