@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from isofold._native import stream_of
+from isofold._native import stream_of, wait_for_stream
 
 # DLPack's numbers for a CUDA device's memory, and for its managed memory.
 _ON_CUDA = (2, 13)
@@ -23,6 +23,10 @@ def is_instance(value: object, module: str, name: str) -> bool:
 def adapt(value: Any, name: str) -> object:
     if is_instance(value, "torch", "Tensor"):
         return _tensor(value, name)
+    if is_instance(value, "cupy", "ndarray") and value.device.id == sys.modules["cupy"].cuda.get_device_id():
+        # As for PyTorch, this is quicker than to have one stream wait for another.
+        sys.modules["cupy"].cuda.get_current_stream().synchronize()
+        return value.__dlpack__(stream=-1)
     if is_instance(value, "numpy.ma", "MaskedArray"):
         raise TypeError(
             f"{name} is a masked array, and its mask would be lost; give `.filled(np.nan)` to a function "
@@ -40,7 +44,7 @@ def adapt(value: Any, name: str) -> object:
 
 
 def _tensor(tensor: Any, name: str) -> object:
-    """PyTorch's `__dlpack__` would do, but takes as long as reducing 100 MB does."""
+    """PyTorch's `__dlpack__` would do, but takes as long as an H100 needs to read 60 MB."""
     torch = sys.modules["torch"]
     if tensor.layout is not torch.strided or not (tensor.is_cuda or tensor.is_cpu):
         raise TypeError(f"{name} must be a dense tensor, on the CPU or on a CUDA device")
@@ -48,16 +52,19 @@ def _tensor(tensor: Any, name: str) -> object:
         # DLPack would drop the sign.
         tensor = tensor.resolve_neg()
     if tensor.is_cuda:
-        torch.cuda.current_stream(tensor.get_device()).synchronize()
+        getattr(torch, "accelerator", torch.cuda).current_stream(tensor.get_device()).synchronize()
     return torch.utils.dlpack.to_dlpack(tensor)
 
 
 def _capsule(value: Any, place: tuple[int, int]) -> object:
     options = {"stream": stream_of(place[1])} if place[0] in _ON_CUDA else {}
     try:
-        return value.__dlpack__(max_version=(1, 0), **options)
+        capsule = value.__dlpack__(max_version=(1, 0), **options)
     except TypeError:
-        return value.__dlpack__(**options)
+        capsule = value.__dlpack__(**options)
+    if options:
+        wait_for_stream(place[1])
+    return capsule
 
 
 def _numbers(value: Any, name: str) -> NDArray[Any]:

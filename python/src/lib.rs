@@ -50,5 +50,6 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(command, module)?)?;
     module.add_function(wrap_pyfunction!(device::inventory, module)?)?;
     module.add_function(wrap_pyfunction!(dlpack::import::stream_of, module)?)?;
+    module.add_function(wrap_pyfunction!(dlpack::import::wait_for_stream, module)?)?;
     module.add_function(wrap_pyfunction!(function_names, module)?)
 }

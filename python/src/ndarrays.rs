@@ -33,18 +33,22 @@ pub struct Placed {
 }
 
 impl Placed {
-    /// From the address of the first element, and a layout whose offset is yet to be found.
-    pub fn new(first: usize, mut layout: Layout, half: Option<Half>) -> Placed {
+    /// From the address of the first element, and a layout whose offset is yet to be found; unless that overflows.
+    pub fn new(first: usize, mut layout: Layout, half: Option<Half>) -> Option<Placed> {
         if layout.size() == 0 {
-            return Placed { address: 0, bytes: 0, layout: Layout::dense(layout.dtype, &layout.shape), half };
+            layout.strides.fill(0);
+            return Some(Placed { address: 0, bytes: 0, layout, half });
         }
-        let (mut below, mut above) = (0, 0);
+        let (mut below, mut above) = (0usize, 0usize);
         for (&len, &stride) in layout.shape.iter().zip(&layout.strides) {
-            *(if stride < 0 { &mut below } else { &mut above }) += (len - 1) * stride.unsigned_abs();
+            let side = if stride < 0 { &mut below } else { &mut above };
+            *side = side.checked_add((len - 1).checked_mul(stride.unsigned_abs())?)?;
         }
         layout.offset = below;
         let size = layout.dtype.size();
-        Placed { address: first - below * size, bytes: (below + above + 1) * size, layout, half }
+        let bytes = below.checked_add(above)?.checked_add(1)?.checked_mul(size)?;
+        isize::try_from(bytes).ok()?;
+        Some(Placed { address: first.checked_sub(below * size)?, bytes, layout, half })
     }
 
     /// # Safety
@@ -81,7 +85,7 @@ pub fn place(array: &Bound<PyUntypedArray>) -> Option<Placed> {
     }
     let strides = array.strides().iter().map(|stride| stride / size as isize).collect();
     let swapped = descriptor.is_native_byteorder() == Some(false);
-    Some(Placed::new(first, Layout { dtype, shape: array.shape().into(), strides, offset: 0, swapped }, half))
+    Placed::new(first, Layout { dtype, shape: array.shape().into(), strides, offset: 0, swapped }, half)
 }
 
 pub fn descriptor(py: Python<'_>, dtype: DType) -> Bound<'_, PyArrayDescr> {

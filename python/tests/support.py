@@ -8,6 +8,13 @@ import numpy as np
 TYPES = ["bool", "float32", "float64", *(f"{u}int{bits}" for u in ("", "u") for bits in (8, 16, 32, 64))]
 
 
+class Lender:
+    """An array that has nothing but DLPack."""
+
+    def __init__(self, x):
+        self.__dlpack__, self.__dlpack_device__ = x.__dlpack__, x.__dlpack_device__
+
+
 def same(got, want):
     """Equal types, shapes and bits, but for those of a NaN."""
     got, want = np.asarray(got), np.asarray(want)

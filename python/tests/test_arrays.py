@@ -6,16 +6,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from support import noise, same
+from support import Lender, noise, same
 
 import isofold
-
-
-class Lender:
-    """An array that has nothing but DLPack."""
-
-    def __init__(self, x):
-        self.__dlpack__, self.__dlpack_device__ = x.__dlpack__, x.__dlpack_device__
 
 
 class OldLender(Lender):

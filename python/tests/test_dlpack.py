@@ -4,7 +4,7 @@ import gc
 
 import numpy as np
 import pytest
-from support import TYPES, noise, ordered_sum, same
+from support import TYPES, Lender, noise, ordered_sum, same
 
 import isofold
 
@@ -87,7 +87,8 @@ def test_we_wait_for_what_torch_has_queued(cuda, torch, own_stream):
 
 
 @pytest.mark.parametrize("own_stream", [False, True])
-def test_we_wait_for_what_cupy_has_queued(cupy, own_stream):
+@pytest.mark.parametrize("lend", [lambda x: x, Lender])
+def test_we_wait_for_what_cupy_has_queued(cupy, own_stream, lend):
     source = (
         f'extern "C" __global__ void f() {{ long long t = clock64(); while (clock64() - t < {CYCLES}); }}'
     )
@@ -97,7 +98,7 @@ def test_we_wait_for_what_cupy_has_queued(cupy, own_stream):
         for value in (1, 2):
             sleep((1,), (1,), ())
             x.fill(value)
-            assert isofold.sum(x) == value << 20
+            assert isofold.sum(lend(x)) == value << 20
 
 
 def test_results_are_shared_and_outlive_their_array(cuda, torch, cupy):

@@ -1,4 +1,4 @@
-//! Another library's capsule goes in; the place of its elements comes out, once its queued work on them is done.
+//! Another library's capsule goes in; the place of its elements comes out.
 //!
 //! The capsule is never taken over. It is kept for as long as the elements are read, and then frees them itself.
 #![allow(unsafe_code)]
@@ -8,7 +8,7 @@ use super::{Tensor, Unversioned, Versioned};
 use crate::errors::OrRaise;
 use crate::ndarrays::{Placed, dtype_of};
 use isofold::{DType, Device, Error, Layout, Window};
-use isofold_drivers::{ALIGNMENT, Gpu, Queue};
+use isofold_drivers::{ALIGNMENT, Api, Gpu, Queue};
 use isofold_graph::Half;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -24,11 +24,12 @@ struct Meeting {
 
 fn meeting(index: i32) -> isofold::Result<Arc<Meeting>> {
     static KNOWN: Mutex<Vec<(i32, Arc<Meeting>)>> = Mutex::new(Vec::new());
-    let device = Device::open(&format!("cuda:{index}"))?;
+    isofold_drivers::check_process(Api::Cuda).map_err(Error::device)?;
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some((_, meeting)) = known.iter().find(|(own, _)| *own == index) {
         return Ok(meeting.clone());
     }
+    let device = Device::open(&format!("cuda:{index}"))?;
     let gpu = device.parts("DLPack")?.1.expect("it is a GPU").gpu().clone();
     let meeting = Arc::new(Meeting { queue: gpu.queue().map_err(Error::device)?, gpu, device });
     known.push((index, meeting.clone()));
@@ -39,6 +40,12 @@ fn meeting(index: i32) -> isofold::Result<Arc<Meeting>> {
 #[pyfunction]
 pub fn stream_of(py: Python, index: i32) -> PyResult<usize> {
     Ok(py.detach(|| meeting(index)).or_raise()?.queue.stream())
+}
+
+/// Waits for the work that producers have put before that stream.
+#[pyfunction]
+pub fn wait_for_stream(py: Python, index: i32) -> PyResult<()> {
+    py.detach(|| meeting(index)?.queue.finish().map_err(Error::device)).or_raise()
 }
 
 /// The elements of a capsule, and the number of the CUDA device that they lie on, if they do.
@@ -70,7 +77,10 @@ pub fn place(capsule: &Bound<PyCapsule>, name: &str) -> PyResult<(Placed, Option
     };
     let mut layout = Layout::dense(dtype, &axes(tensor.shape).map(|len| len as usize).collect::<Vec<_>>());
     if !tensor.strides.is_null() {
-        layout.strides = axes(tensor.strides).map(|stride| stride as isize).collect();
+        // CuPy divides a negative stride in bytes as if it were unsigned. The way back to bytes undoes that.
+        let size = dtype.size() as isize;
+        layout.strides =
+            axes(tensor.strides).map(|stride| (stride as isize).wrapping_mul(size) / size).collect();
     }
     let first = tensor.data as usize + tensor.byte_offset as usize;
     if layout.size() > 0 && (first == 0 || !first.is_multiple_of(dtype.size())) {
@@ -78,7 +88,8 @@ pub fn place(capsule: &Bound<PyCapsule>, name: &str) -> PyResult<(Placed, Option
             "{name} has no memory that is aligned to its type; copy it"
         )));
     }
-    let placed = Placed::new(first, layout, half);
+    let impossible = || PyValueError::new_err(format!("{name} has strides that reach outside any memory"));
+    let placed = Placed::new(first, layout, half).ok_or_else(impossible)?;
     match tensor.device_type {
         CPU | CUDA_PINNED => Ok((placed, None)),
         CUDA | CUDA_MANAGED => Ok((placed, Some(tensor.device_id))),
@@ -88,14 +99,13 @@ pub fn place(capsule: &Bound<PyCapsule>, name: &str) -> PyResult<(Placed, Option
     }
 }
 
-/// The elements that [`place`] has found in this capsule, on a CUDA device.
+/// The elements that [`place`] has found in this capsule, on a CUDA device. Their producer's work must be done.
 pub fn window(capsule: &Bound<PyCapsule>, placed: Placed, index: i32) -> PyResult<Window> {
     let Placed { address, bytes, mut layout, .. } = placed;
     let (py, owner, slack) = (capsule.py(), Box::new(capsule.clone().unbind()), address % ALIGNMENT);
     layout.offset += slack / layout.dtype.size();
     let adopt = || {
-        let Meeting { device, gpu, queue } = &*meeting(index)?;
-        queue.finish().map_err(Error::device)?;
+        let Meeting { device, gpu, .. } = &*meeting(index)?;
         // SAFETY: the producer keeps these bytes on that device until its capsule is dropped.
         let buffer = unsafe { gpu.adopt(address - slack, bytes + slack, owner) };
         Window::new(device, buffer.map_err(Error::device)?, layout)
