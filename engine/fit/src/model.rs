@@ -39,6 +39,7 @@ impl Model {
         varying: &[bool],
         function: impl Fn(&Point) -> Expr + Send + Sync + 'static,
     ) -> Result<Model> {
+        device.refuse_ranks("a fit")?;
         let points: usize = blocks.iter().map(|block| block.y.len()).sum();
         let slopes = varying.iter().filter(|&&varies| varies).count();
         if let Some((number, fault)) =

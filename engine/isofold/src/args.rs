@@ -73,6 +73,7 @@ pub(crate) fn check_aligned(bytes: &[u8], dtype: DType) -> Result<()> {
 pub struct Arg<'a> {
     pub(crate) argument: Argument,
     data: Data<'a>,
+    pub(crate) is_whole: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -82,8 +83,13 @@ enum Data<'a> {
 }
 
 impl<'a> Arg<'a> {
+    /// An array that each of several [`Ranks`](crate::Ranks) has all of, and not a part. Elsewhere this changes nothing.
+    pub fn whole(array: impl Into<Arg<'a>>) -> Self {
+        Arg { is_whole: true, ..array.into() }
+    }
+
     pub(crate) fn scalar(argument: Argument) -> Self {
-        Arg { argument, data: Data::Bytes(&[]) }
+        Arg { argument, data: Data::Bytes(&[]), is_whole: false }
     }
 
     pub(crate) fn source(&self) -> Source<'a> {
@@ -118,7 +124,7 @@ impl<'a> Arg<'a> {
 
 impl<'a> From<View<'a>> for Arg<'a> {
     fn from(view: View<'a>) -> Self {
-        Arg { argument: Argument::Array(view.layout), data: Data::Bytes(view.bytes) }
+        Arg { argument: Argument::Array(view.layout), data: Data::Bytes(view.bytes), is_whole: false }
     }
 }
 
@@ -130,7 +136,7 @@ impl<'a> From<&View<'a>> for Arg<'a> {
 
 impl<'a> From<&'a Array> for Arg<'a> {
     fn from(array: &'a Array) -> Self {
-        Arg { argument: Argument::Array(array.layout.clone()), data: Data::Array(array) }
+        Arg { argument: Argument::Array(array.layout.clone()), data: Data::Array(array), is_whole: false }
     }
 }
 

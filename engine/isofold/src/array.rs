@@ -189,6 +189,14 @@ impl Array {
         Ok(blank.filled(layout.clone()))
     }
 
+    /// On the back end's GPU, if it has one and this is a host array with axes.
+    pub(crate) fn moved_to(self, backend: Backend) -> Result<Array> {
+        match self.as_bytes().filter(|_| !self.shape().is_empty() && matches!(backend.unit, Unit::Gpu(..))) {
+            Some(bytes) => Array::copy_to(backend, self.layout.clone(), bytes),
+            None => Ok(self),
+        }
+    }
+
     pub(crate) fn copy_to(backend: Backend, layout: Layout, bytes: &[u8]) -> Result<Array> {
         let blank = match backend.engine()?.filter(|_| !bytes.is_empty()) {
             Some(engine) => {

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::list::{self, Entry};
+use crate::ranks::Ranked;
 use isofold_cpu::{Cpu, Isa};
 use isofold_drivers::{Api, Gpu};
 use isofold_gpu::{Engine, Source, Target};
@@ -117,6 +118,7 @@ pub(crate) enum Compiled {
     Cpu(isofold_cpu::Prepared),
     Gpu(isofold_gpu::Prepared),
     Split(SplitPlan<Compiled>),
+    Ranked(Box<Ranked>),
 }
 
 impl Compiled {
@@ -138,6 +140,7 @@ impl Compiled {
             Compiled::Split(split) => {
                 split.run(parameters, &on_host(inputs), &mut room_on_host(outputs), observer)
             }
+            Compiled::Ranked(ranked) => ranked.run(parameters, inputs, outputs, observer),
         }
     }
 
@@ -147,6 +150,7 @@ impl Compiled {
             Compiled::Cpu(_) => Ok(()),
             Compiled::Gpu(prepared) => prepared.compile(inputs).map_err(Error::from_gpu),
             Compiled::Split(split) => split.pieces().iter().try_for_each(|piece| piece.build(&[])),
+            Compiled::Ranked(ranked) => ranked.plan.pieces().iter().try_for_each(|piece| piece.build(&[])),
         }
     }
 
@@ -155,6 +159,7 @@ impl Compiled {
             Compiled::Cpu(prepared) => prepared.explain(pass),
             Compiled::Gpu(prepared) => prepared.explain(pass),
             Compiled::Split(split) => split.explain(pass),
+            Compiled::Ranked(ranked) => ranked.plan.explain(pass, Compiled::explain),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::backend::{Backend, Unit};
 use crate::error::{Error, Result};
+use crate::ranks::Team;
 use crate::{Arg, Array, Counters, Element, Kernel, list};
 use bytemuck::Pod;
 use isofold_drivers::Api;
@@ -22,6 +23,10 @@ pub struct Device {
     tuning: u64,
     /// Whether it is a farm's worker, whose results come and go often enough to be worth pinning.
     pub(crate) in_farm: bool,
+    /// The ranks that share its kernels and stencils.
+    pub(crate) team: Option<Team>,
+    /// Which of the machine's GPUs `auto` takes, counting round.
+    pub(crate) seat: usize,
 }
 
 impl Device {
@@ -52,7 +57,7 @@ impl Device {
             let is = |word: &str| name.trim().eq_ignore_ascii_case(word);
             ((!is("auto")).then(|| Unit::parse(name)).transpose()?, is("cpu"))
         };
-        let device = Device { unit, plain, threads: *CORES, tuning: 0, in_farm: false };
+        let device = Device { unit, plain, threads: *CORES, tuning: 0, in_farm: false, team: None, seat: 0 };
         for backend in unit.into_iter().flat_map(|unit| device.on(unit).members()) {
             backend.cpu()?;
             backend.engine()?;
@@ -74,6 +79,21 @@ impl Device {
         Device { tuning: seed, ..self }
     }
 
+    /// The same device, for work that this process does without the other [`Ranks`](crate::Ranks).
+    #[must_use]
+    pub fn alone(&self) -> Device {
+        Device { team: None, ..*self }
+    }
+
+    /// Fails on a device of several ranks, for a `job` that they cannot share.
+    #[doc(hidden)]
+    pub fn refuse_ranks(&self, job: &str) -> Result<()> {
+        let refusal = || {
+            Error::input(format!("{job} is not shared among ranks; give each its own, on `Device::alone`"))
+        };
+        if self.team.is_some() { Err(refusal()) } else { Ok(()) }
+    }
+
     /// A name that [`open`](Self::open) accepts, such as `cuda:0`.
     pub fn id(&self) -> String {
         self.unit.map_or("auto".into(), |unit| self.id_of(unit))
@@ -89,15 +109,16 @@ impl Device {
     ///
     /// A kernel with such an argument leaves its array results on the device too.
     pub fn upload<'a>(&self, array: impl Into<Arg<'a>>) -> Result<Array> {
-        let (array, backend) = (array.into(), self.on(self.unit.or_else(first_gpu).unwrap_or(Unit::cpu())));
+        let (array, backend) =
+            (array.into(), self.on(self.unit.or_else(|| own_gpu(self.seat)).unwrap_or(Unit::cpu())));
         match (array.dense_bytes(), backend.unit) {
             (Some((layout, bytes)), _) => Array::copy_to(backend, layout, bytes),
             (None, _) if array.unit().is_some() => self.upload(&array.to_host()?),
             (None, Unit::Cpu(_)) => {
-                Kernel::trace(|[x]| x).run(&Device { unit: Some(backend.unit), ..*self }, array)
+                Kernel::trace(|[x]| x).run(&Device { unit: Some(backend.unit), ..self.alone() }, array)
             }
             (None, Unit::Gpu(..) | Unit::List(_)) => {
-                self.upload(&Device { unit: Some(Unit::cpu()), ..*self }.upload(array)?)
+                self.upload(&Device { unit: Some(Unit::cpu()), ..self.alone() }.upload(array)?)
             }
         }
     }
@@ -114,7 +135,7 @@ impl Device {
     pub fn suited_to(&self, operations: f64, bytes: f64) -> Device {
         let Device { unit: None, .. } = self else { return self.clone() };
         let gpu = self.worthwhile_gpu(operations, bytes).filter(|&gpu| self.on(gpu).engine().is_ok());
-        Device { unit: gpu.or(Some(Unit::cpu())), plain: gpu.is_none(), ..*self }
+        Device { unit: gpu.or(Some(Unit::cpu())), plain: gpu.is_none(), ..self.clone() }
     }
 
     /// `work` of each item, in order, on the host's threads and in the standard floating-point mode.
@@ -172,6 +193,7 @@ impl Device {
         if let Some(Unit::List(_)) = self.unit {
             return Err(Error::input(format!("{job} runs on one device, and {} is a list", self.id())));
         }
+        self.refuse_ranks(job)?;
         Ok((self.backend().cpu()?, self.backend().engine()?))
     }
 
@@ -188,7 +210,7 @@ impl Device {
             plain: entry.plain,
             threads,
             tuning,
-            ..*self
+            ..self.clone()
         };
         self.on(unit).members().into_iter().zip(entries).map(member).collect()
     }
@@ -226,8 +248,9 @@ impl Device {
         /// The seconds that it takes to compile, and to open a GPU as well.
         const START: [f64; 2] = [0.1, 1.0];
 
-        let gain = operations / OPERATIONS / self.threads as f64 - bytes / LINK;
-        (gain > START[0] && (gain > START[1] || Backend::any_gpu_is_open())).then(first_gpu)?
+        let ranks = self.team.as_ref().map_or(1, |team| team.ranks.size());
+        let gain = (operations / OPERATIONS / self.threads as f64 - bytes / LINK) / ranks as f64;
+        (gain > START[0] && (gain > START[1] || Backend::any_gpu_is_open())).then(|| own_gpu(self.seat))?
     }
 }
 
@@ -241,12 +264,17 @@ fn add(mut total: Counters, more: Counters) -> Counters {
     total
 }
 
-/// The first true GPU that keeps the promise in both widths.
-fn first_gpu() -> Option<Unit> {
-    static FIRST: LazyLock<Option<Unit>> = LazyLock::new(|| {
-        let mut all = Api::ALL.into_iter().flat_map(|api| isofold_drivers::list(api).unwrap_or_default());
-        all.find(|info| info.is_gpu && info.f32_fault.is_none() && info.f64_fault.is_none())
-            .map(|info| Unit::Gpu(info.api, info.index))
+/// One of the true GPUs that keep the promise in both widths, under the first interface that has any.
+fn own_gpu(seat: usize) -> Option<Unit> {
+    static GPUS: LazyLock<Vec<(Api, usize)>> = LazyLock::new(|| {
+        let sound = |api| {
+            let all = isofold_drivers::list(api).unwrap_or_default().into_iter();
+            let sound =
+                all.filter(|info| info.is_gpu && info.f32_fault.is_none() && info.f64_fault.is_none());
+            sound.map(|info| (api, info.index)).collect::<Vec<_>>()
+        };
+        Api::ALL.into_iter().map(sound).find(|gpus| !gpus.is_empty()).unwrap_or_default()
     });
-    FIRST.filter(|unit| matches!(*unit, Unit::Gpu(api, _) if isofold_drivers::check_process(api).is_ok()))
+    let (api, index) = GPUS[seat.checked_rem(GPUS.len())?];
+    isofold_drivers::check_process(api).is_ok().then_some(Unit::Gpu(api, index))
 }

@@ -4,21 +4,39 @@ use crate::args::check_aligned;
 use crate::array::{Array, Blank};
 use crate::backend::{Backend, Compiled};
 use crate::error::{Error, Result};
+use crate::ranks::{Copies, Sharing};
 use crate::{Device, Observer, Outputs};
 use isofold_cpu::FloatMode;
 use isofold_gpu::{Source, Target};
 use isofold_graph::{Argument, Planned, Program};
 use isofold_types::{Layout, Scalar, Shape};
 use std::fmt::Write;
+use std::ops::Range;
 
 /// A plan, compiled for one back end.
 pub(crate) struct Ready {
+    /// Its results are this rank's.
     pub planned: Planned,
     pub backend: Backend,
     pub compiled: Compiled,
 }
 
 impl Ready {
+    pub fn new(planned: &Planned, backend: Backend, sharing: Option<&Sharing>) -> Result<Ready> {
+        match sharing {
+            Some(sharing) => sharing.compile(planned, backend),
+            None => Ok(Ready {
+                planned: planned.clone(),
+                backend,
+                compiled: backend.compile(planned.plan.clone())?,
+            }),
+        }
+    }
+
+    pub fn sharing(&self) -> Option<&Sharing> {
+        if let Compiled::Ranked(ranked) = &self.compiled { Some(&ranked.sharing) } else { None }
+    }
+
     /// Runs a plan whose results are scalars, and which checks nothing.
     pub fn scalars(
         &self,
@@ -70,6 +88,7 @@ pub struct Job<'a> {
     pub(crate) parameters: Vec<u64>,
     pub(crate) arguments: Vec<Argument>,
     pub(crate) sources: Vec<Source<'a>>,
+    pub(crate) copies: Copies,
     pub(crate) observer: &'a dyn Observer,
 }
 
@@ -84,6 +103,12 @@ impl Job<'_> {
         &self.ready.planned.results
     }
 
+    /// The rows of a result that this rank gets, if it comes in parts. See [`Ranks`](crate::Ranks).
+    pub fn rows(&self, result: usize) -> Option<Range<usize>> {
+        let Compiled::Ranked(ranked) = &self.ready.compiled else { return None };
+        ranked.rows(result)
+    }
+
     /// Each result's text in a parsed kernel.
     pub fn labels(&self) -> &[String] {
         &self.ready.planned.labels
@@ -91,7 +116,10 @@ impl Job<'_> {
 
     /// The elements that one run visits: the total that [`Observer::advance`] reports.
     pub fn elements(&self) -> u64 {
-        self.ready.planned.plan.elements()
+        match &self.ready.compiled {
+            Compiled::Ranked(ranked) => ranked.plan.elements(),
+            _ => self.ready.planned.plan.elements(),
+        }
     }
 
     /// What each pass over memory moves.
@@ -127,34 +155,44 @@ impl Job<'_> {
 
     /// Builds a GPU's kernels now. Otherwise the first [`run_into`](Self::run_into) does, and takes longer.
     pub fn compile(&self) -> Result<()> {
-        self.ready.compiled.build(&self.sources)
+        self.device.within(|| self.ready.compiled.build(&self.sources))
     }
 
     /// Computes the results. Arrays stay on the GPU if an argument lies there.
     pub fn run<R: Outputs>(&self) -> Result<R> {
+        self.device.within(|| R::from_arrays(self.arrays()?))
+    }
+
+    fn arrays(&self) -> Result<Vec<Array>> {
         let resident = self
             .sources
             .iter()
             .any(|source| matches!(source, Source::Resident(_)))
             .then_some(self.ready.backend);
-        let blank = |layout| match resident {
+        let passes_host = |result| matches!(&self.ready.compiled, Compiled::Ranked(ranked) if !ranked.plan.can_stay(result));
+        let blank = |(result, layout)| match resident {
             None => Blank::on_host(layout, self.device.in_farm.then_some(self.ready.backend)),
-            Some(_) => Blank::new(layout, resident),
+            Some(_) => Blank::new(layout, resident.filter(|_| !passes_host(result))),
         };
-        let mut blanks: Vec<Blank> = self.results().iter().map(blank).collect::<Result<_>>()?;
+        let mut blanks: Vec<Blank> = self.results().iter().enumerate().map(blank).collect::<Result<_>>()?;
         self.fill(blanks.iter_mut().map(Blank::target).collect())?;
-        R::from_arrays(
-            blanks
-                .into_iter()
-                .zip(self.results())
-                .map(|(blank, layout)| blank.filled(layout.clone()))
-                .collect::<Vec<Array>>(),
-        )
+        let array = |(result, (blank, layout)): (usize, (Blank, &Layout))| {
+            let array = blank.filled(layout.clone());
+            match resident.filter(|_| passes_host(result)) {
+                Some(backend) => array.moved_to(backend),
+                None => Ok(array),
+            }
+        };
+        blanks.into_iter().zip(self.results()).enumerate().map(array).collect()
     }
 
     /// Computes the results into the caller's memory: for each, its bytes in C order, aligned to its type.
     /// After an error, that memory holds nothing of use.
     pub fn run_into(&self, outputs: &mut [&mut [u8]]) -> Result<()> {
+        self.device.within(|| self.fill_bytes(outputs))
+    }
+
+    fn fill_bytes(&self, outputs: &mut [&mut [u8]]) -> Result<()> {
         if outputs.len() != self.results().len() {
             return Err(Error::input(format!(
                 "the kernel has {} results, but room for {}",
@@ -178,7 +216,9 @@ impl Job<'_> {
     /// Like [`run_into`](Self::run_into), for a kernel whose one result holds numbers of type `T`.
     pub fn run_into_slice<T: crate::Element + bytemuck::Pod>(&self, output: &mut [T]) -> Result<()> {
         if let Some(other) = self.results().iter().find(|layout| layout.dtype != T::DTYPE) {
-            return Err(Error::input(format!("the result is {}, not {}", other.dtype, T::DTYPE)));
+            return self
+                .device
+                .within(|| Err(Error::input(format!("the result is {}, not {}", other.dtype, T::DTYPE))));
         }
         self.run_into(&mut [bytemuck::cast_slice_mut(output)])
     }
@@ -187,15 +227,18 @@ impl Job<'_> {
         let mut faulty = [0u8];
         let mut targets: Vec<Target> = targets;
         targets.extend(self.ready.planned.checked.then_some(Target::Host(&mut faulty)));
-        self.ready.compiled.run(&self.parameters, &self.sources, &mut targets, self.observer)?;
+        let sources = self.copies.over(&self.sources);
+        self.ready.compiled.run(&self.parameters, &sources, &mut targets, self.observer)?;
         if faulty == [0] {
             return Ok(());
         }
         let (_mode, backend) = (FloatMode::standard(), self.ready.backend);
         Err(self.program.diagnose(&self.arguments, &|planned| {
-            let ready =
-                Ready { planned: planned.clone(), backend, compiled: backend.compile(planned.plan.clone())? };
-            ready.scalars(&self.arguments, &self.sources, self.observer)
+            Ready::new(planned, backend, self.ready.sharing())?.scalars(
+                &self.arguments,
+                &sources,
+                self.observer,
+            )
         }))
     }
 }

@@ -3,7 +3,8 @@
 use crate::backend::Unit;
 use crate::error::Result;
 use crate::job::{Job, Ready};
-use crate::{Args, Device, Expr, Outputs, Results};
+use crate::ranks::{Copies, Sharing};
+use crate::{Arg, Args, Device, Expr, Outputs, Results};
 use isofold_cpu::FloatMode;
 use isofold_graph::plan::{Pass, Plan, Role};
 use isofold_graph::{Argument, Planned, Program};
@@ -75,7 +76,7 @@ impl Kernel {
 
     /// Computes the results, as whichever [`Outputs`] the caller asks for.
     pub fn run<'a, R: Outputs>(&self, device: &Device, arguments: impl Args<'a>) -> Result<R> {
-        self.prepare(device, arguments)?.run()
+        device.within(|| self.prepare(device, arguments)?.run())
     }
 
     /// Checks and plans the kernel for these arguments, without running it. A GPU compiles it at the first run,
@@ -92,17 +93,35 @@ impl Kernel {
         arguments: impl Args<'a>,
         observer: &'k dyn crate::Observer,
     ) -> Result<Job<'k>> {
+        device.within(|| self.bind(device, arguments.into_args(), observer))
+    }
+
+    fn bind<'k, 'a: 'k>(
+        &'k self,
+        device: &Device,
+        mut args: Vec<Arg<'a>>,
+        observer: &'k dyn crate::Observer,
+    ) -> Result<Job<'k>> {
         // The host works out constants and parameters, and a host program may flush subnormals.
         let _mode = FloatMode::standard();
-        let args = arguments.into_args();
         let required = device.required(&args, self.program.names())?;
+        let (sharing, copies) = match &device.team {
+            Some(team) => {
+                let copies = Copies::of(&args, device, |argument| self.uses(argument))?;
+                (Some(team.share(&mut args, self.program.names(), &|argument| self.uses(argument))?), copies)
+            }
+            None => (None, Copies::default()),
+        };
+        let sharing = sharing.as_ref();
         let sources = args.iter().map(|arg| arg.source()).collect::<Vec<_>>();
         let arguments: Vec<Argument> = args.into_iter().map(|arg| arg.argument).collect();
-        let (ready, parameters) = match self.recall(device, required, &arguments) {
+        let (ready, parameters) = match self.recall(device, required, &arguments, sharing) {
             Some(found) => found,
             None => {
-                let compile = |planned: &Planned| compile(device, required, planned);
-                let measure = |planned: &Planned| compile(planned)?.scalars(&arguments, &sources, observer);
+                let compile = |planned: &Planned| compile(device, required, planned, sharing);
+                let measure = |planned: &Planned| {
+                    compile(planned)?.scalars(&arguments, &copies.over(&sources), observer)
+                };
                 let ready = Arc::new(compile(&self.program.plan_with(&arguments, &measure)?)?);
                 if !ready.planned.measured {
                     let mut recent = self.recent();
@@ -121,6 +140,7 @@ impl Kernel {
             parameters,
             arguments,
             sources,
+            copies,
             observer,
         })
     }
@@ -134,13 +154,15 @@ impl Kernel {
         device: &Device,
         required: Option<Unit>,
         arguments: &[Argument],
+        sharing: Option<&Sharing>,
     ) -> Option<(Arc<Ready>, Vec<u64>)> {
         let mut recent = self.recent();
         let (at, parameters) = recent.iter().enumerate().find_map(|(at, entry)| {
             let alike = entry.arguments.len() == arguments.len()
                 && entry.arguments.iter().zip(arguments).all(|(a, b)| a.is_like(b));
-            let placed =
-                entry.required == required && entry.ready.backend == device.on(entry.ready.backend.unit);
+            let placed = entry.required == required
+                && entry.ready.sharing() == sharing
+                && entry.ready.backend == device.on(entry.ready.backend.unit);
             Some((at, (alike && placed).then(|| entry.ready.planned.parameters(arguments))??))
         })?;
         let entry = recent.remove(at)?;
@@ -151,12 +173,13 @@ impl Kernel {
 }
 
 /// Only a GPU that `auto` chose by itself gives way to the CPU.
-fn compile(device: &Device, required: Option<Unit>, planned: &Planned) -> Result<Ready> {
-    let on = |unit: Unit| {
-        let backend = device.on(unit);
-        let compiled = backend.compile(planned.plan.clone())?;
-        Ok(Ready { planned: planned.clone(), backend, compiled })
-    };
+fn compile(
+    device: &Device,
+    required: Option<Unit>,
+    planned: &Planned,
+    sharing: Option<&Sharing>,
+) -> Result<Ready> {
+    let on = |unit: Unit| Ready::new(planned, device.on(unit), sharing);
     match required {
         Some(unit) => on(unit),
         None => device

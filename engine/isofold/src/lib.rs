@@ -15,7 +15,7 @@
 //! A [`Kernel`] comes from a closure over [`Expr`] or from text, with NumPy's broadcasting and promotion. Its maps
 //! and reductions are fused into as few passes over memory as they allow. It takes slices, [`View`]s, [`Array`]s
 //! and numbers; [`Device::upload`] keeps an array on a GPU between runs. A [`Stencil`] repeats a step over a
-//! grid until a test holds.
+//! grid until a test holds. [`Ranks`] share either among the processes of an MPI job.
 //!
 //! The traits here, but for [`Formula`], [`Hooks`] and [`Observer`], are for calling and for bounds. Do not implement them: a later
 //! release may add methods.
@@ -70,6 +70,7 @@ mod job;
 mod kernel;
 mod list;
 mod outputs;
+mod ranks;
 mod stencil;
 mod stream;
 mod window;
@@ -84,10 +85,14 @@ pub use isofold_graph::plan::Observer;
 pub use isofold_graph::tape::Formula;
 pub use isofold_graph::{Axes, Boundary, Expr, Mode, Operand, Reduction, Results, Sweep};
 pub use isofold_maths::{Arith, Real};
+pub use isofold_mpi::Communicator;
+#[doc(hidden)]
+pub use isofold_split::Delivery;
 pub use isofold_types::{DType, Element, Layout, Scalar};
 pub use job::{Job, Traffic};
 pub use kernel::Kernel;
 pub use outputs::{Output, Outputs};
+pub use ranks::Ranks;
 pub use stencil::{Hooks, Iteration, Name, Solution, Stencil, Stop};
 pub use stream::{Farm, Stream};
 #[doc(hidden)]

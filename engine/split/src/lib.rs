@@ -2,17 +2,22 @@
 //!
 //! A plan is cut, pass by pass, into pieces that are plans themselves, and [`SplitPlan`] runs them. A stencil is cut
 //! into [`Slices`], and [`SplitSweeper`] moves their halos. `docs/internals/split.md` explains the design.
+//!
+//! [`RankedPlan`] and [`RankedSweeper`] do the same for a [`Group`] of processes, each of which holds only its own share.
 
 #![forbid(unsafe_code)]
 
 mod plan;
+mod ranks;
 mod room;
 mod shares;
 mod stencil;
 
+pub use plan::ranked::{Blank, Data, Delivery, Local, Parts, Placement, RankedPlan};
 pub use plan::{Runnable, SplitPlan, Worker};
+pub use ranks::{Blame, Bounds, Fault, Group, Threads, Transport, digest};
 pub use room::NoRoom;
-pub use stencil::{Padding, Slice, Slices, SplitSweeper};
+pub use stencil::{Padding, RankedSweeper, Slice, Slices, SplitSweeper};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

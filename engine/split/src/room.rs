@@ -30,6 +30,11 @@ pub(crate) fn words(bytes: usize) -> Result<Vec<u64>, NoRoom> {
         .map_err(|()| NoRoom { bytes, source: io::ErrorKind::OutOfMemory.into() })
 }
 
+/// So many bytes on the heap, with no alignment.
+pub(crate) fn bytes(bytes: usize) -> Result<Vec<u8>, NoRoom> {
+    bytemuck::try_zeroed_vec(bytes).map_err(|()| NoRoom { bytes, source: io::ErrorKind::OutOfMemory.into() })
+}
+
 /// At least this many bytes, from the observer if they are many and it has them.
 pub(crate) fn room(bytes: usize, observer: &dyn Observer) -> Result<Room, NoRoom> {
     let offered = if bytes > HEAP_BYTES { observer.scratch(bytes) } else { Ok(None) };

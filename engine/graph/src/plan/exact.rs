@@ -27,6 +27,22 @@ impl Default for Exact {
 }
 
 impl Exact {
+    /// The length of [`words`](Self::words).
+    pub const WORDS: usize = DIGITS + 1;
+
+    /// The sum in a form that can be sent to another process.
+    pub fn words(&self) -> [u64; Exact::WORDS] {
+        let mut sum = self.clone();
+        sum.carry();
+        std::array::from_fn(|at| sum.digits.get(at).map_or(sum.special.to_bits(), |&digit| digit as u64))
+    }
+
+    /// The sum whose [`words`](Self::words) these are.
+    pub fn from_words(words: &[u64]) -> Exact {
+        let digits = std::array::from_fn(|at| words[at] as i64);
+        Exact { digits, additions: 0, special: f64::from_bits(words[DIGITS]) }
+    }
+
     /// Adds a term.
     #[inline]
     pub fn add(&mut self, term: f64) {

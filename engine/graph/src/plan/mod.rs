@@ -8,7 +8,7 @@ pub mod reference;
 
 pub use exact::Exact;
 
-use crate::tape::{Binary, Isolated, Tape};
+use crate::tape::{Binary, Detached, Isolated, Tape};
 use isofold_types::{DType, Scalar};
 use std::io;
 
@@ -164,6 +164,24 @@ impl Fold {
         match self {
             Fold::Custom(combine) => combine.outputs.len(),
             _ => 1,
+        }
+    }
+
+    /// The results of a simple fold or a user's for two neighbouring subtrees, as those of their parent. `read` gives
+    /// an element of a buffer.
+    pub fn join(
+        &self,
+        earlier: &[Scalar],
+        later: &[Scalar],
+        parameters: &[u64],
+        read: &dyn Fn(usize, i64) -> Scalar,
+    ) -> Vec<Scalar> {
+        match self {
+            Fold::Simple(op) => vec![op.eval(earlier[0], later[0])],
+            Fold::Custom(combine) => {
+                combine.eval(&Detached { inputs: &[earlier, later].concat(), parameters, read })
+            }
+            other => unreachable!("the results of {other:?} cannot be joined"),
         }
     }
 }

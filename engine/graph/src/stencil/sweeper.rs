@@ -3,7 +3,7 @@
 use super::{Stencil, Sweep};
 use crate::plan::reference::pairwise;
 use crate::plan::{Fold, Role};
-use crate::tape::{Environment, Tape};
+use crate::tape::{Detached, Tape};
 use isofold_types::Scalar;
 
 /// Why a device could not go on. The fields then hold nothing of use.
@@ -119,7 +119,11 @@ pub(super) struct Host<'a> {
 
 impl Host<'_> {
     fn eval(&self, tape: &Tape, inputs: &[Scalar]) -> Vec<Scalar> {
-        tape.eval(&(self, inputs))
+        tape.eval(&Detached {
+            inputs,
+            parameters: self.parameters,
+            read: &|buffer, at| self.element(buffer, at),
+        })
     }
 
     /// An element of a buffer that is no field.
@@ -156,20 +160,5 @@ impl Host<'_> {
             dtypes.iter().zip(row).map(|(&dtype, &word)| Scalar::from_word(dtype, word)).collect()
         };
         pairwise(rows.chunks(dtypes.len()).map(typed).collect(), &|a, b| self.join(sweep, a, &b))
-    }
-}
-
-impl Environment for (&Host<'_>, &[Scalar]) {
-    fn input(&self, number: usize) -> Scalar {
-        self.1[number]
-    }
-    fn parameter(&self, number: usize) -> u64 {
-        self.0.parameters[number]
-    }
-    fn index(&self, _: usize) -> i64 {
-        unreachable!("this tape sees no cell")
-    }
-    fn read(&self, buffer: usize, at: i64) -> Scalar {
-        self.0.element(buffer, at)
     }
 }

@@ -30,6 +30,28 @@ impl<F: Fn(usize) -> Scalar> Environment for Isolated<F> {
     }
 }
 
+/// The environment of a tape that sees no element.
+pub(crate) struct Detached<'a> {
+    pub inputs: &'a [Scalar],
+    pub parameters: &'a [u64],
+    pub read: &'a dyn Fn(usize, i64) -> Scalar,
+}
+
+impl Environment for Detached<'_> {
+    fn input(&self, number: usize) -> Scalar {
+        self.inputs[number]
+    }
+    fn parameter(&self, number: usize) -> u64 {
+        self.parameters[number]
+    }
+    fn index(&self, _: usize) -> i64 {
+        unreachable!("this tape sees no element")
+    }
+    fn read(&self, buffer: usize, at: i64) -> Scalar {
+        (self.read)(buffer, at)
+    }
+}
+
 impl Op {
     /// Whether the value depends on the operands alone.
     pub(crate) fn is_pure(&self) -> bool {

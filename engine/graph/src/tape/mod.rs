@@ -8,7 +8,7 @@ mod record;
 mod routine;
 
 pub(crate) use build::Builder;
-pub(crate) use eval::{Environment, Isolated};
+pub(crate) use eval::{Detached, Environment, Isolated};
 pub(crate) use op::write;
 pub use op::{Binary, Unary, cast, fma, integer_range, nan, philox};
 pub use record::maths_tape;

@@ -11,14 +11,17 @@ use std::ops::Range;
 pub(super) enum Held<'a> {
     Borrowed(Arg<'a>),
     Owned(Array),
+    /// A copy that every rank has all of.
+    Whole(Array),
 }
 
 impl Held<'_> {
     /// An argument that borrows nothing.
     pub fn owning(arg: Arg) -> Result<Held<'static>> {
+        let keep = if arg.is_whole { Held::Whole } else { Held::Owned };
         Ok(match arg.argument {
-            Argument::Array(_) if arg.unit().is_some() => Held::Owned(arg.to_host()?),
-            Argument::Array(_) => Held::Owned(Device::open("cpu")?.upload(arg)?),
+            Argument::Array(_) if arg.unit().is_some() => keep(arg.to_host()?),
+            Argument::Array(_) => keep(Device::open("cpu")?.upload(arg)?),
             scalar => Held::Borrowed(Arg::scalar(scalar)),
         })
     }
@@ -27,18 +30,35 @@ impl Held<'_> {
         match self {
             Held::Borrowed(arg) => arg.clone(),
             Held::Owned(array) => array.into(),
+            Held::Whole(array) => Arg::whole(array),
         }
     }
 
-    /// Casts and broadcasts it to a dense layout, unless it has that. With `fresh` it is copied even so, which
-    /// makes its NaNs and bools canonical.
-    pub fn conform(&mut self, layout: &Layout, fresh: bool, device: &Device) -> Result<()> {
+    /// Drops what comes before the elements of a dense view.
+    pub fn trim(&mut self) -> Result<()> {
         if let Held::Borrowed(arg) = self
             && let Some((own, bytes)) = arg.dense_bytes()
         {
+            let is_whole = arg.is_whole;
             *arg = View::from_bytes(bytes, own)?.into();
+            arg.is_whole = is_whole;
         }
-        if fresh || self.arg().argument != Argument::Array(layout.clone()) {
+        Ok(())
+    }
+
+    /// Casts and broadcasts it to a dense layout, unless it has that. With `fresh` it is copied even so, which
+    /// makes its NaNs and bools canonical. `joint` is what the ranks' parts of it make up, if there are ranks.
+    pub fn conform(
+        &mut self,
+        layout: &Layout,
+        fresh: bool,
+        device: &Device,
+        joint: Option<&Argument>,
+    ) -> Result<()> {
+        if joint.is_none() {
+            self.trim()?;
+        }
+        if fresh || *joint.unwrap_or(&self.arg().argument) != Argument::Array(layout.clone()) {
             let text = format!("full({}, x, {})", Shape(&layout.shape), layout.dtype);
             *self = Held::Owned(apply(&text, self.arg(), device)?);
         }
@@ -56,7 +76,8 @@ impl Held<'_> {
 
 /// An expression of `x`, computed where `x` lies.
 pub(super) fn apply(text: &str, x: Arg, device: &Device) -> Result<Array> {
-    let host = Device::open("cpu")?.with_threads(device.threads());
+    let mut host = Device::open("cpu")?.with_threads(device.threads());
+    host.team.clone_from(&device.team);
     Kernel::parse(text, &["x"])?.run(if x.unit().is_some() { device } else { &host }, x)
 }
 

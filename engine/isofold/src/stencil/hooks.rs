@@ -106,7 +106,7 @@ impl Iteration<'_> {
         self.live.settled().states.iter().map(|state| state.name.as_str())
     }
 
-    /// The type and shape that a result has at the end.
+    /// The type and shape that a result has at the end; among [`Ranks`](crate::Ranks), all its parts together.
     pub fn layout<'n>(&self, name: impl Into<Name<'n>>) -> Result<Layout> {
         let settled = self.live.settled();
         let layout = &settled.states[name.into().among(&settled.states)?].layout;
@@ -142,7 +142,7 @@ impl Iteration<'_> {
         (0..).map(move |test| first_test + test * leg.every).zip(records.chunks(labels.len().max(1)))
     }
 
-    /// A copy of a result as it stands, in host memory.
+    /// A copy of a result as it stands, in host memory. Among [`Ranks`](crate::Ranks), all must ask, and each gets its part.
     pub fn get<'n>(&mut self, name: impl Into<Name<'n>>) -> Result<Array> {
         let state = name.into().among(&self.live.settled().states)?;
         self.live.result(state, self.course, false)

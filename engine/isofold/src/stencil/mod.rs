@@ -1,13 +1,15 @@
 //! Loops of stencil and reduce. A [`Stencil`] and its arguments go in, and a [`Solution`] comes out.
 //!
 //! `ready` plans and compiles, `held` gives the arguments the form that the plans expect, a `stint` keeps the
-//! state on the device, and `run` takes it through the legs between the `hooks`.
+//! state on the device, and `run` takes it through the legs between the `hooks`. `ranked` is what differs when
+//! several processes share the grid.
 
 mod general;
 mod held;
 mod hooks;
 mod pace;
 mod placed;
+mod ranked;
 mod ready;
 mod run;
 mod solution;
@@ -143,7 +145,11 @@ impl Stencil {
         arguments: impl Args<'a>,
         hooks: &mut dyn Hooks,
     ) -> Result<Solution> {
-        run::run(self, device, arguments.into_args(), hooks)
+        let args = arguments.into_args();
+        match &device.team {
+            Some(team) => device.within(|| run::run(self, device, args, &mut ranked::InStep { hooks, team })),
+            None => run::run(self, device, args, hooks),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Stencil;
 use super::placed::Placed;
 use crate::backend::{Backend, Unit};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::{Device, job};
 use isofold_cpu::FloatMode;
 use isofold_graph::{Argument, Fused, Planned, Settled};
@@ -21,6 +21,8 @@ pub(super) struct Ready {
     given: Vec<Argument>,
     /// The unit that was asked for, if any.
     required: Option<Unit>,
+    /// This rank's number and how many there are, if there are ranks.
+    seat: Option<(usize, usize)>,
     pub backend: Backend,
     pub settled: Settled,
     pub way: Way,
@@ -70,6 +72,7 @@ impl Stencil {
         let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
         let serves = |ready: &Arc<Ready>| {
             ready.required == required
+                && ready.seat == device.rank_and_size()
                 && ready.backend == device.on(ready.backend.unit)
                 && ready.parameters(given).is_some()
         };
@@ -93,24 +96,23 @@ impl Stencil {
     /// Only a GPU that `auto` chose by itself gives way to the CPU.
     fn compile(&self, device: &Device, required: Option<Unit>, given: &[Argument]) -> Result<Ready> {
         let (_mode, settled) = (FloatMode::standard(), self.settle(given)?);
-        let fused = settled.fused();
+        let (fused, seat) = (settled.fused(), device.rank_and_size());
+        if let (Err(reason), Some(_)) = (&fused, seat) {
+            return Err(Error::input(format!(
+                "ranks share only a step that is one pass over its grid, and this is not, because {reason}"
+            )));
+        }
         let general =
             [false, true].into_iter().filter(|&tested| fused.is_err() && (settled.measures || !tested));
         let general: Vec<Planned> =
             general.map(|tested| settled.general(tested)).collect::<Result<_, _>>()?;
         let on = |unit: Unit| -> Result<(Backend, Way)> {
             let backend = device.on(unit);
-            let compile = |planned: &Planned| -> Result<job::Ready> {
-                Ok(job::Ready {
-                    planned: planned.clone(),
-                    backend,
-                    compiled: backend.compile(planned.plan.clone())?,
-                })
-            };
+            let compile = |planned: &Planned| job::Ready::new(planned, backend, None);
             let way = match &fused {
                 Ok(fused) => Way::Fused {
                     setup: Box::new(compile(&fused.setup)?),
-                    sweepers: Placed::new(backend, &fused.stencil)?,
+                    sweepers: Placed::new(backend, &fused.stencil, seat)?,
                     fused: Box::new(fused.clone()),
                 },
                 Err(reason) => Way::General {
@@ -133,7 +135,7 @@ impl Stencil {
                 gpu.and_then(|gpu| on(gpu).ok()).map_or_else(|| on(Unit::cpu()), Ok)?
             }
         };
-        Ok(Ready { given: given.to_vec(), required, backend, settled, way })
+        Ok(Ready { given: given.to_vec(), required, seat, backend, settled, way })
     }
 
     /// A GPU, if one would finish all the sweeps, of so many operations each, well before the CPU does.

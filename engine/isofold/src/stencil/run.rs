@@ -1,6 +1,7 @@
 //! Takes a loop from its arguments to its solution: legs of sweeps, with the hooks round them.
 
 use super::held::{Held, valid_part};
+use super::ranked::{self, Shared};
 use super::ready::{Ready, Way};
 use super::stint::{Setting, Stint};
 use super::{Hooks, Iteration, Solution, Stencil, Stop};
@@ -63,16 +64,26 @@ pub(super) fn run(
     }
     let required = device.required(&args, stencil.step.names())?;
     let mut given: Vec<Argument> = args.iter().map(|arg| arg.argument.clone()).collect();
+    let is_resident = args.iter().any(|arg| arg.unit().is_some());
+    let mut fresh: Vec<usize> = (0..args.len()).collect();
     let mut held: Vec<Held> = args.into_iter().map(Held::Borrowed).collect();
     let leg = Leg { every: stencil.every, ..Leg::default() };
     let mut course = Course { leg, limit: stencil.limit, ..Course::default() };
     // Each round is a stint. There is a second only if a hook changes more than a parameter.
     loop {
+        let joint = device.team.as_ref().map(|team| ranked::join(stencil, team, &mut held)).transpose()?;
+        if let Some((joint, _)) = &joint {
+            fresh.iter().for_each(|&argument| given[argument] = joint[argument].clone());
+        }
         let ready = stencil.ready(device, required, &given)?;
-        conform(&mut held, &ready, device)?;
+        let shared = match joint {
+            Some(joint) => Some(Shared::new(stencil, device, &ready, joint, &mut held)?),
+            None => conform(&mut held, &ready, device, None).map(|()| None)?,
+        };
         course.labels = ready.settled.values.iter().map(|(label, _)| label.clone()).collect();
         let states = {
-            let setting = Setting { stencil, device, ready: &ready, held: &held };
+            let setting =
+                Setting { stencil, device, ready: &ready, held: &held, shared: shared.as_ref(), is_resident };
             let (hoisted, mut padding) = (setting.hoist(&given)?, isofold_split::Padding::default());
             let mut stint = Stint::open(&setting, given, &hoisted, &mut padding, &mut course.leg)?;
             if let Some(stop) = course.follow(&mut stint, hooks)? {
@@ -85,13 +96,20 @@ pub(super) fn run(
         for (state, array) in ready.settled.states.iter().zip(states) {
             held[state.argument] = Held::Owned(array);
         }
+        fresh = course.changes.iter().map(|change| change.0).collect();
         for (argument, value) in course.changes.drain(..) {
             (given[argument], held[argument]) = (value.arg().argument, value);
         }
     }
 }
 
-fn conform(held: &mut Vec<Held>, ready: &Ready, device: &Device) -> Result<()> {
+/// `joint` is what the ranks' parts of each argument make up, if there are ranks.
+pub(super) fn conform(
+    held: &mut Vec<Held>,
+    ready: &Ready,
+    device: &Device,
+    joint: Option<&[Argument]>,
+) -> Result<()> {
     // A field that another takes over is moved bit for bit, so its first values must be canonical already.
     let is_inherited = |argument: usize| {
         let Way::Fused { fused, .. } = &ready.way else { return false };
@@ -100,10 +118,20 @@ fn conform(held: &mut Vec<Held>, ready: &Ready, device: &Device) -> Result<()> {
     };
     for (number, argument) in ready.settled.arguments.iter().enumerate() {
         match (argument, held.get_mut(number)) {
+            (Argument::Array(layout), None) if joint.is_some() => {
+                held.push(Held::Borrowed(false.into()));
+                held[number].conform(layout, true, device, None)?;
+            }
             (Argument::Array(layout), None) => held.push(Held::zeros(layout)?),
             (Argument::Array(layout), Some(held)) => {
                 let has_aliases = layout.dtype.is_float() || layout.dtype == DType::Bool;
-                held.conform(layout, has_aliases && is_inherited(number), device).map_err(|error| {
+                held.conform(
+                    layout,
+                    has_aliases && is_inherited(number),
+                    device,
+                    joint.map(|all| &all[number]),
+                )
+                .map_err(|error| {
                     let state = ready.settled.states.iter().find(|state| state.argument == number);
                     let Some(state) = state.filter(|_| error.kind() == ErrorKind::Input) else {
                         return error;

@@ -2,16 +2,18 @@
 
 use super::general::General;
 use super::held::{Held, apply, valid_part};
+use super::ranked::Shared;
 use super::ready::{Ready, Way};
 use super::run::{Course, Live};
 use super::sweepers::Started;
 use crate::array::Blank;
 use crate::error::{Error, Result};
-use crate::{Array, Device, Scalar, Stencil, job};
+use crate::{Arg, Array, Device, Layout, Scalar, Stencil, job};
 use isofold_cpu::FloatMode;
 use isofold_gpu::{Source, Target};
 use isofold_graph::stencil::{Leg, Verdict};
-use isofold_graph::{Argument, Fused, Planned, Settled};
+use isofold_graph::{Argument, Fused, Planned, Settled, State};
+use isofold_split::Bounds;
 
 /// All that a stint borrows.
 pub(super) struct Setting<'a> {
@@ -20,6 +22,9 @@ pub(super) struct Setting<'a> {
     pub ready: &'a Ready,
     /// In the form that `ready` has settled on.
     pub held: &'a [Held<'a>],
+    pub shared: Option<&'a Shared>,
+    /// Whether an argument came on a GPU.
+    pub is_resident: bool,
 }
 
 enum Engine<'a> {
@@ -38,6 +43,10 @@ pub(super) struct Stint<'a> {
 }
 
 impl Setting<'_> {
+    fn args(&self) -> Vec<Arg<'_>> {
+        self.held.iter().map(Held::arg).collect()
+    }
+
     fn sources(&self) -> Vec<Source<'_>> {
         self.held.iter().map(|held| held.arg().source()).collect()
     }
@@ -52,10 +61,17 @@ impl Setting<'_> {
             let flag = planned.checked.then_some(Target::Host(&mut faulty));
             let mut targets: Vec<Target> = rooms.iter_mut().map(Blank::target).chain(flag).collect();
             let parameters = self.ready.parameters(given).expect("plans hold for their own arguments");
-            setup.compiled.run(&parameters[1], &self.sources(), &mut targets, &())?;
+            let shared =
+                self.shared.map(|shared| shared.sharing.compile(planned, setup.backend)).transpose()?;
+            shared.as_ref().unwrap_or(setup).compiled.run(
+                &parameters[1],
+                &self.sources(),
+                &mut targets,
+                &(),
+            )?;
         }
         if faulty != [0] {
-            return Err(self.diagnose(given, true, &self.sources()));
+            return Err(self.diagnose(given, true, self.args()));
         }
         Ok(rooms
             .into_iter()
@@ -64,11 +80,13 @@ impl Setting<'_> {
             .collect())
     }
 
-    fn diagnose(&self, given: &[Argument], tested: bool, sources: &[Source]) -> Error {
+    fn diagnose(&self, given: &[Argument], tested: bool, args: Vec<Arg>) -> Error {
         let (_mode, backend) = (FloatMode::standard(), self.ready.backend);
         let run = |planned: &Planned| {
-            let compiled = backend.compile(planned.plan.clone())?;
-            job::Ready { planned: planned.clone(), backend, compiled }.scalars(given, sources, &())
+            let sharing =
+                self.shared.map(|shared| shared.sharing_of(self.stencil, args.clone())).transpose()?;
+            let sources: Vec<Source> = args.iter().map(Arg::source).collect();
+            job::Ready::new(planned, backend, sharing.as_ref())?.scalars(given, &sources, &())
         };
         self.stencil.settle(given).map_or_else(|error| error, |settled| settled.diagnose(tested, &run))
     }
@@ -100,7 +118,7 @@ impl<'a> Stint<'a> {
                 leg.scalars = fused.scalars.iter().map(first).collect::<Result<_>>()?;
                 let inputs: Vec<Source> =
                     setting.sources().into_iter().chain(hoisted.iter().map(Array::source)).collect();
-                Engine::Fused(fused, sweepers.start(&inputs, padding)?)
+                Engine::Fused(fused, sweepers.start(&inputs, padding, setting.shared)?)
             }
         };
         let parameters = setting.ready.parameters(&given).expect("plans hold for their own arguments");
@@ -135,11 +153,11 @@ impl<'a> Stint<'a> {
         if leg.verdict != Verdict::Fault {
             return Ok(());
         }
-        let (states, mut sources) = (self.states(leg)?, self.setting.sources());
+        let (states, mut args) = (self.states(leg)?, self.setting.args());
         for (state, array) in self.settled().states.iter().zip(&states) {
-            sources[state.argument] = array.source();
+            args[state.argument] = array.into();
         }
-        let error = self.setting.diagnose(&self.given, (leg.count + 1).is_multiple_of(leg.every), &sources);
+        let error = self.setting.diagnose(&self.given, (leg.count + 1).is_multiple_of(leg.every), args);
         Err(Error::input(format!("in sweep {}: {error}", leg.count + 1)))
     }
 
@@ -148,16 +166,36 @@ impl<'a> Stint<'a> {
         (0..self.settled().states.len()).map(|state| self.state(state, leg, false)).collect()
     }
 
+    /// Some rows of a grid that ranks share, from wherever they lie.
+    fn rows(&mut self, state: usize, rows: &Bounds, shared: &Shared) -> Result<Array> {
+        let State { argument, layout, .. } = &self.setting.ready.settled.states[state];
+        let Engine::Fused(fused, sweeper) = &mut self.engine else {
+            unreachable!("ranks take only stencils")
+        };
+        if !self.has_swept {
+            return apply("x", self.setting.held[*argument].arg(), &shared.delivering(rows));
+        }
+        let field = fused.fields.iter().position(|&other| other == state).expect("a grid is a field");
+        let (own, row) = (rows.of(shared.group().rank()), layout.size() / layout.shape[0]);
+        let part = Layout::dense(layout.dtype, &[&[own.len()], &layout.shape[1..]].concat());
+        Array::filled_by(&part, None, |bytes| {
+            sweeper.read(field, own.start * row, bytes).map_err(Error::device)
+        })
+    }
+
     /// A state, uncut. If it is the `last` look at it, it stays on the GPU when an argument lies there.
     fn state(&mut self, state: usize, leg: &Leg, last: bool) -> Result<Array> {
-        let Setting { ready, held, device, .. } = *self.setting;
+        let Setting { ready, held, device, shared, .. } = *self.setting;
         let (own, backend) = (&ready.settled.states[state], ready.backend);
+        if let Some(shared) = shared.filter(|_| !own.layout.shape.is_empty()) {
+            return self.rows(state, &shared.rows(own), shared);
+        }
         let is_resident = held.iter().any(|held| held.arg().unit().is_some());
         let stays = last && is_resident && !own.layout.shape.is_empty();
         let pinned = device.in_farm.then_some(backend);
         match &mut self.engine {
             _ if !self.has_swept => {
-                let copy = apply("x", held[own.argument].arg(), device)?;
+                let copy = apply("x", held[own.argument].arg(), &device.alone())?;
                 if stays { device.upload(&copy) } else { copy.to_host() }
             }
             Engine::General(general) if stays || (last && backend.engine()?.is_none()) => {
@@ -205,13 +243,25 @@ impl Live for Stint<'_> {
     }
 
     fn result(&mut self, state: usize, course: &Course, last: bool) -> Result<Array> {
-        let array = self.state(state, &course.leg, last)?;
-        let parts = valid_part(self.settled(), &array.layout, course.swept);
-        if parts.iter().zip(array.shape()).all(|(part, &len)| part.len() == len) {
-            return Ok(array);
+        let Setting { ready, device, shared, is_resident, .. } = *self.setting;
+        let own = &ready.settled.states[state];
+        let mut parts = valid_part(&ready.settled, &own.layout, course.swept);
+        let mut array = match shared.filter(|_| !parts.is_empty()) {
+            Some(shared) => {
+                let rows = shared.last_rows(own);
+                let held = rows.of(shared.group().rank());
+                let within = |row: usize| row.clamp(held.start, held.end) - held.start;
+                parts[0] = within(parts[0].start)..within(parts[0].end);
+                device.within(|| self.rows(state, &rows, shared))?
+            }
+            None => self.state(state, &course.leg, last)?,
+        };
+        if parts.iter().zip(array.shape()).any(|(part, &len)| part.len() < len) {
+            let slices: Vec<String> =
+                parts.iter().map(|part| format!("{}:{}", part.start, part.end)).collect();
+            array = apply(&format!("x[{}]", slices.join(",")), (&array).into(), &device.alone())?;
         }
-        let slices: Vec<String> = parts.iter().map(|part| format!("{}:{}", part.start, part.end)).collect();
-        apply(&format!("x[{}]", slices.join(",")), (&array).into(), self.setting.device)
+        if shared.is_some() && last && is_resident { array.moved_to(ready.backend) } else { Ok(array) }
     }
 
     fn explain(&self) -> String {

@@ -103,7 +103,7 @@ fn input(rng: &mut Rng, name: &'static str, shape: &[usize], awkward: bool) -> I
     })
 }
 
-fn case(seed: u64) -> Case {
+pub fn case(seed: u64) -> Case {
     let rng = &mut Rng::with_seed(seed);
     let lengths = [1, 2, 3, 5, 16, 31, 33, 127, 128, 129, 300, 1025, 4095, 4097, 9000, 13_000];
     loop {

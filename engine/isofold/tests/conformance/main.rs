@@ -9,6 +9,7 @@ mod graphs;
 mod lists;
 mod operations;
 mod pinned;
+mod ranks;
 
 macro_rules! conformance {
     ($name:ident, $device:literal $(, $ignore:meta)?) => {

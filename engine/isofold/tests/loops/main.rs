@@ -5,6 +5,7 @@
 mod faults;
 mod hooks;
 mod lists;
+mod ranks;
 mod solvers;
 
 macro_rules! on_device {

@@ -7,11 +7,14 @@ use super::piece::{Draft, Piece, Worker};
 use super::rewrite::{follow_memory, leading_strides, memory_order, on_lines, tidy};
 use super::tuning::Tuning;
 use crate::Member;
+use crate::ranks::fetch::Want;
+use crate::ranks::lattice::Lattice;
 use crate::shares::{Shares, least_shares};
 use isofold_graph::plan::{Buffer, Fold, Pass, Plan, Role, TILE};
 use isofold_graph::tape::Binary;
 use isofold_types::DType;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -37,14 +40,38 @@ pub(super) struct Division {
     /// The plan of every piece.
     pub plans: Vec<(Worker, Arc<Plan>)>,
     pub steps: Vec<Step>,
+    /// On a rank: the buffers that the host does not have whole, and what the latest pieces need copied from them.
+    pub held: BTreeMap<usize, Held>,
+    pub wants: Vec<Want>,
+}
+
+/// The elements of a buffer that one rank has.
+#[derive(Clone)]
+pub(super) struct Held {
+    pub range: Range<usize>,
+    /// Whether they lie on its device.
+    pub resident: bool,
 }
 
 impl Division {
     pub fn new(plan: &Plan, members: &[Member], tuning: Tuning) -> Division {
-        let (members, buffers) = (members.to_vec(), plan.buffers.clone());
-        let mut division = Division { members, tuning, buffers, plans: vec![], steps: vec![] };
+        let mut division = Division::undivided(plan, members, tuning);
         division.steps = plan.passes.iter().map(|pass| division.step(pass.clone())).collect();
         division
+    }
+
+    pub fn undivided(plan: &Plan, members: &[Member], tuning: Tuning) -> Division {
+        let (members, buffers, held) = (members.to_vec(), plan.buffers.clone(), BTreeMap::new());
+        Division { members, tuning, buffers, plans: vec![], steps: vec![], held, wants: vec![] }
+    }
+
+    /// The number of a want.
+    pub fn want(&mut self, buffer: usize, lattice: Lattice) -> usize {
+        let want = Want { buffer, lattice };
+        self.wants.iter().position(|other| *other == want).unwrap_or_else(|| {
+            self.wants.push(want);
+            self.wants.len() - 1
+        })
     }
 
     pub fn temporary(&mut self, dtype: DType, len: usize) -> usize {
@@ -61,9 +88,7 @@ impl Division {
     }
 
     fn step(&mut self, mut pass: Pass) -> Step {
-        let operations =
-            pass.line_len() as f64 * (pass.body.tape.cost() as f64 + 1.0) + pass.finish.tape.cost() as f64;
-        if pass.lines() as f64 * operations < self.tuning.least_work {
+        if operations(&pass) < self.tuning.least_work {
             return self.whole(pass, "too small to split", |member| (!member.remote, member.weight));
         }
         if pass.ignores_order() {
@@ -189,8 +214,15 @@ impl Division {
     }
 }
 
+/// A rough count of a pass's machine operations.
+pub(super) fn operations(pass: &Pass) -> f64 {
+    let of_line =
+        pass.line_len() as f64 * (pass.body.tape.cost() as f64 + 1.0) + pass.finish.tape.cost() as f64;
+    pass.lines() as f64 * of_line
+}
+
 /// Whether a fold can tell one way of grouping a line's elements from another.
-fn is_ordered(pass: &Pass) -> bool {
+pub(super) fn is_ordered(pass: &Pass) -> bool {
     let (dtypes, mut operand) = (pass.body.tape.output_dtypes(), 0);
     pass.folds.iter().any(|fold| {
         operand += fold.width();

@@ -8,6 +8,7 @@ mod block;
 mod division;
 mod partial;
 mod piece;
+pub(crate) mod ranked;
 mod rewrite;
 mod run;
 mod tuning;

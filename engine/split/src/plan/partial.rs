@@ -18,8 +18,8 @@ use std::ops::Range;
 enum Origin {
     /// The join's result with this number.
     Joined(usize),
-    /// This buffer of the division, which holds rounded exact sums.
-    Summed(usize),
+    /// This buffer of the division, which has a value for each line: rounded exact sums, for one.
+    Stored(usize),
 }
 
 pub(super) struct Partials<'a> {
@@ -65,7 +65,7 @@ impl<'a> Partials<'a> {
                 }
                 Fold::Exact => {
                     let sums = division.temporary(dtypes[operand], pass.lines());
-                    origins.push(Origin::Summed(sums));
+                    origins.push(Origin::Stored(sums));
                     exact.push((operand, sums));
                 }
             }
@@ -136,15 +136,34 @@ impl<'a> Partials<'a> {
             let value = join.body.load(buffer, dtype, Affine { offset: 0, strides });
             join.body.tape.outputs.push(value);
         }
-        for number in 0..join.finish.tape.insts.len() {
-            if let Op::Input(input) = join.finish.tape.insts[number].op {
-                join.finish.tape.insts[number].op = match self.origins[input] {
+        self.redirect(&mut join.finish, |origin| origin);
+        join
+    }
+
+    /// For a caller that joins the slots itself, into one: the folds that do so, the buffers for their results and for
+    /// the exact sums, and the pass that finishes the lines from those.
+    pub fn apart(&self) -> (Vec<Fold>, Vec<usize>, Vec<usize>, Pass) {
+        let Pass { kept, mut finish, sinks, .. } = self.pass.clone();
+        let results: Vec<usize> = self.results.iter().map(|&(.., buffer)| buffer).collect();
+        self.redirect(&mut finish, |origin| match origin {
+            Origin::Joined(result) => Origin::Stored(results[result]),
+            stored => stored,
+        });
+        let sums = self.exact.iter().map(|&(_, sums)| sums).collect();
+        (self.joins.clone(), results, sums, Pass { kept, finish, sinks, ..Pass::default() })
+    }
+
+    /// Makes a finish take each input from its origin.
+    fn redirect(&self, finish: &mut Stage, moved: impl Fn(Origin) -> Origin) {
+        let line = Affine { offset: 0, strides: numbering(&self.pass.kept, 1) };
+        for number in 0..finish.tape.insts.len() {
+            if let Op::Input(input) = finish.tape.insts[number].op {
+                finish.tape.insts[number].op = match moved(self.origins[input]) {
                     Origin::Joined(result) => Op::Input(result),
-                    Origin::Summed(buffer) => Op::Load { buffer, at: join.finish.place(line.clone()) },
+                    Origin::Stored(buffer) => Op::Load { buffer, at: finish.place(line.clone()) },
                 };
             }
         }
-        join
     }
 }
 

@@ -1,7 +1,8 @@
 //! Part of a pass goes in; a piece comes out: a plan of its own, with where its arguments and results lie.
 
-use super::division::Division;
+use super::division::{Division, Held};
 use super::rewrite::{Append, all_axes, combines, memory_order, numbering, tidy, touched};
+use crate::ranks::lattice::Lattice;
 use isofold_graph::plan::{Affine, Buffer, Pass, Plan, Role, Sink};
 use isofold_graph::tape::{Inst, Op};
 use isofold_types::DType;
@@ -33,10 +34,12 @@ pub(super) struct Piece {
 }
 
 pub(super) enum Source {
-    /// Bytes of one of the division's buffers.
+    /// Bytes of one of the division's buffers; on a rank, of its own part.
     Window(usize, Range<usize>),
     /// The one result of this piece.
     Packed(Piece),
+    /// The copy that the want with this number has brought.
+    Fetched(usize),
 }
 
 /// What becomes of a piece's result. The numbers are those of the division's buffers.
@@ -167,6 +170,9 @@ impl<'a> Draft<'a> {
 
     /// Gives overlapping reads a window; or packed copies, if a remote member would fetch much that it does not read.
     fn serve(&mut self, buffer: usize, span: Range<usize>, reads: &mut [Read]) {
+        if let Some(held) = self.division.held.get(&buffer).cloned() {
+            return self.serve_part(buffer, &held, span, reads);
+        }
         let dtype = self.division.buffers[buffer].dtype;
         let count =
             |read: &Read| read.load.as_ref().map_or(span.len(), |(affine, axes, _)| touched(axes, affine));
@@ -184,6 +190,39 @@ impl<'a> Draft<'a> {
         for read in reads {
             *read.buffer = own;
             read.load.iter_mut().for_each(|(affine, ..)| affine.offset -= start as i64);
+        }
+    }
+
+    /// Gives overlapping reads a window of what this rank holds; or, if they leave that, the least copies that will do.
+    fn serve_part(&mut self, buffer: usize, held: &Held, span: Range<usize>, reads: &mut [Read]) {
+        let (dtype, first) = (self.division.buffers[buffer].dtype, held.range.start);
+        let (size, is_own) = (dtype.size(), first <= span.start && span.end <= held.range.end);
+        let lattice =
+            |read: &Read| read.load.as_ref().and_then(|(affine, axes, _)| Lattice::of(axes, affine));
+        let lattices = reads.iter().map(lattice).collect::<Option<Vec<_>>>().filter(|_| !is_own);
+        if let Some(lattices) =
+            lattices.filter(|all| all.iter().map(|it| it.0.len()).sum::<usize>() < span.len())
+        {
+            for (read, (lattice, packed)) in reads.iter_mut().zip(lattices) {
+                let (len, want) = (lattice.len(), self.division.want(buffer, lattice));
+                *read.buffer = self.input(Source::Fetched(want), dtype, len);
+                read.load.iter_mut().for_each(|(affine, ..)| affine.clone_from(&packed));
+            }
+            return;
+        }
+        let window = match (is_own, held.resident) {
+            (false, _) => span,
+            (true, true) => held.range.clone(),
+            (true, false) => span.start - (span.start - first) % (WINDOW_GRAIN / size)..span.end,
+        };
+        let source = match is_own {
+            true => Source::Window(buffer, (window.start - first) * size..(window.end - first) * size),
+            false => Source::Fetched(self.division.want(buffer, Lattice::run(window.clone()))),
+        };
+        let own = self.input(source, dtype, window.len());
+        for read in reads {
+            *read.buffer = own;
+            read.load.iter_mut().for_each(|(affine, ..)| affine.offset -= window.start as i64);
         }
     }
 

@@ -167,6 +167,7 @@ impl<R: Runnable> Run<'_, R> {
         let inputs = piece.sources.iter().filter_map(|source| match source {
             Source::Window(buffer, bytes) => Some(&self.readable[*buffer][bytes.clone()]),
             Source::Packed(_) => packed.next().map(|(room, bytes)| &*start_of(room, *bytes)),
+            Source::Fetched(_) => unreachable!("one process holds every buffer"),
         });
         let (observer, stopped, credit) = (self.observer, &self.stopped, piece.credit);
         let visits = self.split.division.plans[piece.number].1.elements();

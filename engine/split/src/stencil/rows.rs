@@ -2,10 +2,11 @@
 //!
 //! This spares the one thread that finishes a sweep from taking a large grid's tiles one by one.
 
+use crate::ranks::forest::combine;
 use isofold_graph::plan::Fold;
 use isofold_graph::stencil::Stencil;
 use isofold_graph::tape::Binary;
-use isofold_types::{DType, Element, Scalar};
+use isofold_types::DType;
 
 /// How each word of a sweep's rows is combined; or nothing, if any fold is a user's.
 pub(super) fn operations(stencil: &Stencil, tested: bool) -> Vec<(Binary, DType)> {
@@ -31,12 +32,4 @@ pub(super) fn climb(mut rows: Vec<u64>, operations: &[(Binary, DType)], levels: 
         rows.truncate(count.div_ceil(2) * width);
     }
     rows
-}
-
-fn combine(operation: (Binary, DType), a: u64, b: u64) -> u64 {
-    match operation {
-        (Binary::Add, DType::F32) => (f32::from_word(a) + f32::from_word(b)).to_word(),
-        (Binary::Add, DType::F64) => (f64::from_word(a) + f64::from_word(b)).to_word(),
-        (op, dtype) => op.eval(Scalar::from_word(dtype, a), Scalar::from_word(dtype, b)).word(),
-    }
 }

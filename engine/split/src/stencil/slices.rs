@@ -107,7 +107,7 @@ impl Slice {
 }
 
 /// The elements of a grid buffer that stand for these numbers. They are copied only if they are not one run of it.
-fn cut<'a>(
+pub(super) fn cut<'a>(
     axis: &Axis,
     grid: &'a [u8],
     size: usize,
