@@ -1,7 +1,7 @@
 //! The flags that every command takes go in; open devices come out.
 
-use crate::failure::Result;
-use isofold::Device;
+use crate::failure::{Result, refuse};
+use isofold::{Delivery, Device, Ranks};
 use std::num::NonZero;
 
 #[derive(clap::Args, Clone)]
@@ -17,6 +17,9 @@ pub struct Common {
     /// Print one JSON object instead of a table
     #[arg(long, global = true)]
     pub json: bool,
+    /// Under `--mpi`.
+    #[arg(skip)]
+    pub ranks: Option<Ranks>,
 }
 
 /// What `--device` asks for.
@@ -27,11 +30,16 @@ pub enum Choice {
 
 impl Common {
     /// Opens the device that was named. A missing one is a failure: no other takes its place.
+    /// Under `--mpi` the ranks share its work, and rank 0 gets its array results.
     pub fn choice(&self) -> Result<Choice> {
-        if self.is_all() {
-            return Ok(Choice::All);
-        }
-        self.open(&self.device).map(Choice::One)
+        Ok(match &self.ranks {
+            Some(_) if self.is_all() => {
+                refuse!("--device all compares the devices of one process; leave out --mpi")
+            }
+            Some(ranks) => Choice::One(self.limit(ranks.open(&self.device)?.delivering(Delivery::First))),
+            None if self.is_all() => Choice::All,
+            None => Choice::One(self.open(&self.device)?),
+        })
     }
 
     /// Whether the devices are to be compared.
@@ -53,16 +61,21 @@ impl Common {
     pub fn words(&self) -> Vec<String> {
         let device = (self.device != "auto").then(|| ["--device".into(), self.device.clone()]);
         let threads = self.threads.map(|threads| ["--threads".into(), threads.to_string()]);
-        device.into_iter().chain(threads).flatten().chain(self.json.then(|| "--json".into())).collect()
+        let switches = [(self.json, "--json"), (self.ranks.is_some(), "--mpi")]
+            .map(|(is_on, flag)| is_on.then(|| flag.into()));
+        device.into_iter().chain(threads).flatten().chain(switches.into_iter().flatten()).collect()
     }
 
-    /// Opens any device, with the number of threads that was asked for.
+    /// Opens any device for this process alone, with the number of threads that was asked for.
     pub fn open(&self, id: &str) -> Result<Device> {
-        let device = Device::open(id)?;
-        Ok(match self.threads {
+        Ok(self.limit(Device::open(id)?))
+    }
+
+    fn limit(&self, device: Device) -> Device {
+        match self.threads {
             Some(threads) => device.with_threads(threads.get()),
             None => device,
-        })
+        }
     }
 }
 

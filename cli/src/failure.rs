@@ -28,6 +28,15 @@ pub(crate) use refuse;
 impl Failure {
     /// Tells the user, and gives the exit status.
     pub fn conclude(&self) -> u8 {
+        let status = self.announce();
+        if let Failure::Interrupted(signal, _) = self {
+            crate::interrupt::obey(*signal);
+        }
+        status
+    }
+
+    /// The same, but a signal does not end the process.
+    pub fn announce(&self) -> u8 {
         let (kind, status) = match self {
             Failure::System(_) => ("error", 1),
             Failure::Input(_) => ("error", 2),
@@ -35,9 +44,6 @@ impl Failure {
             Failure::Interrupted(signal, _) => ("interrupted", 128 + *signal as u8),
         };
         crate::report::tell(kind, self);
-        if let Failure::Interrupted(signal, _) = self {
-            crate::interrupt::obey(*signal);
-        }
         status
     }
 

@@ -52,6 +52,11 @@ pub fn caught() -> Option<i32> {
     Some(CAUGHT.load(SeqCst) as i32).filter(|&signal| signal != 0)
 }
 
+/// Acts as if a signal that came to another process had come to this one.
+pub fn adopt(signal: i32) {
+    CAUGHT.store(signal as usize, SeqCst);
+}
+
 /// Ends the process as the signal would have, so that a shell's loop stops too.
 pub fn obey(signal: i32) {
     let _ = signal_hook::low_level::emulate_default_handler(signal);

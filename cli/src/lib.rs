@@ -15,6 +15,7 @@ mod interrupt;
 mod monitor;
 mod numbers;
 mod outputs;
+mod ranks;
 mod report;
 mod resident;
 mod sources;
@@ -64,7 +65,10 @@ pub fn main(words: Vec<OsString>) -> u8 {
     if upstream::is_named(program) {
         return upstream::main(words);
     }
-    let Cli { command, common } = Cli::parse_from(words);
+    let Cli { command, common } = Cli::parse_from(&words);
+    if command.is_shared() {
+        return ranks::run(&command, common, &words);
+    }
     match command.run(&common).and_then(|report: Report| report.print(common.json)) {
         Ok(()) => 0,
         Err(failure) => failure.conclude(),

@@ -24,7 +24,8 @@ impl Monitor {
     /// There is a bar only for a person: on a terminal, and without `--json`.
     pub fn new(json: bool) -> Monitor {
         let bar = ProgressBar::hidden();
-        let painter = (!json && io::stderr().is_terminal()).then(|| paint(bar.clone())).flatten();
+        let is_watched = !json && io::stderr().is_terminal() && crate::ranks::is_first();
+        let painter = is_watched.then(|| paint(bar.clone())).flatten();
         Monitor { bar, painter }
     }
 

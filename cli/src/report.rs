@@ -55,9 +55,11 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Writes to standard error. If that is closed, there is nobody left to tell.
+/// Writes to standard error, unless another rank does. If that is closed, there is nobody left to tell.
 pub fn tell(kind: &str, message: &dyn Display) {
-    let _ = writeln!(io::stderr(), "{kind}: {message}");
+    if crate::ranks::is_first() {
+        let _ = writeln!(io::stderr(), "{kind}: {message}");
+    }
 }
 
 /// Lines up rows under their headings. A heading that starts with `>` has its column aligned to the right, and a

@@ -7,6 +7,7 @@ use crate::failure::{Failure, Result};
 use crate::interrupt;
 use crate::monitor::Monitor;
 use crate::outputs::{Room, assign};
+use crate::ranks::{self, RankArgs};
 use crate::report::Report;
 use crate::resident;
 use crate::sources::{SourceArgs, Value};
@@ -51,6 +52,8 @@ pub struct Args {
     /// Also show the passes over memory, the bytes that they move and their code
     #[arg(long)]
     explain: bool,
+    #[command(flatten)]
+    pub ranks: RankArgs,
     #[command(flatten)]
     stream: StreamArgs,
     #[command(flatten)]
@@ -185,6 +188,7 @@ impl<'a> Work<'a> {
 }
 
 fn room_for(job: &Job, out: &[String]) -> Result<Room> {
+    let out = if ranks::is_first() { out } else { &[] };
     Room::new(assign(out, job.labels(), job.results())?, job.labels(), job.results())
 }
 

@@ -43,6 +43,16 @@ pub enum Command {
 }
 
 impl Command {
+    /// Whether it has `--mpi`.
+    pub fn is_shared(&self) -> bool {
+        match self {
+            Command::Eval(args) => args.ranks.mpi,
+            Command::Iterate(args) => args.ranks.mpi,
+            Command::Curve(args) => args.ranks.mpi,
+            _ => false,
+        }
+    }
+
     pub fn run(&self, common: &Common) -> Result<Report> {
         match self {
             Command::Eval(args) => eval::run(args, common),

@@ -129,6 +129,7 @@ impl<'a> Sources<'a> {
         if let Some(file) = self.files.iter().position(|other| other.absolute == absolute) {
             return Ok(file);
         }
+        crate::ranks::check_input(path)?;
         self.files.push(File { path, absolute, input: Input::open(path, options)? });
         Ok(self.files.len() - 1)
     }
@@ -257,10 +258,10 @@ impl Value {
         })
     }
 
-    /// A number takes the type of the array that it meets, as a literal does.
+    /// A number takes the type of the array that it meets, as a literal does. Every rank has the whole of a file.
     pub fn arg(&self) -> Result<Arg<'_>> {
         Ok(match self {
-            Value::Array(array) => View::from_bytes(array.bytes(), array.layout().clone())?.into(),
+            Value::Array(array) => Arg::whole(View::from_bytes(array.bytes(), array.layout().clone())?),
             Value::Computed(array) => array.into(),
             Value::Number(number) => (number.get::<bool>().map(Arg::from))
                 .or(number.get::<i64>().map(Arg::from))

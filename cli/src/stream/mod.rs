@@ -80,6 +80,12 @@ impl Run<'_> {
         mut seen: impl FnMut(&serde_json::Value),
     ) -> Result<Report> {
         let Run { args, common, monitor, choice, streams, values, destinations } = self;
+        if common.ranks.is_some() {
+            refuse!(
+                "{}: --mpi does not share the frames of a stream; give each process its own",
+                streams[0].path
+            );
+        }
         let (mut writers, in_place) = writers(&destinations, &streams)?;
         let (id, mut devices) = match choice {
             Choice::One(device) => (device.id(), vec![device]),

@@ -11,6 +11,8 @@ mod images;
 mod iteration;
 #[cfg(target_os = "linux")]
 mod long_runs;
+#[cfg(unix)]
+mod mpi;
 mod musr;
 mod outputs;
 mod refusals;

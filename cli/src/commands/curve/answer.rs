@@ -19,7 +19,7 @@ pub fn of(
     let size = input.points.size;
     let done = devices::run(job, input, size, |job, device| {
         let mut bytes = Spool::default();
-        for point in work(job, device)? {
+        for point in job.join(input, work(job, device)?)? {
             bytes.push(&point.encode(input.points.encoding)?)?;
         }
         Ok(bytes.finish()?)

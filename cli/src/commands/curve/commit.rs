@@ -5,7 +5,7 @@ use super::job::{Input, Job, explain};
 use crate::failure::{Failure, Result, refuse};
 use crate::report::Report;
 use isofold_curves::kzg::Setup;
-use isofold_curves::{Check, Error, Group};
+use isofold_curves::{Check, Error, Group, Point};
 
 /// A setup is held whole.
 const MOST_POINTS: usize = 1 << 18;
@@ -16,6 +16,12 @@ pub struct Args {
     setup: String,
     /// Hex or bytes, with 32 big-endian bytes for each point of the setup; or a Beacon API reply with several blobs
     blob: String,
+}
+
+impl Args {
+    pub fn inputs(&self) -> Vec<&String> {
+        vec![&self.setup, &self.blob]
+    }
 }
 
 pub fn run(args: &Args, job: &mut Job) -> Result<Report> {
@@ -46,7 +52,11 @@ pub fn run(args: &Args, job: &mut Job) -> Result<Report> {
             Error::Point { .. } => explain(error, points, 0),
             other => Failure::from(other).about(source),
         })?;
+        let share = job.share(count, 1);
         let commit = |(number, blob)| {
+            if !share.contains(&number) {
+                return Ok(Point::infinity(points.group));
+            }
             job.monitor.reach(number as u64, || message.clone());
             let which = if count > 1 { format!(": blob {number}") } else { String::new() };
             setup.commit(blob).map_err(|error| Failure::from(error).about(format!("{}{which}", blobs.source)))

@@ -73,7 +73,7 @@ pub fn run(args: &Args, job: &mut Job) -> Result<Report> {
     // Nothing is written until every point has passed, so that a pipe does not get half a list either.
     let done = devices::run(job, &input, size, |job, device| {
         let mut bytes = Spool::default();
-        let slices = Slices::new(&input, device, false);
+        let slices = Slices::new(job, &input, device, false);
         slices.each(&job.monitor, "converting", |_, table| Ok(bytes.push(&table.encode(to)?)?))?;
         Ok(bytes.finish()?)
     })?;

@@ -41,7 +41,12 @@ pub fn run(
 ) -> Result<Done> {
     job.tell_remarks();
     if let Choice::One(device) = &job.choice {
-        let device = Table::device_for(device, input.points.group, input.points.count(), input.check);
+        let device = Table::device_for(
+            &device.alone(),
+            input.points.group,
+            job.share(input.points.count(), 1).len(),
+            input.check,
+        );
         return Ok(Done { bytes: work(job, &device)?, device: device.id(), trials: Vec::new() });
     }
     let timed = |id: &str| {

@@ -4,7 +4,7 @@ use super::flags::Flags;
 use crate::common::{Choice, Common};
 use crate::failure::{Failure, Result, refuse};
 use crate::monitor::Monitor;
-use crate::{report, resident};
+use crate::{ranks, report, resident};
 use isofold_curves::{Check, Error, Point};
 use isofold_curves_formats::{Dialect, Points, Reader, Remark};
 
@@ -43,9 +43,11 @@ impl<'a> Job<'a> {
         Ok(Input { points, check })
     }
 
-    /// The point of `--onto`, or infinity. An earlier result may be infinity even among keys.
+    /// The point of `--onto`, or infinity; only one rank adds it. An earlier result may be infinity even among keys.
     pub fn onto(&mut self, argument: Option<&str>, input: &Input) -> Result<Point> {
-        let Some(argument) = argument else { return Ok(Point::infinity(input.points.group)) };
+        let Some(argument) = argument.filter(|_| ranks::is_first()) else {
+            return Ok(Point::infinity(input.points.group));
+        };
         let given = self.reader.point("--onto", argument, &self.dialect)?;
         let point =
             Point::decode_with(given.group, given.encoding, &given.bytes, input.check.min(Check::Subgroup));

@@ -7,12 +7,15 @@ mod devices;
 mod flags;
 mod job;
 mod msm;
+mod shares;
 mod slices;
 mod sum;
 
 use crate::common::Common;
-use crate::failure::Result;
+use crate::failure::{Result, refuse};
+use crate::ranks::{self, RankArgs};
 use crate::report::Report;
+use isofold_curves_formats::Reader;
 use job::Job;
 
 const AFTER_HELP: &str = "\
@@ -35,6 +38,8 @@ pub struct Args {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
+    pub ranks: RankArgs,
+    #[command(flatten)]
     flags: flags::Flags,
 }
 
@@ -55,6 +60,16 @@ enum Command {
 }
 
 pub fn run(args: &Args, common: &Common) -> Result<Report> {
+    let inputs = match &args.command {
+        Command::Sum(args) => args.inputs(),
+        Command::Msm(args) => args.inputs(),
+        Command::Commit(args) => args.inputs(),
+        Command::Convert(_) if args.ranks.mpi => {
+            refuse!("`curve convert` writes one file in order, so it takes no --mpi")
+        }
+        Command::Convert(_) => vec![],
+    };
+    inputs.into_iter().try_for_each(|input| ranks::check_input(Reader::split(input).0))?;
     let mut job = Job::new(&args.flags, common)?;
     let report = match &args.command {
         Command::Sum(args) => sum::run(args, &mut job),

@@ -18,6 +18,12 @@ pub struct Args {
     onto: Option<String>,
 }
 
+impl Args {
+    pub fn inputs(&self) -> Vec<&String> {
+        [&self.points, &self.scalars].into_iter().chain(&self.onto).collect()
+    }
+}
+
 pub fn run(args: &Args, job: &mut Job) -> Result<Report> {
     let input = job.input(&args.points)?;
     let (onto, scalars) = (job.onto(args.onto.as_deref(), &input)?, job.reader.scalars(&args.scalars)?);
@@ -32,7 +38,7 @@ pub fn run(args: &Args, job: &mut Job) -> Result<Report> {
     }
     answer::of(job, &input, |job, device| {
         let mut total = onto;
-        Slices::new(&input, device, true).each(&job.monitor, "multiplying", |start, table| {
+        Slices::new(job, &input, device, true).each(&job.monitor, "multiplying", |start, table| {
             let part = table.msm(scalars.words(start..start + table.len()).as_flattened())?;
             total = Point::combine(table.group(), &[total, part])?;
             Ok(())

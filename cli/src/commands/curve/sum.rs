@@ -37,6 +37,13 @@ pub struct Args {
     onto: Option<String>,
 }
 
+impl Args {
+    pub fn inputs(&self) -> Vec<&String> {
+        let others = [&self.minus, &self.indices, &self.onto].into_iter().flatten();
+        [&self.points].into_iter().chain(&self.bits).chain(others).collect()
+    }
+}
+
 pub fn run(args: &Args, job: &mut Job) -> Result<Report> {
     let input = job.input(&args.points)?;
     let onto = job.onto(args.onto.as_deref(), &input)?;
@@ -54,10 +61,10 @@ pub fn run(args: &Args, job: &mut Job) -> Result<Report> {
             .warn("these keys are the next committee's, and an update's bits are those of the one before it");
     }
     answer::of(job, &input, |job, device| {
-        let (slices, mut totals) = (Slices::new(&input, device, false), vec![onto; sums.count()]);
+        let (slices, mut totals) = (Slices::new(job, &input, device, false), vec![onto; sums.count()]);
         let terms = sums.has_indices().then(|| Terms::new(&sums, &slices)).transpose()?;
         slices.each(&job.monitor, "adding", |start, table| match &terms {
-            Some(terms) => terms.add(start / slices.len, table, &mut totals),
+            Some(terms) => terms.add((start - slices.share.start) / slices.len, table, &mut totals),
             None => add_bitmaps(&sums, start, table, &mut totals),
         })?;
         Ok(totals)
@@ -92,20 +99,27 @@ struct Terms {
 
 impl Terms {
     fn new(sums: &Sums, slices: &Slices) -> Result<Terms> {
-        let slice = |word: u32| (word & !Selection::MINUS) as usize >> slices.len.ilog2();
+        // The slice of an index in this process's share, and the signed index within it.
+        let place = |word: u32| {
+            let index =
+                Some((word & !Selection::MINUS) as usize).filter(|index| slices.share.contains(index))?;
+            let own = index - slices.share.start;
+            Some((own >> slices.len.ilog2(), word & Selection::MINUS | (own & (slices.len - 1)) as u32))
+        };
         let mut starts = vec![0; slices.count() + 1];
-        sums.terms(|_, word| starts[slice(word) + 1] += 1)?;
+        sums.terms(|_, word| place(word).into_iter().for_each(|(slice, _)| starts[slice + 1] += 1))?;
         for at in 1..starts.len() {
             starts[at] += starts[at - 1];
         }
         let bytes = starts[slices.count()] * size_of::<[u32; 2]>();
         crate::resident::declare(bytes);
         let (mut pairs, mut next) = (Scratch::new(bytes)?, starts.clone());
-        let (room, within) =
-            (bytemuck::cast_slice_mut(&mut pairs[..]), Selection::MINUS | (slices.len as u32 - 1));
+        let room = bytemuck::cast_slice_mut(&mut pairs[..]);
         sums.terms(|sum, word| {
-            room[next[slice(word)]] = [sum as u32, word & within];
-            next[slice(word)] += 1;
+            if let Some((slice, within)) = place(word) {
+                room[next[slice]] = [sum as u32, within];
+                next[slice] += 1;
+            }
         })?;
         Ok(Terms { pairs, starts })
     }

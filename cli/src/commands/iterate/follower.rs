@@ -8,6 +8,7 @@ use crate::failure::{Failure, Result, refuse};
 use crate::interrupt;
 use crate::monitor::Monitor;
 use crate::outputs::Files;
+use crate::ranks;
 use crate::sources::Value;
 use isofold::{Arg, DType, Device, Hooks, Iteration, Layout, Pace, Solution};
 use std::ops::ControlFlow;
@@ -84,7 +85,9 @@ impl<'a> Follower<'a> {
             iteration.resume_at(resumed.sweeps);
         }
         if let Some(monitor) = self.monitor {
-            self.check_outputs(iteration)?;
+            if ranks::is_first() {
+                self.check_outputs(iteration)?;
+            }
             interrupt::catch();
             self.snapshots.as_mut().map_or(Ok(()), |snapshots| snapshots.start(iteration))?;
             monitor.begin(&iteration.device(), Some(self.limit - iteration.count()));

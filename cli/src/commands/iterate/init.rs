@@ -3,7 +3,7 @@
 use crate::failure::{Failure, Result, refuse};
 use crate::sources::Value;
 use crate::words;
-use isofold::{Arg, Array, DType, Device, Kernel};
+use isofold::{Arg, Array, DType, Delivery, Device, Kernel};
 
 /// What follows a name to ask which type it makes of a float32.
 const PROBE: &str = " * float32(1)).dtype";
@@ -65,9 +65,11 @@ impl Init {
     }
 
     /// A value for each target. What follows from plain numbers stays one, and so takes the type of the grid.
+    /// Under `--mpi`, each rank gets a part of each array.
     pub fn run(&self, device: &Device, sources: &[Value]) -> Result<Vec<Value>> {
         let arguments: Vec<Arg> = sources.iter().map(Value::arg).collect::<Result<_>>()?;
-        let results: Vec<Array> = self.kernel.run(device, arguments).map_err(blame)?;
+        let results: Vec<Array> =
+            self.kernel.run(&device.delivering(Delivery::Rows(None)), arguments).map_err(blame)?;
         if results.len() != 2 * self.targets.len() {
             refuse!("--init assigns a tuple to a name that the step uses; make it an array, with array(...)");
         }

@@ -18,6 +18,7 @@ use crate::failure::Result;
 use crate::interrupt;
 use crate::monitor::Monitor;
 use crate::numbers::{count, interval};
+use crate::ranks::RankArgs;
 use crate::report::Report;
 use crate::resident;
 use crate::sources::SourceArgs;
@@ -74,6 +75,8 @@ pub struct Args {
     /// Also show how a sweep runs, and its code
     #[arg(long)]
     explain: bool,
+    #[command(flatten)]
+    pub ranks: RankArgs,
     #[command(flatten)]
     stream: StreamArgs,
     /// Draw the residual, or else the step's values, against the sweeps

@@ -10,12 +10,14 @@ use crate::failure::{Failure, Result};
 use crate::interrupt;
 use crate::monitor::Monitor;
 use crate::outputs::{Assignment, Files};
+use crate::ranks;
 use crate::report::{Report, counted, duration};
 use crate::sources::Value;
 use crate::values::tabulate;
 use isofold::{Array, Device, Solution, Stop};
 use isofold_files::PlotFile;
 use serde_json::json;
+use std::path::Path;
 use std::time::Instant;
 
 /// A loop that has ended.
@@ -44,7 +46,7 @@ pub fn run(
     monitor: &Monitor,
 ) -> Result<Report> {
     let (args, work) = (&problem.args, Work { problem, given, common, monitor });
-    let plot = args.plot.as_ref().map(PlotFile::create).transpose()?;
+    let plot = args.plot.as_ref().filter(|_| ranks::is_first()).map(PlotFile::create).transpose()?;
     let snapshots =
         args.snapshot.as_deref().map(|pattern| Snapshots::new(problem, pattern, common.open("cpu")?));
     let device = match &choice {
@@ -52,6 +54,10 @@ pub fn run(
         Choice::All => common.open(&every_device()[0])?,
     };
     let mut run = work.on(&device, snapshots.transpose()?)??;
+    ranks::share_signal(common)?;
+    if !ranks::is_first() {
+        return Ok(Report::new(String::new(), json!({})));
+    }
     let arrays = results::arrays(&run.solution, &problem.results)?;
     let files = problem.destinations.deal(&problem.results, |at| arrays[at].1.shape().is_empty())?;
     let mut report = work.describe(&run, &arrays, &files)?;
@@ -135,6 +141,9 @@ impl<'a> Work<'a> {
         let (table, objects) =
             tabulate(rows.map(|(at, (label, array))| (label.as_str(), array.into(), file(at))));
         let (headline, device) = (headline(&run.solution), run.solution.device());
+        let among =
+            self.common.ranks.as_ref().map(|ranks| format!("{} with ", counted(ranks.size() as u64, "rank")));
+        let device = among.unwrap_or_default() + device;
         let text = format!("{headline} on {device}, in {}\n\n{table}", duration(run.seconds));
         let mut report = Report::new(text, results::facts(&run.solution));
         report.json["seconds"] = json!(run.seconds);
@@ -152,7 +161,7 @@ impl<'a> Work<'a> {
             return Ok(None);
         }
         let path = checkpoint::path(self.problem)?;
-        checkpoint::write(&path, self.problem, &run.values, &run.solution)?;
+        self.checkpoint(&path, run)?;
         let limit = match stop {
             Stop::Hook => run.follower.limit,
             Stop::Limit => iterations.saturating_mul(2).max(args.check_every),
@@ -161,11 +170,17 @@ impl<'a> Work<'a> {
         Ok(Some(checkpoint::command(&path, self.problem, self.common, *iterations, limit)))
     }
 
+    fn checkpoint(&self, path: &Path, run: &Run) -> Result<()> {
+        // A rank has only its part of what `--init` gave, and the same bits are quicker to compute than to gather.
+        let whole = |_| self.problem.values(&self.common.open("cpu")?, self.given.clone());
+        let values = self.common.ranks.as_ref().map(whole).transpose()?;
+        checkpoint::write(path, self.problem, values.as_ref().unwrap_or(&run.values), &run.solution)
+    }
+
     /// Saves the state that an output could not take, and adds to the failure where it is.
     fn rescue(&self, run: &Run, failure: Failure) -> Failure {
-        let saved = checkpoint::path(self.problem).and_then(|path| {
-            checkpoint::write(&path, self.problem, &run.values, &run.solution).map(|()| path)
-        });
+        let saved =
+            checkpoint::path(self.problem).and_then(|path| self.checkpoint(&path, run).map(|()| path));
         let state = format!("the state after {}", counted(run.solution.iterations, "sweep"));
         match saved {
             Ok(path) => failure.reworded(|cause| format!("{cause}\n  {state} is in {}", path.display())),

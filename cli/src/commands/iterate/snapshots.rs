@@ -3,6 +3,7 @@
 use super::problem::Problem;
 use crate::failure::{Failure, Result, refuse};
 use crate::outputs::{Files, has_extension, keys, make_folder_for};
+use crate::ranks;
 use crate::sources::Value;
 use crate::values::Dense;
 use crate::words;
@@ -37,6 +38,9 @@ impl Subject {
             false => Ok(Value::unused()),
         };
         let values: Vec<Value> = self.names.iter().enumerate().map(value).collect::<Result<_>>()?;
+        if !ranks::is_first() {
+            return Ok(vec![]);
+        }
         let arguments: Vec<Arg> = values.iter().map(Value::arg).collect::<Result<_>>()?;
         let job = self.kernel.prepare(host, arguments).map_err(blame)?;
         Ok(keys(job.labels()).into_iter().zip(job.run::<Vec<Array>>().map_err(blame)?).collect())
@@ -54,7 +58,8 @@ pub struct Snapshots<'a> {
 
 impl<'a> Snapshots<'a> {
     pub fn new(problem: &'a Problem, pattern: &'a str, host: Device) -> Result<Snapshots<'a>> {
-        let video = is_video(pattern).then(|| VideoWriter::create(pattern)).transpose()?;
+        let video =
+            (is_video(pattern) && ranks::is_first()).then(|| VideoWriter::create(pattern)).transpose()?;
         Ok(Snapshots {
             problem,
             pattern,
@@ -84,7 +89,7 @@ impl<'a> Snapshots<'a> {
             return self.take(iteration);
         }
         let arrays = self.arrays(iteration)?;
-        if self.video.is_none() {
+        if self.video.is_none() && ranks::is_first() {
             let layouts: Vec<_> =
                 arrays.iter().map(|(_, array)| Layout::dense(array.dtype(), array.shape())).collect();
             let keys = arrays.iter().map(|(key, _)| key.as_str());
@@ -97,6 +102,7 @@ impl<'a> Snapshots<'a> {
         let arrays = self.arrays(iteration)?;
         self.taken = true;
         match (&mut self.video, &arrays[..]) {
+            _ if !ranks::is_first() => Ok(()),
             (Some(video), [(_, array)]) => Ok(video.write(Dense::from(array).plane())?),
             (Some(_), _) => refuse!("{}: a frame is one array, not {}", self.pattern, arrays.len()),
             (None, _) => {

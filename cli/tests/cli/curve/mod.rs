@@ -24,7 +24,7 @@ pub fn key(secret: i64) -> String {
     multiple(G1, Encoding::Zcash, secret)
 }
 
-fn packed(group: Group, encoding: Encoding, count: usize) -> Vec<u8> {
+pub fn packed(group: Group, encoding: Encoding, count: usize) -> Vec<u8> {
     let generator = Point::generator(group);
     progression(&Device::open("cpu").unwrap(), &generator, &generator, count)
         .unwrap()
