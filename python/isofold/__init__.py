@@ -67,6 +67,7 @@ from isofold._loops import Solution, iterate
 from isofold._native import Array, Device, DeviceError
 from isofold._native import __version__ as __version__
 from isofold._programs import evaluate
+from isofold._ranks import Ranks, whole
 from isofold._reductions import (
     all,
     any,
@@ -107,6 +108,7 @@ __all__ = [
     "DeviceInfo",
     "Inventory",
     "Kernel",
+    "Ranks",
     "Solution",
     "Traced",
     "Unavailable",
@@ -184,6 +186,7 @@ __all__ = [
     "tanh",
     "var",
     "where",
+    "whole",
 ]
 
 if not _typing.TYPE_CHECKING:

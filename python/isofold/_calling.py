@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from isofold._programs import PLACING, program
+from isofold._ranks import placed
 from isofold._spelling import spell_call
 from isofold._trace import active
 from isofold._traced import Traced, call
 
-_PLACING = frozenset(PLACING)
+_PLACING = frozenset(PLACING) - {"comm"}
 
 
 def apply(function: str, arrays: Sequence[Any], options: Any) -> Any:
@@ -18,6 +19,8 @@ def apply(function: str, arrays: Sequence[Any], options: Any) -> Any:
     placing = {key: options.pop(key) for key in PLACING if key in options}
     if active.get():
         return call(function, *arrays, **options)
+    if "comm" in placing:
+        return placed(placing, lambda placing: apply(function, arrays, {**options, **placing}))
     values: dict[str, Any] = {}
 
     def hole(value: Any) -> str:

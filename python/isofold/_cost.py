@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from isofold._functions import derivative
 from isofold._kernel import Kernel
 from isofold._native import Device
+from isofold._programs import Placing
+from isofold._ranks import Comm, Ranks
 from isofold._trees import flatten, rebuild
 
 
@@ -34,9 +36,13 @@ class Cost:
         errordef: float = 1.0,
         device: str | Device | None = None,
         threads: int | None = None,
+        comm: Comm | None = None,
         **data: Any,
     ) -> None:
-        """`errordef` is 1 for a chi-square, and 0.5 for a negative log-likelihood."""
+        """`errordef` is 1 for a chi-square, and 0.5 for a negative log-likelihood.
+
+        With `comm`, each rank gives its own part of the data, and all run the same minimiser.
+        """
         parameters = inspect.signature(function).parameters
         if unknown := [name for name in data if name not in parameters]:
             raise TypeError(f"the function has no parameter {unknown[0]!r}")
@@ -50,11 +56,13 @@ class Cost:
         if not self._parameters:
             raise TypeError("every parameter of the function is data, so nothing is left to fit")
         self.errordef = errordef
-        self._function, self._device = function, Device(device, threads)
+        self._function = function
+        self._device = Device(device, threads) if comm is None else Ranks(comm).device(device, threads)
+        placing: Placing = (
+            {"device": self._device} if comm is None else {"device": self._device, "comm": comm}
+        )
         self._data = _resident(data, self._device)
-        self._kernels = [
-            Kernel(functools.partial(self._trace, order), device=self._device) for order in range(3)
-        ]
+        self._kernels = [Kernel(functools.partial(self._trace, order), **placing) for order in range(3)]
 
     @property
     def parameters(self) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from isofold._graph import Script
 from isofold._programs import PLACING, Placing, program
+from isofold._ranks import placed, sharing
 from isofold._trace import Question, Trace, active
 from isofold._traced import Traced, node_of
 from isofold._trees import USUAL, Form, flatten, paths, rebuild
@@ -43,7 +44,7 @@ class Recording:
 class Kernel:
     """A traced function, which `isofold.kernel` makes. Threads may share it.
 
-    Call it as the function itself, perhaps with `device` and `threads` too.
+    Call it as the function itself, perhaps with `device`, `threads` and `comm` too.
     """
 
     def __init__(self, function: Callable[..., Any], **placing: Unpack[Placing]) -> None:
@@ -64,6 +65,11 @@ class Kernel:
         placing = self._take_placing(named) if named else self._placing
         if active.get():
             return self._function(*positional, **named)
+        return self._run(positional, named, placing)
+
+    def _run(self, positional: Sequence[Any], named: dict[str, Any], placing: Any) -> Any:
+        if "comm" in placing:
+            return placed(placing, lambda placing: self._run(positional, named, placing))
         recording, values = self._recall(positional, named)
         script = recording.script
         try:
@@ -81,7 +87,11 @@ class Kernel:
 
     def explain(self, /, *positional: Any, **named: Any) -> str:
         """The passes over memory that a call would take, and their code. The wording may change."""
-        placing = self._take_placing(named)
+        return self._explain(positional, named, self._take_placing(named))
+
+    def _explain(self, positional: Sequence[Any], named: dict[str, Any], placing: Any) -> str:
+        if "comm" in placing:
+            return placed(placing, lambda placing: self._explain(positional, named, placing))
         recording, values = self._recall(positional, named)
         try:
             return program(recording.script.text, recording.script.arguments).explain(values, **placing)
@@ -98,7 +108,8 @@ class Kernel:
         else:
             given, leaves = leaves, []
             forms = tuple([flatten(value, leaves) for value in given])
-        key = (forms, *named)
+        # Ranks answer a recording's questions together, so they must have made the same recordings.
+        key = (forms, (shared := sharing.get()) and shared[0], *named)
         known = self._recordings.get(key, [])
         for recording in known:
             if (values := recording.bind(leaves)) is not None:

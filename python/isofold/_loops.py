@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from isofold._graph import Node, Script
 from isofold._native import Device
 from isofold._programs import Layered, Table, offered, stencil
+from isofold._ranks import Comm, share, unshared
 from isofold._trace import Trace, active
 from isofold._traced import Traced, node_of
 
@@ -67,6 +68,7 @@ def iterate(
     callback_every: int = 1,
     device: str | Device | None = None,
     threads: int | None = None,
+    comm: Comm | None = None,
     **named: Any,
 ) -> Solution:
     """Repeat a stencil until a test holds. It stops at the same sweep, with the same bits, on every device.
@@ -79,6 +81,7 @@ def iterate(
     `max_iter` is 1, or 10,000 with a test. Reaching it is no error: see `converged`. `callback` gets a copy
     of the state after every `callback_every`-th sweep, and ends the loop by returning True. The arguments are
     never changed.
+    With `comm`, each rank passes its own rows of the grids, and gets them back.
 
     >>> ramp = iterate("u = (u[-1] + u[1]) / 2", u=[0.0, 0, 0, 0, 4], until="max(abs(u - old(u))) < 1e-9")
     >>> ramp.converged, ramp.iterations, ramp["u"].round(6)
@@ -86,6 +89,10 @@ def iterate(
     """
     if active.get():
         raise TypeError("iterate cannot be used inside a kernel; `loop` repeats a step for each element")
+    if comm is not None:
+        named.update(until=until, check_every=check_every, max_iter=max_iter, boundary=boundary, shape=shape)
+        named.update(keep=keep, callback=callback, callback_every=callback_every)
+        return share(comm, device, threads, lambda shared: iterate(step, table, device=shared, **named))
     if isinstance(step, str):
         if callable(until):
             raise TypeError("a step that is text needs a test that is text")
@@ -101,7 +108,10 @@ def iterate(
     )
     watch = None
     if callback is not None:
-        watch = (lambda *fields: callback(Solution(*fields))), _count("callback_every", callback_every, 1)
+        watch = (
+            (lambda *fields: unshared(callback, Solution(*fields))),
+            _count("callback_every", callback_every, 1),
+        )
     try:
         ready = stencil(text.step, text.until, text.names, rules)
         return Solution(*ready.iterate(text.values, device, threads, watch))

@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypedDict
 import numpy as np
 
 from isofold._native import Device, Program, Stencil
+from isofold._ranks import Comm, share
 
 program = lru_cache(maxsize=512)(Program)
 stencil = lru_cache(maxsize=64)(Stencil)
@@ -20,10 +21,14 @@ if hasattr(os, "register_at_fork"):
 
 
 class Placing(TypedDict, total=False):
-    """Where a call runs. By default that is where its arrays lie, with a thread for each core."""
+    """Where a call runs. By default that is where its arrays lie, with a thread for each core.
+
+    With `comm`, its ranks share the call, and each passes its own part of the arrays. See `Ranks`.
+    """
 
     device: str | Device | None
     threads: int | None
+    comm: Comm | None
 
 
 PLACING = tuple(Placing.__annotations__)
@@ -68,6 +73,7 @@ def evaluate(
     *,
     device: str | Device | None = None,
     threads: int | None = None,
+    comm: Comm | None = None,
     **named: Any,
 ) -> Any:
     """Compute an expression with NumPy's spelling, in as few passes over memory as it allows.
@@ -78,6 +84,8 @@ def evaluate(
     >>> evaluate("d = a - b; sum(d**2), argmax(d)", a=[1.0, 5.0], b=[4.0, 1.0])
     (np.float64(25.0), np.int64(1))
     """
+    if comm is not None:
+        return share(comm, device, threads, lambda shared: evaluate(text, table, device=shared, **named))
     if not isinstance(text, str):
         raise TypeError(f"the expression must be text, not a {type(text).__name__}; see isofold.kernel")
     if table is None:

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from isofold._calling import apply, reduction
 from isofold._programs import Placing
+from isofold._ranks import whole
 from isofold._trace import active
 from isofold._traced import members
 
@@ -280,6 +281,8 @@ def histogram(
     **placing: Unpack[Placing],
 ) -> Any:
     """The counts and the edges, as from `numpy.histogram`. Weights must be integers."""
+    if placing.get("comm") is not None and not active.get() and not isinstance(bins, int | str):
+        bins = whole(bins)
     both = apply("histogram", [a, bins], {"range": range, "density": density, "weights": weights, **placing})
     return members(both, 2) if active.get() else both
 

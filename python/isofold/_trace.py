@@ -12,6 +12,7 @@ from typing import Any
 
 from isofold._graph import Node, Place, Script
 from isofold._programs import program
+from isofold._ranks import sharing, whole
 
 active: ContextVar["Trace | None"] = ContextVar("trace", default=None)
 
@@ -32,7 +33,7 @@ class Question:
         try:
             if self.topic == "value":
                 return ready.run(values, "cpu").item()
-            dtype, shape = ready.layout(values)
+            dtype, shape = ready.layout(values, shared[1] if (shared := sharing.get()) else None)
         except ValueError as error:
             raise self.script.locate(error) from None
         return {"dtype": dtype, "shape": shape, "ndim": len(shape)}[self.topic]
@@ -74,10 +75,11 @@ class Trace:
         return Node(name, is_argument=True)
 
     def capture(self, value: Any) -> Node:
-        """The argument that stands for an array from the function's surroundings."""
+        """The argument that stands for an array from the function's surroundings. Ranks have it whole."""
         if id(value) not in self._captured:
-            node = self._captured[id(value)] = self.argument("constant", value)
-            self.constants[node.form] = value
+            constant = whole(value) if sharing.get() else value
+            node = self._captured[id(value)] = self.argument("constant", constant)
+            self.constants[node.form] = constant
         return self._captured[id(value)]
 
     def depends_only_on(self, node: Node, test: Callable[[Any], bool]) -> bool:

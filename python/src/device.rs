@@ -3,6 +3,7 @@
 use crate::array::Array;
 use crate::errors::OrRaise;
 use crate::operand::Operand;
+use crate::ranks::Shared;
 use crate::signals::Signals;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -14,7 +15,7 @@ use std::sync::LazyLock;
 /// The names are "auto", "cpu", "cpu:scalar", "cpu:avx2", "cpu:avx512", "cpu:neon", "cuda[:N]" and "opencl[:N]". A list
 /// such as "cuda:0,cuda:1" shares each job. A device that is missing raises DeviceError, which says how to get it.
 #[pyclass(frozen, module = "isofold")]
-pub struct Device(isofold::Device);
+pub struct Device(pub isofold::Device);
 
 /// The device for a `Device`, a name or `None`.
 pub fn resolve(device: Option<&Bound<PyAny>>, threads: Option<i64>) -> PyResult<isofold::Device> {
@@ -25,6 +26,7 @@ pub fn resolve(device: Option<&Bound<PyAny>>, threads: Option<i64>) -> PyResult<
         Some(device) => match (device.cast::<Device>(), device.cast::<PyString>()) {
             (Ok(own), _) => own.get().0.clone(),
             (_, Ok(name)) => open(device.py(), name.to_str()?)?,
+            _ if device.is_exact_instance_of::<Shared>() => device.cast::<Shared>()?.get().device()?,
             _ => {
                 let found = device.repr()?;
                 return Err(PyTypeError::new_err(format!(
@@ -33,6 +35,10 @@ pub fn resolve(device: Option<&Bound<PyAny>>, threads: Option<i64>) -> PyResult<
             }
         },
     };
+    limit(device, threads)
+}
+
+pub fn limit(device: isofold::Device, threads: Option<i64>) -> PyResult<isofold::Device> {
     match threads {
         None => Ok(device),
         Some(threads @ 1..) => Ok(device.with_threads(threads as usize)),

@@ -9,6 +9,7 @@ mod errors;
 mod ndarrays;
 mod operand;
 mod program;
+mod ranks;
 mod signals;
 mod stencil;
 mod tools;
@@ -46,6 +47,9 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<array::Array>()?;
     module.add_class::<device::Device>()?;
     module.add_class::<program::Program>()?;
+    module.add_class::<ranks::Group>()?;
+    module.add_class::<ranks::Shared>()?;
+    module.add_class::<ranks::Whole>()?;
     module.add_class::<stencil::Stencil>()?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
     module.add_function(wrap_pyfunction!(device::inventory, module)?)?;

@@ -3,6 +3,7 @@
 
 use crate::errors::OrRaise;
 use crate::ndarrays::{self, Placed};
+use crate::ranks::Whole;
 use crate::{array, dlpack};
 use isofold::{Arg, Array, Device, Kernel, Scalar, View, Window};
 use isofold_graph::Half;
@@ -19,6 +20,8 @@ pub struct Operand {
     data: Data,
     /// The floats that an array of `u16` stands for, if it does.
     pub half: Option<Half>,
+    /// Whether every rank has all of it.
+    is_whole: bool,
 }
 
 #[derive(Clone)]
@@ -36,6 +39,8 @@ impl Operand {
         static ADAPT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         if let Some(operand) = Operand::of_plain(value, name)? {
             return Ok(operand);
+        } else if let Ok(whole) = value.cast_exact::<Whole>() {
+            return Ok(Operand { is_whole: true, ..Operand::of(whole.get().0.bind(value.py()), name)? });
         }
         let adapted = ADAPT.import(value.py(), "isofold._adapt", "adapt")?.call1((value, name))?;
         let Ok(capsule) = adapted.cast::<PyCapsule>() else {
@@ -45,7 +50,11 @@ impl Operand {
         match dlpack::import::place(capsule, name)? {
             (placed, Some(index)) if placed.bytes > 0 => {
                 let half = placed.half;
-                Ok(Operand { data: Data::Foreign(dlpack::import::window(capsule, placed, index)?), half })
+                Ok(Operand {
+                    data: Data::Foreign(dlpack::import::window(capsule, placed, index)?),
+                    half,
+                    is_whole: false,
+                })
             }
             (placed, _) => Operand::on_host(placed, &adapted, name),
         }
@@ -73,7 +82,7 @@ impl Operand {
         } else {
             return Ok(None);
         };
-        Ok(Some(Operand { data, half: None }))
+        Ok(Some(Operand { data, half: None, is_whole: false }))
     }
 
     /// `owner` is the array or the capsule in which `placed` was found.
@@ -89,17 +98,18 @@ impl Operand {
         } else {
             Data::Host(View::from_bytes(bytes, layout).or_raise()?, Arc::new(owner.clone().unbind()))
         };
-        Ok(Operand { data, half })
+        Ok(Operand { data, half, is_whole: false })
     }
 
     /// It is of `u16` if there is a [`half`](Self::half).
     pub fn arg(&self) -> Arg<'_> {
-        match &self.data {
+        let arg = match &self.data {
             Data::Number(number) => number.clone(),
             Data::Host(view, _) => view.into(),
             Data::Own(array) => array.into(),
             Data::Foreign(window) => window.into(),
-        }
+        };
+        if self.is_whole { Arg::whole(arg) } else { arg }
     }
 
     /// Whether it lies on a GPU.
@@ -114,7 +124,7 @@ impl Operand {
     pub fn widened(&self) -> isofold::Result<Operand> {
         let Some(half) = self.half else { return Ok(self.clone()) };
         let wide = Kernel::trace(|[x]| x).with_half(0, half).run(&nearest([self])?, self.arg())?;
-        Ok(Operand { data: Data::Own(wide), half: None })
+        Ok(Operand { data: Data::Own(wide), half: None, is_whole: self.is_whole })
     }
 }
 

@@ -3,9 +3,10 @@
 use crate::errors::OrRaise;
 use crate::ndarrays::{self, Blank};
 use crate::operand::{self, Operand};
+use crate::ranks::Shared;
 use crate::signals::Signals;
 use crate::{array, device};
-use isofold::{Arg, Array, Job, Kernel, Layout, Scalar};
+use isofold::{Arg, Array, Delivery, Job, Kernel, Layout, Scalar};
 use isofold_graph::Half;
 use numpy::PyArrayDescr;
 use pyo3::prelude::*;
@@ -84,13 +85,18 @@ impl Program {
         if results.len() == 1 { Ok(results.remove(0)) } else { Ok(PyTuple::new(py, results)?.into_any()) }
     }
 
-    /// The type and shape of the first result, which is not computed.
+    /// The type and shape of the first result, which is not computed. On a `shared` device, it is that of the whole.
+    #[pyo3(signature = (values, shared = None))]
     fn layout<'py>(
         &self,
         values: &Bound<'py, PyAny>,
+        shared: Option<&Shared>,
     ) -> PyResult<(Bound<'py, PyArrayDescr>, Bound<'py, PyTuple>)> {
         let (py, operands) = (values.py(), Operand::all(values, &self.keys)?);
-        let device = operand::nearest(&operands).or_raise()?;
+        let device = match shared {
+            Some(shared) => shared.device()?.delivering(Delivery::Whole),
+            None => operand::nearest(&operands).or_raise()?,
+        };
         let layout = self.with_job(py, &device, &operands, |job, _| Ok(job.results()[0].clone()))?;
         Ok((ndarrays::descriptor(py, layout.dtype), PyTuple::new(py, layout.shape)?))
     }

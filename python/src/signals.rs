@@ -49,10 +49,12 @@ impl Signals {
 
     /// Runs Python in the middle of the work. Its exception stops the work, and is the one that the caller gets.
     pub fn attached<T>(&self, work: impl FnOnce(Python) -> PyResult<T>) -> isofold::Result<T> {
-        let stopped = || isofold::Error::stopped("Python has stopped the work");
-        Python::try_attach(work).ok_or_else(stopped)?.map_err(|error| {
+        let ended = || isofold::Error::stopped("Python has stopped the work");
+        Python::try_attach(work).ok_or_else(ended)?.map_err(|error| {
+            // Other ranks are told this text.
+            let stopped = isofold::Error::stopped(&error);
             self.state().raised.get_or_insert(error);
-            stopped()
+            stopped
         })
     }
 
