@@ -1,4 +1,4 @@
-//! NeXus. The files come from `nexus/make.py`.
+//! NeXus. The files come from `nexus/make_nexus.py`.
 
 use crate::{assert_refused, open, patched, position};
 

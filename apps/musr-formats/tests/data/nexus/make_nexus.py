@@ -1,6 +1,6 @@
 """Writes the small NeXus files beside this script, with the HDF libraries themselves.
 
-Usage: python make.py (needs h5py, pyhdf and NumPy)
+Usage: python make_nexus.py (needs h5py, pyhdf and NumPy)
 """
 
 import contextlib
