@@ -3,13 +3,14 @@
 The compiled module asks here about all but plain NumPy arrays and numbers.
 """
 
+import array as array_module
 import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isofold._native import stream_of, wait_for_stream
+from isofold._native import Array, Whole, stream_of, wait_for_stream
 
 # DLPack's numbers for a CUDA device's memory, and for its managed memory.
 _ON_CUDA = (2, 13)
@@ -27,11 +28,6 @@ def adapt(value: Any, name: str) -> object:
         # As for PyTorch, this is quicker than to have one stream wait for another.
         sys.modules["cupy"].cuda.get_current_stream().synchronize()
         return value.__dlpack__(stream=-1)
-    if is_instance(value, "numpy.ma", "MaskedArray"):
-        raise TypeError(
-            f"{name} is a masked array, and its mask would be lost; give `.filled(np.nan)` to a function "
-            "that skips NaN, or `.data` with `where=~mask`"
-        )
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         if not hasattr(value, "__array__"):
             return _capsule(value, value.__dlpack_device__())
@@ -68,13 +64,57 @@ def _capsule(value: Any, place: tuple[int, int]) -> object:
 
 
 def _numbers(value: Any, name: str) -> NDArray[Any]:
+    if is_instance(value, "numpy.ma", "MaskedArray"):
+        raise TypeError(
+            f"{name} is a masked array, and its mask would be lost; give `.filled(np.nan)` to a function "
+            "that skips NaN, or `.data` with `where=~mask`"
+        )
+    if isinstance(value, np.matrix):
+        raise TypeError(f"{name} is a matrix, whose `*` is not a kernel's; give `np.asarray({name})`")
+    if any(kind.__name__ == "Quantity" for kind in type(value).__mro__):
+        raise TypeError(f"{name} has a unit, which would be lost; give its value in the unit that you mean")
     try:
         array = np.asarray(value)
     except ValueError as error:
         raise ValueError(f"{name} is no array: {error}") from None
+    if array.dtype == object and "bool" in str(getattr(value, "dtype", getattr(value, "type", ""))):
+        # pandas and Arrow make NaN of missing numbers by themselves, but not of missing bools.
+        truths = [item if isinstance(item, bool) else np.nan for item in array.flat]
+        array = np.array(truths, float).reshape(array.shape)
     kind, size = array.dtype.kind, array.dtype.itemsize
     if not (kind in "biuf" and size <= 8) and array.dtype.name != "bfloat16":
         found = f"holds {array.dtype}" if array.ndim else f"is a {type(value).__name__}"
         raise TypeError(f"{name} {found}; a kernel takes bools, integers and real floats of up to 64 bits")
     is_aligned = all(step % size == 0 for step in (array.ctypes.data, *array.strides))
     return array if is_aligned else array.copy()
+
+
+def is_array(value: Any) -> bool:
+    """Whether it claims to be numbers of some kind."""
+    if isinstance(value, int | float | list | range | memoryview | bytearray | array_module.array | Whole):
+        return True
+    return any(hasattr(value, name) for name in ("__array__", "__array_interface__", "__dlpack__"))
+
+
+def snapshot(value: Any, name: str) -> Any:
+    """An array that keeps its present elements: a copy, unless nobody can write to it."""
+    if isinstance(value, int | float | np.generic | Array | Whole) or is_instance(value, "jax", "Array"):
+        return value
+    if is_instance(value, "torch", "Tensor"):
+        return value.detach().clone()
+    if is_instance(value, "cupy", "ndarray"):
+        return value.copy()
+    owner = array = _numbers(value, name)
+    while isinstance(owner.base, np.ndarray):
+        owner = owner.base
+    return array.copy("K") if owner.flags.writeable else array
+
+
+def is_unchanged(value: Any, copy: Any) -> bool:
+    """Whether an array still equals its snapshot."""
+    if value is copy:
+        return True
+    if isinstance(copy, np.ndarray):
+        now = np.asarray(value)
+        return (now.dtype, now.shape, now.tobytes()) == (copy.dtype, copy.shape, copy.tobytes())
+    return bool(value.shape == copy.shape and (value == copy).all())

@@ -58,7 +58,7 @@ def reduction(function: str, a: Any, axis: Any, dtype: Any, out: Any, keepdims: 
     if is_plain and (axis is None or type(axis) is int) and not active.get():
         text = function + "(a)" if axis is None else f"{function}(a, {axis})"
         try:
-            return program(text, ("a",)).run({"a": a}, **options)
+            return program(text, ("a",)).run((a,), **options)
         except ValueError as error:
             raise _unquoted(error) from None
     if dtype is not None:

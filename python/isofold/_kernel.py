@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from types import MethodType
 from typing import Any, Unpack, overload
@@ -24,11 +24,17 @@ _REMEMBERED = 64
 class Recording:
     script: Script
     # The script's name for each leaf of the arguments.
-    names: Sequence[str]
+    names: tuple[str, ...]
     constants: dict[str, Any]
     answers: Sequence[tuple[Question, Any]]
     results: Form
     count: int
+
+    @functools.cached_property
+    def is_plain(self) -> bool:
+        """Whether it has no constants or questions, and gives a value or a flat tuple of several."""
+        is_tuple = self.count > 1 and self.results == flatten((0,) * self.count, [])
+        return not (self.constants or self.answers) and (self.results is None or is_tuple)
 
     def bind(self, leaves: Iterable[Any]) -> dict[str, Any] | None:
         """The script's arguments by name, unless the function would take another course with these."""
@@ -59,12 +65,21 @@ class Kernel:
         except ValueError:
             self._parameters = []
         self._options = [option for option in PLACING if option not in self._parameters]
-        self._recordings: dict[Form, list[Recording]] = {}
+        self._recordings: dict[Hashable, list[Recording]] = {}
+        # Those that need nothing but the arguments as they are given, by the arguments' types.
+        self._plain: dict[tuple[type, ...], Recording] = {}
 
     def __call__(self, /, *positional: Any, **named: Any) -> Any:
         placing = self._take_placing(named) if named else self._placing
         if active.get():
             return self._function(*positional, **named)
+        # The commonest call, in the fewest steps.
+        plain = None if named or "comm" in placing else self._plain.get(tuple(map(type, positional)))
+        if plain:
+            try:
+                return program(plain.script.text, plain.names).run(positional, **placing)
+            except ValueError as error:
+                raise plain.script.locate(error) from None
         return self._run(positional, named, placing)
 
     def _run(self, positional: Sequence[Any], named: dict[str, Any], placing: Any) -> Any:
@@ -72,6 +87,8 @@ class Kernel:
             return placed(placing, lambda placing: self._run(positional, named, placing))
         recording, values = self._recall(positional, named)
         script = recording.script
+        if not named and recording.is_plain and USUAL.issuperset(map(type, positional)):
+            self._plain[tuple(map(type, positional))] = recording
         try:
             results = program(script.text, script.arguments).run(values, **placing)
         except ValueError as error:
@@ -137,7 +154,7 @@ class Kernel:
             if not results:
                 raise TypeError(f"a kernel must return arrays or numbers, and this one returns {returned!r}")
             script = Script([node_of(np.asarray(x) if isinstance(x, list) else x) for x in results])
-        names = [node.form for node in nodes]
+        names = tuple(node.form for node in nodes)
         recording = Recording(script, names, trace.constants, trace.answers, form, len(results))
         return recording, trace.values
 
@@ -163,8 +180,8 @@ def kernel(**placing: Unpack[Placing]) -> Callable[[Callable[..., Any]], Kernel]
 def kernel(function: Callable[..., Any] | None = None, /, **placing: Unpack[Placing]) -> Any:
     """Make a function of arrays and numbers into one fused kernel.
 
-    It runs once, on traced values, and what it did to them is then run for each call. So what it reads from
-    its surroundings is fixed at that time, but for the elements of arrays. Pass whatever changes as an
+    It runs once, on traced values, and what it did to them is then run for each call. So what it reads
+    from its surroundings is fixed at that time, and such arrays are copied. Pass whatever changes as an
     argument.
 
     >>> @kernel(device="cpu")

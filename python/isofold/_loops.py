@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from isofold._graph import Node, Script
 from isofold._native import Device
-from isofold._programs import Layered, Table, offered, stencil
+from isofold._programs import Layered, Table, offered, stencil, unused
 from isofold._ranks import Comm, share, unshared
 from isofold._trace import Trace, active
 from isofold._traced import Traced, node_of
@@ -80,8 +80,7 @@ def iterate(
     `until` is tested after every `check_every`-th sweep, on the new values; `old(u)` is the one before.
     `max_iter` is 1, or 10,000 with a test. Reaching it is no error: see `converged`. `callback` gets a copy
     of the state after every `callback_every`-th sweep, and ends the loop by returning True. The arguments are
-    never changed.
-    With `comm`, each rank passes its own rows of the grids, and gets them back.
+    never changed. With `comm`, each rank passes its own rows of the grids, and gets them back.
 
     >>> ramp = iterate("u = (u[-1] + u[1]) / 2", u=[0.0, 0, 0, 0, 4], until="max(abs(u - old(u))) < 1e-9")
     >>> ramp.converged, ramp.iterations, ramp["u"].round(6)
@@ -97,8 +96,15 @@ def iterate(
         if callable(until):
             raise TypeError("a step that is text needs a test that is text")
         text = _Text(step, until, offered(table, named), Layered(named, table))
+        spare = unused(named, f"{step} {until or ''}")
     else:
+        taken = {
+            name for part in (step, until) if callable(part) for name in inspect.signature(part).parameters
+        }
+        spare = unused(named.keys() - taken, until if isinstance(until, str) else "")
         text = _Tracing(offered(table, named), Layered(named, table)).of(step, until)
+    if spare:
+        raise TypeError(f"`{spare[0]}` is no option of iterate, and neither the step nor its test uses it")
     rules = Rules(
         tuple(boundary.split(",") if isinstance(boundary, str) else boundary),
         None if shape is None else tuple(_count("a length of the shape", length, 0) for length in shape),
@@ -155,16 +161,25 @@ class _Tracing:
             if callable(until):
                 test = Script([node_of(until(**self._arguments(until, new)))], first=first.next_number)
                 until = test.text
+        for question, _ in self._trace.answers:
+            if question.topic == "value" and (changing := new.keys() & question.script.arguments):
+                raise TypeError(
+                    f"`{changing.pop()}` changes from sweep to sweep, so Python cannot look at it. Choose "
+                    "with `np.where`, join conditions with `&` and `|`, and use NumPy's functions"
+                )
         constants = self._trace.constants
         return _Text(
             first.text, until, (*self._names, *constants), Layered(constants, self._values), (first, test)
         )
 
-    def _arguments(self, function: Step, temporaries: Iterable[str]) -> dict[str, Traced]:
-        arguments = {}
+    def _arguments(self, function: Step, temporaries: Iterable[str]) -> dict[str, Any]:
+        arguments: dict[str, Any] = {}
         for name, parameter in inspect.signature(function).parameters.items():
             if name in self._names:
-                self._trace.values[name] = self._values[name]
+                value = self._trace.values[name] = self._values[name]
+                if value is None or isinstance(value, str) or callable(value):
+                    arguments[name] = value
+                    continue
             elif name not in temporaries:
                 if parameter.default is parameter.empty:
                     raise TypeError(f"nothing is given for `{name}`; pass it by name, as in {name}=...")

@@ -1,7 +1,9 @@
 """Text goes in; what has been planned and compiled for it comes out, from a cache."""
 
+import difflib
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Protocol, TypedDict
@@ -13,11 +15,6 @@ from isofold._ranks import Comm, share
 
 program = lru_cache(maxsize=512)(Program)
 stencil = lru_cache(maxsize=64)(Stencil)
-
-if hasattr(os, "register_at_fork"):
-    # A child has lost the GPUs that plans are for, and the threads that may hold their locks.
-    os.register_at_fork(after_in_child=program.cache_clear)
-    os.register_at_fork(after_in_child=stencil.cache_clear)
 
 
 class Placing(TypedDict, total=False):
@@ -66,6 +63,30 @@ class Layered:
         return self.named[name] if name in self.named else self.table[name]
 
 
+def unused(names: Iterable[str], text: str) -> list[str]:
+    words = set(re.findall(r"\w+", text))
+    return [name for name in names if name not in words]
+
+
+def _check_keywords(text: str, names: Iterable[str]) -> None:
+    """An array may go unused. One that looks like an option must not, or the user would think it held."""
+    for name in unused(names, text):
+        if difflib.get_close_matches(name, [*PLACING, "axis", "dtype", "keepdims", "out"], cutoff=0.8):
+            raise TypeError(f"the expression does not use `{name}`, and the options are {', '.join(PLACING)}")
+
+
+@lru_cache(maxsize=512)
+def _of_keywords(text: str, names: tuple[str, ...]) -> Program:
+    _check_keywords(text, names)
+    return program(text, names)
+
+
+if hasattr(os, "register_at_fork"):
+    # A child has lost the GPUs that plans are for, and the threads that may hold their locks.
+    for _cache in (program, stencil, _of_keywords):
+        os.register_at_fork(after_in_child=_cache.cache_clear)
+
+
 def evaluate(
     text: str,
     table: Table | None = None,
@@ -89,5 +110,6 @@ def evaluate(
     if not isinstance(text, str):
         raise TypeError(f"the expression must be text, not a {type(text).__name__}; see isofold.kernel")
     if table is None:
-        return program(text, tuple(named)).run(named, device, threads)
+        return _of_keywords(text, tuple(named)).run(named, device, threads)
+    _check_keywords(text, named)
     return program(text, offered(table, named)).run(Layered(named, table), device, threads)

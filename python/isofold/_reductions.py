@@ -3,7 +3,8 @@
 Each runs at once on arrays, and is recorded inside a kernel. The manual's page on the promise defines them.
 """
 
-from typing import Any, Unpack
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, Unpack
 
 from numpy.typing import DTypeLike, NDArray
 
@@ -13,7 +14,7 @@ from isofold._ranks import whole
 from isofold._trace import active
 from isofold._traced import members
 
-Axis = int | tuple[int, ...] | None
+Axis = SupportsIndex | tuple[SupportsIndex, ...] | None
 Type = DTypeLike | None
 Out = NDArray[Any] | None
 
@@ -263,7 +264,7 @@ def norm(
     keepdims: bool = False,
     **placing: Unpack[Placing],
 ) -> Any:
-    """As `numpy.linalg.norm`, but for the norms of a matrix that need its singular values."""
+    """As `numpy.linalg.norm`, but of a matrix only the Frobenius norm."""
     return apply("norm", [x], {"ord": ord, "axis": axis, "keepdims": keepdims, **placing})
 
 
@@ -275,7 +276,7 @@ def dot(a: Any, b: Any, **placing: Unpack[Placing]) -> Any:
 def histogram(
     a: Any,
     bins: Any = 10,
-    range: tuple[float, float] | None = None,
+    range: Sequence[float] | None = None,
     density: bool | None = None,
     weights: Any = None,
     **placing: Unpack[Placing],

@@ -3,13 +3,16 @@
 import keyword
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from isofold._adapt import is_unchanged, snapshot
 from isofold._graph import Node, Place, Script
 from isofold._programs import program
 from isofold._ranks import sharing, whole
@@ -32,11 +35,22 @@ class Question:
         ready = program(self.script.text, self.script.arguments)
         try:
             if self.topic == "value":
-                return ready.run(values, "cpu").item()
+                return ready.run(values, "cpu").item() if _are_whole(self.script, values) else None
             dtype, shape = ready.layout(values, shared[1] if (shared := sharing.get()) else None)
         except ValueError as error:
             raise self.script.locate(error) from None
         return {"dtype": dtype, "shape": shape, "ndim": len(shape)}[self.topic]
+
+
+def _are_whole(script: Script, values: Mapping[str, Any]) -> bool:
+    return all(isinstance(values.get(name), int | np.integer | np.bool) for name in script.arguments)
+
+
+class _Captured(NamedTuple):
+    # It is kept so that no other gets its id.
+    value: Any
+    copy: Any
+    node: Node
 
 
 class Trace:
@@ -47,7 +61,7 @@ class Trace:
         # Those that the function did not get as arguments, but found by itself.
         self.constants: dict[str, Any] = {}
         self.answers: list[tuple[Question, Any]] = []
-        self._captured: dict[int, Node] = {}
+        self._captured: dict[int, _Captured] = {}
         self._asked: dict[tuple[Node, str], Any] = {}
 
     @contextmanager
@@ -75,15 +89,19 @@ class Trace:
         return Node(name, is_argument=True)
 
     def capture(self, value: Any) -> Node:
-        """The argument that stands for an array from the function's surroundings. Ranks have it whole."""
-        if id(value) not in self._captured:
-            constant = whole(value) if sharing.get() else value
-            node = self._captured[id(value)] = self.argument("constant", constant)
-            self.constants[node.form] = constant
-        return self._captured[id(value)]
+        """The argument that stands for an array from the function's surroundings, as it is now."""
+        known = self._captured.get(id(value))
+        if known is None or not is_unchanged(value, known.copy):
+            copy = snapshot(value, "a constant of the kernel")
+            # Ranks each have all of it.
+            marked = whole(copy)
+            known = self._captured[id(value)] = _Captured(value, copy, self.argument("constant", marked))
+            self.constants[known.node.form] = marked
+        return known.node
 
-    def depends_only_on(self, node: Node, test: Callable[[Any], bool]) -> bool:
-        return not node.free and all(test(self.values[name]) for name in Script([node]).arguments)
+    def knows(self, node: Node) -> bool:
+        """Whether its value follows from arguments that are whole numbers."""
+        return not node.free and _are_whole(Script([node]), self.values)
 
     def ask(self, node: Node, topic: str) -> Any:
         if node.free:

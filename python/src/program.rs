@@ -25,6 +25,8 @@ pub struct Program {
     /// The arguments that the text uses, as Rust's text and as Python's.
     names: Vec<String>,
     keys: Vec<Py<PyString>>,
+    /// Where each stands among the names that were offered.
+    places: Vec<usize>,
     plain: Arc<Kernel>,
     /// One more for each pattern of arguments that hold floats of 16 bits.
     halved: Mutex<Vec<(Halves, Arc<Kernel>)>>,
@@ -43,20 +45,21 @@ fn parse(text: &str, names: &[String]) -> isofold::Result<Kernel> {
 #[pymethods]
 impl Program {
     #[new]
-    fn new(py: Python, text: String, mut names: Vec<String>) -> PyResult<Program> {
+    fn new(py: Python, text: String, names: Vec<String>) -> PyResult<Program> {
         let offered = parse(&text, &names).or_raise()?;
-        let mut numbers = 0..;
-        names.retain(|_| numbers.next().is_some_and(|number| offered.uses(number)));
+        let places: Vec<usize> = (0..names.len()).filter(|&number| offered.uses(number)).collect();
+        let names: Vec<String> = places.iter().map(|&place| names[place].clone()).collect();
         Ok(Program {
             plain: Arc::new(parse(&text, &names).or_raise()?),
             keys: names.iter().map(|name| PyString::intern(py, name).unbind()).collect(),
+            places,
             text,
             names,
             halved: Mutex::default(),
         })
     }
 
-    /// The one result, or a tuple of them. `values` is indexed by name.
+    /// The one result, or a tuple of them. `values` is indexed by name, or is a tuple for all the offered names.
     #[pyo3(signature = (values, device = None, threads = None))]
     fn run<'py>(
         &self,
@@ -65,7 +68,13 @@ impl Program {
         threads: Option<i64>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, device) = (values.py(), device::resolve(device, threads)?);
-        let operands = Operand::all(values, &self.keys)?;
+        let operands = match values.cast_exact::<PyTuple>() {
+            Ok(tuple) => {
+                let operand = |(&place, name): (_, &String)| Operand::of(&tuple.get_item(place)?, name);
+                self.places.iter().zip(&self.names).map(operand).collect::<PyResult<_>>()?
+            }
+            Err(_) => Operand::all(values, &self.keys)?,
+        };
         let on_host = !operands.iter().any(Operand::is_resident);
         let mut results = match self
             .with_job(py, &device, &operands, |job, signals| finish(job, on_host, signals))?

@@ -145,3 +145,13 @@ def test_water_conserves_energy_as_well_as_with_openmms_own_force():
     want, got = (total_energies(system, start, samples=8, steps_between=4) for system in (theirs, ours))
     # Both wobble with the integrator's error. A force that was not the energy's gradient would part them.
     assert np.abs(got - want).max() < 0.02 * np.ptp(want)
+
+
+def test_a_quantity_of_the_wrong_dimension_is_refused():
+    unit = pytest.importorskip("openmm").unit
+    given = {"charges": [1, 0] * unit.elementary_charge, "polarizabilities": [0, 2.0] * unit.angstrom**3}
+    assert amoeba.Context.from_arrays(**given).evaluate([[0, 0, 0], [0.5, 0, 0]]).induced_dipoles[
+        1, 0
+    ] == pytest.approx(0.008)
+    with pytest.raises(TypeError, match="polarizabilities must be in a unit like"):
+        amoeba.Context.from_arrays(charges=[1, 0], polarizabilities=[0, 2.0] * unit.angstrom)

@@ -83,6 +83,8 @@ def test_pandas():
     assert peak_bytes(lambda: isofold.sum(frame["x"])) < 20_000
     assert isofold.kernel(lambda table: np.sum(table["two words"]))(frame) == 10**6
     assert isofold.kernel(lambda k: np.sum(frame["two words"] * k))(2) == 2 * 10**6
+    assert isofold.kernel(lambda table: np.sum(table.x * 0 + 2) / len(table))(frame) == 2
+    assert isofold.nansum(pd.Series([True, None, True], dtype="boolean")) == 2
     missing = pd.Series([1, None, 2], dtype="Int64")
     assert np.isnan(isofold.sum(missing)) and isofold.nansum(missing) == 3
     with pytest.raises(TypeError, match="label holds object"):
@@ -106,6 +108,8 @@ def test_arrow():
         ("1", TypeError, "x is a str"),
         ([[1], [1, 2]], ValueError, "x is no array"),
         (np.ma.array([1, 2], mask=[0, 1]), TypeError, "mask would be lost"),
+        (np.ones((1, 1)).view(np.matrix), TypeError, "matrix"),
+        (np.ones(1).view(type("Quantity", (np.ndarray,), {})), TypeError, "unit"),
         (np.ones([1] * 33), ValueError, "32"),
     ],
 )

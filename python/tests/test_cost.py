@@ -1,5 +1,7 @@
 """A traced cost function, with SciPy and iminuit."""
 
+from typing import Annotated
+
 import numpy as np
 import pytest
 from support import noise
@@ -31,6 +33,48 @@ def test_derivatives_are_those_worked_by_hand(device):
 def test_equal_values_are_different_parameters():
     cost = isofold.Cost(lambda a, b, c: a * b * b)
     assert list(cost.grad(2, 2, 2)) == [4, 8, 0]
+
+
+def test_one_parameter_may_be_a_vector():
+    matrix = np.array([[1.0, 2], [3, 4]])
+    cost = isofold.Cost(lambda p: (2 * p)[0] + np.sum(p**2) + np.sum(matrix @ p) + np.dot(p[1:], p[1:]))
+    assert (cost([1, 3]), list(cost.grad([1, 3])), cost.hess(1, 3).tolist()) == (
+        43,
+        [8, 18],
+        [[2, 0], [0, 4]],
+    )
+    for function in (lambda p: p[0] ** 2, lambda p: p**2, lambda *p: p[0] ** 2):
+        assert isofold.Cost(function).value_and_grad([3]) == (9, [6])
+
+
+def test_the_data_is_copied_on_every_device(device):
+    y = np.ones(3)
+    cost = isofold.Cost(lambda a, y: np.sum(a * y), y=y, device=device)
+    y *= 4
+    assert cost(2) == 6
+
+
+def test_smooth_functions_have_no_kink_where_their_spelling_branches():
+    special = pytest.importorskip("scipy.special")
+    cases = [
+        (lambda a: np.logaddexp(0, a), 0, 0.5, 0.25),
+        (lambda a: np.sinc(a), 0, 0, -(np.pi**2) / 3),
+        (lambda a: np.sinc(a), 1e-9, 0, -(np.pi**2) / 3),
+        (lambda a: special.xlogy(a, 2.0), 0, np.log(2), 0),
+        (lambda a: special.expit(a), -800, 0, 0),
+        (lambda a: special.expit(a), 0, 0.25, 0),
+    ]
+    for function, at, slope, bend in cases:
+        cost = isofold.Cost(function)
+        assert (cost.grad(at)[0], cost.hess(at)[0, 0]) == pytest.approx((slope, bend), abs=1e-8)
+
+
+def test_iminuit_finds_limits_in_annotations():
+    def bounded(a: Annotated[float, 2:5], centre):
+        return (a - centre) ** 2
+
+    fit = pytest.importorskip("iminuit").Minuit(isofold.Cost(bounded, centre=0.2), a=3).migrad()
+    assert fit.values["a"] == pytest.approx(2, abs=1e-3)
 
 
 def test_scipy(device):

@@ -95,12 +95,68 @@ def test_containers_pass_in_and_out():
     assert got == {"fit": Line(15, 1), "note": None}
 
 
-def test_arrays_from_the_surroundings_are_read_at_each_call():
+def test_arrays_from_the_surroundings_are_read_as_they_were_when_traced():
     table = np.array([1.0, 2.0])
     look_up = isofold.kernel(lambda i: isofold.take(table, i) * table.size + table @ (table * i))
     assert look_up(1) == 9
     table[1] = 3
-    assert look_up(1) == 16
+    assert look_up(1) == 9
+
+    def doubling(x):
+        factor, total = np.ones(2), 0
+        for _ in range(3):
+            total = total + x * factor
+            factor *= 2
+        return total
+
+    same(isofold.kernel(doubling)(1.0), [7.0, 7.0])
+
+
+def test_operators_in_place_act_on_every_name_of_an_array_and_on_no_other_scalar():
+    def normalise(a, b, k):
+        for weights in (a, b):
+            weights /= weights.sum()
+        first, total = a[0], k
+        total += 1
+        first *= 0
+        a += first
+        return a, b, k, total
+
+    a, b = np.array([1.0, 3.0]), np.array([2.0, 2.0])
+    for got, want in zip(isofold.kernel(normalise)(a, b, 5), normalise(a.copy(), b.copy(), 5), strict=True):
+        same(got, want)
+    same(a, [1.0, 3.0])
+
+
+def test_what_python_tells_apart_is_traced_apart():
+    @dataclasses.dataclass
+    class Model:
+        slope: float
+        twice = 0
+
+        def __post_init__(self):
+            self.twice = 2 * self.slope
+
+        def __call__(self, x):
+            return self.twice * x
+
+    model, apply = Model(1.0), isofold.kernel(lambda f, x: f(x))
+    assert apply(model, 3) == 6
+    model.twice = 5.0
+    assert (apply(model, 3), apply(np.sum, [1, 2]), apply(np.negative, 1), apply(abs, -1)) == (15, 3, -1, 1)
+    for changeable in (model.__call__, np.poly1d([1, 0]), object()):
+        with pytest.raises(TypeError, match="would not see it change"):
+            apply(changeable, 3)
+    assert [isofold.kernel(lambda f: 1 if f is False else 2)(f) for f in (False, True)] == [1, 2]
+    by_key = isofold.kernel(lambda d: sum(key * x for key, x in d.items()))
+    assert [by_key({key: np.int8(100)}) for key in (2, 2.0)] == [-56, 200]
+    assert (
+        isofold.kernel(lambda x, part, n: np.sum(x[part] * np.arange(n)))([1, 2, 3], slice(1, None), 2) == 3
+    )
+    sign = isofold.kernel(lambda n: 1 if n > 0 else -1)
+    assert sign(2) == 1
+    with pytest.raises(TypeError, match="where"):
+        sign(1.5)
 
 
 @pytest.mark.parametrize(
@@ -214,6 +270,12 @@ def assign(x):
     x[0] = 1
 
 
+def change_a_view(x):
+    tail = x[1:]
+    tail += 1
+    return x
+
+
 def escape(x):
     inner = []
     isofold.reduce(lambda a, b: inner.append(a) or a, x, 0)
@@ -240,6 +302,9 @@ def escape(x):
         (lambda x: isofold.old(x), TypeError, "step"),
         (in_place, TypeError, r"a = a \+ x"),
         (assign, TypeError, "np.where"),
+        (change_a_view, TypeError, "shares memory"),
+        (lambda x: np.less(x, 2, dtype=bool), TypeError, "dtype=bool"),
+        (lambda x: np.average(x[None, None], (0, 1), x[None]), TypeError, "weights"),
         (escape, ValueError, "outside it"),
     ],
 )
@@ -273,6 +338,8 @@ def test_a_traced_value_dies_with_its_trace():
         (lambda: isofold.evaluate("sum(y)", x=1), ValueError, r"unknown name `y`"),
         (lambda: isofold.evaluate("sum(x", x=1), ValueError, r"\^"),
         (lambda: isofold.evaluate("x", np.ones(2)), TypeError, "x=x"),
+        (lambda: isofold.evaluate("x", x=1, devise="cuda"), TypeError, "does not use `devise`"),
+        (lambda: isofold.evaluate("x", {"x": 1}, axis=0), TypeError, "does not use `axis`"),
         (lambda: isofold.evaluate(np.sum), TypeError, "isofold.kernel"),
         (lambda: isofold.evaluate("x", x=2**64), OverflowError, "x does not fit"),
         (lambda: isofold.evaluate("1", device="gpu"), ValueError, "unknown device"),

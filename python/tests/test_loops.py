@@ -66,6 +66,17 @@ def test_temporaries_serve_the_test_and_can_be_kept():
     np.testing.assert_allclose(got["u"], [0, 1, 2, 3], atol=1e-7)
 
 
+def test_a_step_takes_settings_and_changes_its_own_temporaries_in_place():
+    def step(u, p, mode, rounds):
+        total = u[-1]
+        for _ in range(rounds):
+            total += u[1]
+        return np.polyval(p, total) if mode == "on" else u
+
+    got = isofold.iterate(step, u=[1.0, 2, 3], p=[1.0, 0, 1], mode="on", rounds=2)
+    same(got["u"], [1.0, 50, 3])
+
+
 def test_boundaries_and_a_given_shape():
     got = isofold.iterate("u = u[-1,0] + u[0,1] + 1", u=0, shape=(2, 2), boundary=["constant:5", "nearest"])
     same(got["u"], [[6, 6], [1, 1]])
@@ -107,6 +118,15 @@ def test_resident_fields_stay(gpu):
         ("u = u[1]", {"boundary": "periodic"}, ValueError, "wrap"),
         ("u = u[1]", {"max_iter": -1}, ValueError, "max_iter"),
         ("u = u[1]", {"check_every": 0}, ValueError, "check_every"),
+        ("u = u[1]", {"maxiter": 9}, TypeError, "`maxiter` is no option"),
+        (lambda u, dt=1: u * dt, {"Dt": 2}, TypeError, "`Dt` is no option"),
+        (lambda u, n: (u + 1 if n < 2 else u, n + 1), {"n": 0}, TypeError, "`n` changes"),
+        (
+            lambda u, n: (u, n + 1),
+            {"n": 0, "until": lambda u, n: n > 2 and u.any()},
+            TypeError,
+            "`n` changes",
+        ),
         ("u = u[1]", {"keep": "r"}, ValueError, "`r`"),
     ],
 )

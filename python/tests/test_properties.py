@@ -184,6 +184,7 @@ SPELLED = {
     "polyval": lambda x, w: np.polyval(w, x) + np.polyval([1, 0, 2], x),
     "reduce": lambda x, w: np.add.reduce(x) + np.hypot.reduce(x) + np.logaddexp.reduce(x, axis=None),
     "roll": lambda x, w: np.roll(x, 7) + np.roll(x, -1, axis=0),
+    "rolls": lambda x, w: np.roll(x, (1, 1), axis=0) + np.roll(x, (1, 2), (0, 1)) + np.flipud(np.fliplr(x)),
     "searchsorted": lambda x, w: np.searchsorted(np.array([-1.0, 0, 1]), x, side="right") + np.diff(w).size,
     "select": lambda x, w: np.select([x > 1, x > 0], [x, w], -1),
     "shape": lambda x, w: x / np.size(x, 1) + np.ndim(x) + np.shape(x)[0] + len(w),
@@ -199,6 +200,21 @@ def test_other_functions_of_numpy(name):
     got, want = isofold.kernel(SPELLED[name])(x, w), SPELLED[name](x, w)
     assert (got.dtype, got.shape) == (np.asarray(want).dtype, np.shape(want))
     np.testing.assert_allclose(got, want, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: np.average(x, weights=x),
+        lambda x: np.logaddexp(x, x[::-1]),
+        lambda x: np.polyval([2, 0, 0], x),
+        lambda x: np.hypot.reduce(-x[:1]),
+        lambda x: np.logical_xor.reduce(x),
+    ],
+)
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+def test_spelled_functions_widen_as_numpys_do(function, dtype):
+    agrees(function, np.array([200, 2, 250], dtype), check=close)
 
 
 def test_scipys_special_functions():

@@ -23,6 +23,18 @@ def _without_units(value: Any, name: str, is_length: bool) -> Any:
 
         if is_length and not value.unit.is_compatible(unit.nanometer):
             raise TypeError(f"{name} must be in a unit of length, not {value.unit}")
+        # The powers of charge and of length.
+        powers = {
+            "charges": (1, 0),
+            "dipoles": (1, 1),
+            "guess": (1, 1),
+            "quadrupoles": (1, 2),
+            "polarizabilities": (0, 3),
+        }
+        if name in powers:
+            wanted = unit.elementary_charge ** powers[name][0] * unit.nanometer ** powers[name][1]
+            if not value.unit.is_compatible(wanted):
+                raise TypeError(f"{name} must be in a unit like {wanted}, not {value.unit}")
         return value.value_in_unit_system(unit.md_unit_system)
     if hasattr(value, "unit") or hasattr(value, "units"):
         raise TypeError(

@@ -1,5 +1,6 @@
 """The keywords that say what to compute go in; a checked request comes out."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, TypedDict
 
 import numpy as np
@@ -27,7 +28,7 @@ class Options(TypedDict, total=False):
     whole_frames: bool
     kurtosis: bool
     histogram: bool
-    tcal: float | tuple[float, float] | None
+    tcal: float | Sequence[float] | None
     sample_rate: float | None
     centre_frequency: float | None
     bandwidth: float | None
