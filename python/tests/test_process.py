@@ -1,11 +1,13 @@
 """The GIL, signals, fork, and the command that comes with the package."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from support import noise, python
@@ -125,3 +127,20 @@ def test_the_command_starts_without_numpy():
 def test_every_public_name_is_there_and_has_a_docstring():
     assert all(getattr(isofold, name).__doc__ for name in isofold.__all__)
     assert not hasattr(isofold, "median")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_wheel_of_nvrtc_is_found_in_an_environment_that_is_not_active(cuda, tmp_path):
+    homes = [Path(folder, "nvidia") for folder in sys.path]
+    wheels = [library.parent for home in homes for library in home.glob("cu*/lib/libnvrtc.so*")]
+    if not wheels:
+        pytest.skip("needs the extra `cuda`")
+    # A copy, where nothing but Python's own path leads.
+    copy = tmp_path / "nvidia/cu13/lib"
+    copy.mkdir(parents=True)
+    for library in wheels[0].glob("libnvrtc*"):
+        shutil.copy(library, copy)
+    code = f"import sys; sys.path.insert(0, {str(tmp_path)!r}); import isofold"
+    code += "; print(isofold.sum([1.5], device='cuda'), open('/proc/self/maps').read())"
+    printed = python(code)
+    assert printed.startswith("1.5") and f"{copy}/libnvrtc.so" in printed
