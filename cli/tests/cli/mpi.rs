@@ -162,6 +162,37 @@ fn curve_points_add_up() {
     folder.on_ranks(3, &["curve", "sum", "spoilt.bin"]).ends(2, &["error: rank 2: spoilt.bin", "30"]);
 }
 
+#[test]
+#[ignore = "needs MPI"]
+fn a_stale_file_beside_the_points_is_found() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("stale")).unwrap();
+    for (place, odd) in [("", 1), ("stale/", 2)] {
+        let write = |name: &str, text: String| folder.write(&format!("{place}{name}"), text);
+        let words = |count: usize| (0..count).map(move |at| if at == count / 2 { odd } else { 3 });
+        write("keys.txt", (1..=32).map(key).collect::<Vec<_>>().join("\n"));
+        write("setup.txt", [2, 3, 4, -8].map(key).join("\n"));
+        write("scalars.txt", words(32).map(|word| format!("0x{word:064x}\n")).collect());
+        write("blob.txt", words(4).map(|word| format!("0x{word:064x}\n")).collect());
+        write("indices.txt", words(9).map(|word| format!("{word}\n")).collect());
+        write("bits.txt", format!("0xff0{odd}ffff"));
+    }
+    for (arguments, cause) in [
+        ("msm keys.txt scalars.txt", "scalars in scalars.txt"),
+        ("commit setup.txt blob.txt", "blobs in blob.txt"),
+        ("sum keys.txt --indices indices.txt", "indices in indices.txt"),
+        ("sum keys.txt --bits bits.txt", "bits of --bits"),
+        ("sum keys.txt --bits 0xffffffff --minus bits.txt", "--minus"),
+    ] {
+        let usual: Vec<&str> =
+            [ISOFOLD, "curve"].into_iter().chain(arguments.split(' ')).chain(["--mpi"]).collect();
+        let second = [":", "-n", "1", "sh", "-c", "cd stale; exec \"$0\" \"$@\""];
+        folder
+            .launch(&[&["-n", "1"], &usual[..], &second, &usual].concat())
+            .ends(2, &["the ranks disagree", cause]);
+    }
+}
+
 impl Outcome {
     /// Checks that the job has failed, and that one rank has said why.
     #[track_caller]

@@ -6,6 +6,7 @@ use crate::failure::{Failure, Result, refuse};
 use crate::report::Report;
 use isofold_curves::kzg::Setup;
 use isofold_curves::{Check, Error, Group, Point};
+use std::hash::Hash;
 
 /// A setup is held whole.
 const MOST_POINTS: usize = 1 << 18;
@@ -45,6 +46,10 @@ pub fn run(args: &Args, job: &mut Job) -> Result<Report> {
     }
     let size = 32 * points.count();
     let blobs = job.reader.blobs(&args.blob, size)?;
+    job.compare(&format!("blobs in {}", blobs.source), |hasher| {
+        blobs.bytes[..].hash(hasher);
+        Ok(())
+    })?;
     answer::of(job, &input, |job, device| {
         let (count, message) = (blobs.bytes.len() / size, format!("committing on {}", device.id()));
         job.monitor.begin(&message, (count > 1).then_some(count as u64));

@@ -6,6 +6,9 @@ use super::slices::Slices;
 use crate::failure::{Result, refuse};
 use crate::report::{Report, counted};
 use isofold_curves::Point;
+use std::hash::Hash;
+
+const HASHED_AT_ONCE: usize = 1 << 12;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,6 +39,12 @@ pub fn run(args: &Args, job: &mut Job) -> Result<Report> {
             counted(scalars.count() as u64, "scalar")
         );
     }
+    job.compare(&format!("scalars in {}", scalars.source), |hasher| {
+        for start in (0..scalars.count()).step_by(HASHED_AT_ONCE) {
+            scalars.words(start..scalars.count().min(start + HASHED_AT_ONCE)).as_flattened().hash(hasher);
+        }
+        Ok(())
+    })?;
     answer::of(job, &input, |job, device| {
         let mut total = onto;
         Slices::new(job, &input, device, true).each(&job.monitor, "multiplying", |start, table| {

@@ -14,6 +14,14 @@ impl Job<'_> {
         bound(rank)..bound(rank + 1)
     }
 
+    /// Fails unless `feed` hashes the same on every rank. Without ranks, it is not called.
+    pub fn compare(&self, what: &str, feed: impl FnOnce(&mut DefaultHasher) -> Result<()>) -> Result<()> {
+        let Some(ranks) = &self.common.ranks else { return Ok(()) };
+        let mut hasher = DefaultHasher::new();
+        feed(&mut hasher)?;
+        Ok(ranks.compare(&[format!("{what} that hash to {:016x}", hasher.finish())])?)
+    }
+
     /// Adds up each of the sums over the ranks. The group law is exact, so the order does not matter.
     pub fn join(&self, Input { points, .. }: &Input, sums: Vec<Point>) -> Result<Vec<Point>> {
         let Some(ranks) = &self.common.ranks else { return Ok(sums) };

@@ -8,6 +8,7 @@ use crate::report::Report;
 use isofold_curves::{Point, Selection, Table};
 use isofold_curves_formats::{Reader, Sums};
 use isofold_files::Scratch;
+use std::hash::Hash;
 
 /// The most sums, indices and bits that one call on a table is given.
 const CALL_SUMS: usize = 1 << 12;
@@ -59,6 +60,18 @@ pub fn run(args: &Args, job: &mut Job) -> Result<Report> {
         job.tell_remarks();
         job.monitor
             .warn("these keys are the next committee's, and an update's bits are those of the one before it");
+    }
+    job.compare("bits of --bits and --minus", |hasher| {
+        (0..sums.count())
+            .map(|sum| sums.bits(sum))
+            .filter(|bits| bits[0].is_some())
+            .for_each(|it| it.hash(hasher));
+        Ok(())
+    })?;
+    if let Some(file) = &args.indices {
+        job.compare(&format!("indices in {file}"), |hasher| {
+            Ok(sums.terms(|sum, word| (sum, word).hash(hasher))?)
+        })?;
     }
     answer::of(job, &input, |job, device| {
         let (slices, mut totals) = (Slices::new(job, &input, device, false), vec![onto; sums.count()]);
