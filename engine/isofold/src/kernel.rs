@@ -8,6 +8,7 @@ use crate::{Arg, Args, Device, Expr, Outputs, Results};
 use isofold_cpu::FloatMode;
 use isofold_graph::plan::{Pass, Plan, Role};
 use isofold_graph::{Argument, Planned, Program};
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -118,11 +119,20 @@ impl Kernel {
         let (ready, parameters) = match self.recall(device, required, &arguments, sharing) {
             Some(found) => found,
             None => {
-                let compile = |planned: &Planned| compile(device, required, planned, sharing);
+                let measured = RefCell::new(Vec::new());
                 let measure = |planned: &Planned| {
-                    compile(planned)?.scalars(&arguments, &copies.over(&sources), observer)
+                    compile(device, required, planned, sharing)?
+                        .scalars(&arguments, &copies.over(&sources), observer)
+                        .inspect(|values| measured.borrow_mut().push(values.clone()))
                 };
-                let ready = Arc::new(compile(&self.program.plan_with(&arguments, &measure)?)?);
+                let planned =
+                    self.program.plan_with(&arguments, &measure).map_err(|error| match sharing {
+                        Some(sharing) => sharing.hint(error, self.program.names()),
+                        None => error,
+                    })?;
+                let sharing =
+                    sharing.map(|it| it.for_results(&self.program, &arguments, &planned, &measured.borrow()));
+                let ready = Arc::new(compile(device, required, &planned, sharing.as_ref())?);
                 if !ready.planned.measured {
                     let mut recent = self.recent();
                     recent.truncate(REMEMBERED - 1);

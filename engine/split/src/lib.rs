@@ -13,7 +13,7 @@ mod room;
 mod shares;
 mod stencil;
 
-pub use plan::ranked::{Blank, Data, Delivery, Local, Parts, Placement, RankedPlan};
+pub use plan::ranked::{Blank, Data, Delivery, Local, Origin, Parts, Placement, RankedPlan};
 pub use plan::{Runnable, SplitPlan, Worker};
 pub use ranks::{Blame, Bounds, Fault, Group, Threads, Transport, digest};
 pub use room::NoRoom;

@@ -1,9 +1,10 @@
 //! The processes of an MPI job. A communicator goes in; devices come out on which they share kernels and stencils.
 //!
-//! `seat` finds a rank's GPU and cores, `sharing` has the ranks agree on their arguments, and `ranked` gives
-//! `isofold_split` this rank's back end.
+//! `seat` finds a rank's GPU and cores, `sharing` has the ranks agree on their arguments, `results` says which
+//! come in parts, and `ranked` gives `isofold_split` this rank's back end.
 
 mod ranked;
+mod results;
 mod seat;
 mod sharing;
 

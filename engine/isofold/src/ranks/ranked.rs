@@ -22,8 +22,14 @@ pub(crate) struct Ranked {
 
 impl Sharing {
     pub fn compile(&self, planned: &Planned, backend: Backend) -> Result<Ready> {
-        let plan =
-            RankedPlan::new(&planned.plan, &planned.results, &self.placement, backend.tuning, &backend)?;
+        let plan = RankedPlan::new(
+            &planned.plan,
+            &planned.results,
+            &self.in_parts,
+            &self.placement,
+            backend.tuning,
+            &backend,
+        )?;
         let (ranked, mut planned) = (Ranked { plan, sharing: self.clone(), backend }, planned.clone());
         for (result, layout) in planned.results.iter_mut().enumerate() {
             if let Some(rows) = ranked.rows(result) {

@@ -1,11 +1,11 @@
 //! Each rank's arguments go in; the arrays that their parts make up come out, or what the ranks disagree on.
 
 use super::{Inner, Team};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::{Arg, Array, Device, Kernel};
 use isofold_gpu::Source;
 use isofold_graph::Argument;
-use isofold_split::{Bounds, Parts, Placement, digest};
+use isofold_split::{Bounds, Delivery, Parts, Placement, digest};
 use isofold_types::{Layout, Shape, checked_size};
 use std::borrow::Cow;
 use std::sync::{Arc, Weak};
@@ -19,11 +19,33 @@ pub(crate) struct Sharing {
     /// A plan that is remembered must not keep MPI running.
     pub(super) ranks: Weak<Inner>,
     pub placement: Placement,
+    /// Which results come in parts. It follows from the rest and the program.
+    pub(super) in_parts: Vec<bool>,
 }
 
 impl PartialEq for Sharing {
     fn eq(&self, other: &Sharing) -> bool {
         self.ranks.ptr_eq(&other.ranks) && self.placement == other.placement
+    }
+}
+
+impl Sharing {
+    /// Adds the likely cause to an error about shapes.
+    pub fn hint(&self, error: Error, names: &[String]) -> Error {
+        let Placement { parts, delivery, ranks, .. } = &self.placement;
+        let joined = names.iter().zip(parts).filter(|(_, parts)| parts.is_some());
+        let joined: Vec<String> = joined.map(|(name, _)| format!("`{name}`")).collect();
+        let is_about_shapes = error.kind() == ErrorKind::Input
+            && error.to_string().lines().next().is_some_and(|cause| cause.contains("shape"));
+        // With any other delivery, it is not the user who has cut the arrays.
+        let is_users = matches!(delivery, Delivery::Natural | Delivery::Whole);
+        if !is_about_shapes || !is_users || joined.is_empty() || *ranks == 1 {
+            return error;
+        }
+        Error::input(format!(
+            "{error}\n  the ranks' parts of {} are joined; if each rank has all of an array, mark it `whole`",
+            joined.join(", ")
+        ))
     }
 }
 
@@ -99,6 +121,7 @@ impl Team {
         Ok(Sharing {
             ranks: Arc::downgrade(&self.ranks.0),
             placement: Placement { rank, ranks, parts, resident, delivery },
+            in_parts: vec![],
         })
     }
 }

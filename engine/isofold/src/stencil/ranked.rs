@@ -4,12 +4,14 @@ use super::held::Held;
 use super::ready::Ready;
 use super::run::conform;
 use super::{Hooks, Iteration, Solution, Stencil};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ranks::{Sharing, Team};
 use crate::{Arg, Device};
 use isofold_graph::{Argument, State};
 use isofold_split::{Bounds, Delivery, Group, Parts};
+use isofold_types::Shape;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 /// What the ranks' parts of each argument make up, and where they lie.
 pub(super) type Joint = (Vec<Argument>, Sharing);
@@ -29,6 +31,36 @@ fn share(stencil: &Stencil, team: &Team, mut args: Vec<Arg>) -> Result<Joint> {
     let team = Team { delivery: Delivery::Whole, ..team.clone() };
     let sharing = team.share(&mut args, stencil.step.names(), &|argument| stencil.uses(argument))?;
     Ok((args.into_iter().map(|arg| arg.argument).collect(), sharing))
+}
+
+/// Refuses parts that are not rows of the grid. They are most likely weights or a table, repeated for each rank.
+pub(super) fn check_parts(
+    stencil: &Stencil,
+    team: &Team,
+    sharing: &Sharing,
+    given: &[Argument],
+    ready: Result<Arc<Ready>>,
+) -> Result<Arc<Ready>> {
+    // The command cuts its arrays itself.
+    if team.delivery != Delivery::Natural {
+        return ready;
+    }
+    let names = stencil.step.names();
+    let ready = ready.map_err(|error| sharing.hint(error, names))?;
+    let grid = &ready.settled.shape;
+    for ((name, argument), parts) in names.iter().zip(given).zip(&sharing.placement.parts) {
+        if let (Argument::Array(layout), Some(_)) = (argument, parts)
+            && layout.shape.first() != grid.first()
+        {
+            return Err(Error::input(format!(
+                "the ranks' parts of `{name}` make up {}, whose first axis is not that of the grid {}; give each \
+                 rank all of it, and mark it `whole`",
+                Shape(&layout.shape),
+                Shape(grid)
+            )));
+        }
+    }
+    Ok(ready)
 }
 
 /// A stint's arguments among the ranks.

@@ -75,7 +75,11 @@ pub(super) fn run(
         if let Some((joint, _)) = &joint {
             fresh.iter().for_each(|&argument| given[argument] = joint[argument].clone());
         }
-        let ready = stencil.ready(device, required, &given)?;
+        let mut ready = stencil.ready(device, required, &given);
+        if let Some((team, (_, sharing))) = device.team.as_ref().zip(joint.as_ref()) {
+            ready = ranked::check_parts(stencil, team, sharing, &given, ready);
+        }
+        let ready = ready?;
         let shared = match joint {
             Some(joint) => Some(Shared::new(stencil, device, &ready, joint, &mut held)?),
             None => conform(&mut held, &ready, device, None).map(|()| None)?,

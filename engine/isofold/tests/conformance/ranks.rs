@@ -145,7 +145,7 @@ fn a_result_is_in_parts_if_its_first_axis_is_theirs() {
         "x @ w",
         "x[:, 2]",
         "x[::-1]",
-        "x.T",
+        "x + x.T",
         "ones_like(x)",
         "x[:, 1:] / max(x)",
     ] {
@@ -156,6 +156,7 @@ fn a_result_is_in_parts_if_its_first_axis_is_theirs() {
         "sum(x, axis=0)",
         "std(x, axis=0)",
         "w @ x",
+        "x.T",
         "x[4]",
         "w + 1",
         "histogram(x, 9)[0]",
@@ -168,6 +169,60 @@ fn a_result_is_in_parts_if_its_first_axis_is_theirs() {
     assert_eq!(rows("sum(x, axis=1)", &[1, 4]), [Some(0..0), Some(0..0), Some(0..1)]);
 }
 
+/// How many rows of the last result each rank gets, unless it is whole. Rank 0 has a third of `x`, and rank 2 the rest.
+fn counts(text: &str, shape: &[usize]) -> Option<Vec<usize>> {
+    on_three("cpu", text, shape, false).0.iter().map(|it| Some(it.last()?.0.as_ref()?.len())).collect()
+}
+
+#[test]
+fn lengths_do_not_decide_what_is_in_parts() {
+    for len in [1, 2, 3, 4, 7, 8, 9] {
+        for (shape, texts) in [
+            (
+                &[len][..],
+                "x[1:] - x[:-1]; x[::4]; x[:1]; x[-1:]; x[:3]; x + w; full_like(x, mean(x)); x + w, ones_like(x)",
+            ),
+            (&[len, 1], "x[:1]; x[:, 0]; ravel(x); sum(x, axis=1); x @ w"),
+            (
+                &[len, 4],
+                "x[:1]; x[:1, 2]; ravel(x); sum(x, axis=1); sum(x[:1], axis=1); x @ w; arange(len(x))",
+            ),
+        ] {
+            texts.split("; ").for_each(|text| assert!(counts(text, shape).is_some(), "{text} of {shape:?}"));
+        }
+        for (shape, texts) in [
+            (
+                &[len][..],
+                "sum(x, keepdims=True); std(x - x[0], keepdims=True); histogram(x, 7)[1]; histogram(x, 7)[0]",
+            ),
+            (
+                &[len],
+                "linspace(min(x), max(x), 8); arange(8); w + 1; x[None]; x[[0, 0, 0]]; bincount(uint8(x > x[0]))",
+            ),
+            (&[len, 1], "x[0]; x.T; mean(x, axis=0); max(x, 0, keepdims=True)"),
+            (&[len, 4], "x[0]; x.T; mean(x, axis=0); max(x, 0, keepdims=True); ones_like(w)"),
+            (&[len, 2, 3], "sum(x, axis=2)[0]"),
+        ] {
+            texts.split("; ").for_each(|text| assert_eq!(counts(text, shape), None, "{text} of {shape:?}"));
+        }
+    }
+    assert_eq!(counts("x[1:] - x[:-1]", &[2]), Some(vec![0, 0, 1]));
+    assert_eq!(counts("x[2:3]", &[9]), Some(vec![1, 0, 0]));
+    assert_eq!(counts("x[3:4] - mean(x)", &[9, 2]), Some(vec![0, 0, 1]));
+    assert_eq!(counts("ravel(x)", &[1, 4]), Some(vec![0, 0, 4]));
+}
+
+#[test]
+fn an_error_of_shapes_suggests_whole() {
+    let kernel = Kernel::parse("sum(x @ w)", &["x", "w"]).unwrap();
+    let error = refusal(2, |_, device| kernel.run(device, (View::new(&[1.0, 2.0], &[1, 2])?, &[3.0, 4.0])));
+    assert!(error.starts_with("the shapes (2, 2) and (4,) are not aligned"), "{error}");
+    assert!(
+        error.ends_with("`x`, `w` are joined; if each rank has all of an array, mark it `whole`"),
+        "{error}"
+    );
+}
+
 #[test]
 fn only_edges_and_partial_results_move() {
     let sent = |text, shape: &[usize]| on_three("cpu", text, shape, false).1;
@@ -177,7 +232,7 @@ fn only_edges_and_partial_results_move() {
     assert!(sent("sum(x)", &[1_000_001]) < tile + talk);
     assert!(sent("sum(x, axis=1), x @ w", &[1001, 1000]) < talk);
     assert!(sent("mean(x, axis=0)", &[100_001, 10]) < 10 * tile + talk);
-    assert!(sent("x.T", &[999, 999]) < 999 * 999 * 8 / 2, "each element moves once at most");
+    assert!(sent("sum(x, axis=0)", &[999, 999]) < 999 * 999 * 8 * 3 / 4, "each element moves once at most");
 }
 
 /// Every rank's error, which must be the same.

@@ -55,12 +55,17 @@ fn random_steps(name: &str, seeds: Range<u64>) {
             case.bindings.iter().map(|binding| bytemuck::pod_collect_to_vec(&binding.2)).collect();
         let (size, to_first) = ([1, 2, 3, 5][rng.usize(..4)], rng.usize(..4) == 0);
         // For each argument in parts, where they end, in hundredths.
-        let cut = |_| {
+        let given: Vec<Argument> = case.bindings.iter().map(|binding| binding.1.clone()).collect();
+        let step = isofold_graph::Step::parse(&case.step, case.until.as_deref(), &names).unwrap();
+        let grid = std::sync::Arc::new(step).settle(&given, &boundaries, None).unwrap().shape;
+        let cut = |argument: &Argument| {
+            let has_rows =
+                matches!(argument, Argument::Array(layout) if layout.shape.first() == grid.first());
             let mut cuts: Vec<usize> = (1..size).map(|_| rng.usize(..=100)).chain([0, 100]).collect();
             cuts.sort_unstable();
-            (!to_first && rng.usize(..4) > 0).then_some(cuts)
+            (!to_first && rng.usize(..4) > 0 && has_rows).then_some(cuts)
         };
-        let cuts: Vec<Option<Vec<usize>>> = names.iter().map(cut).collect();
+        let cuts: Vec<Option<Vec<usize>>> = given.iter().map(cut).collect();
         let arguments = |rank: Option<usize>| -> Vec<Arg> {
             let argument = |at: usize| match (case.bindings[at].1.clone(), rank.zip(cuts[at].as_ref())) {
                 (Argument::Array(layout), Some((rank, cuts))) => {
@@ -216,6 +221,23 @@ fn what_ranks_cannot_share_is_refused() {
         refusal("cpu", &|rank| parse("u = u[1,0]", None, "u").with_boundary(modes[rank]))
             .contains("same step and boundaries")
     );
+}
+
+#[test]
+fn weights_must_be_whole() {
+    let (u, w) = ([0.0, 1.0, 4.0, 9.0, 16.0, 25.0, 36.0, 49.0], [1.0, -2.0, 1.0]);
+    let stencil = parse("u = correlate(u, w)", None, "u w").with_max_iter(1);
+    let run = |weights: Arg| {
+        let rank = |ranks: Ranks| {
+            let own = &u[4 * ranks.rank()..][..4];
+            stencil.iterate(&ranks.open("cpu")?, (own, weights.clone()))?.get("u").unwrap().to_vec::<f64>()
+        };
+        Ranks::on_threads(2, rank).0
+    };
+    assert_eq!(run(Arg::whole(&w)), [Ok(vec![0.0, 2.0, 2.0, 2.0]), Ok(vec![2.0, 2.0, 2.0, 49.0])]);
+    let refusal = "the ranks' parts of `w` make up (6,), whose first axis is not that of the grid (8,); \
+                   give each rank all of it, and mark it `whole`";
+    assert_eq!(run((&w).into()), vec![Err(Error::input(refusal)); 2]);
 }
 
 #[test]

@@ -63,7 +63,8 @@ pub(super) struct Join {
 
 pub(super) struct Cutter<'a> {
     pub placement: &'a Placement,
-    results: &'a [Layout],
+    pub results: &'a [Layout],
+    pub in_parts: &'a [bool],
     pub division: Division,
     pub steps: Vec<Step>,
     /// For each buffer that lies in parts: the elements that each rank holds.
@@ -78,6 +79,7 @@ impl<'a> Cutter<'a> {
     pub fn new(
         plan: &Plan,
         results: &'a [Layout],
+        in_parts: &'a [bool],
         placement: &'a Placement,
         tuning: u64,
         remote: bool,
@@ -85,9 +87,17 @@ impl<'a> Cutter<'a> {
         let member = Member { name: format!("rank {}", placement.rank), weight: 1, remote };
         let division = Division::undivided(plan, &[member], Tuning::from_seed(tuning));
         let (bounds, row_lengths) = (vec![None; plan.buffers.len()], vec![None; plan.buffers.len()]);
-        let mut cutter =
-            Cutter { placement, results, division, steps: vec![], bounds, row_lengths, rows: vec![] };
-        cutter.rows = results.iter().map(|result| cutter.rows_of(result, None)).collect();
+        let mut cutter = Cutter {
+            placement,
+            results,
+            in_parts,
+            division,
+            steps: vec![],
+            bounds,
+            row_lengths,
+            rows: vec![],
+        };
+        cutter.rows = (0..results.len()).map(|output| cutter.rows_of(output, None)).collect();
         for (number, buffer) in plan.buffers.iter().enumerate() {
             let Role::Input(argument) = buffer.role else { continue };
             let resident = placement.resident[argument];
@@ -145,9 +155,9 @@ impl<'a> Cutter<'a> {
         for &sink in &pass.sinks {
             if let Sink::Store(buffer) = sink
                 && let Role::Output(output) = self.division.buffers[buffer].role
-                && let Some(result) = self.results.get(output)
+                && output < self.results.len()
             {
-                self.rows[output] = self.rows_of(result, Some((pass, operand)));
+                self.rows[output] = self.rows_of(output, Some((pass, operand)));
                 let shared = self.rows[output].as_ref().filter(|rows| rows.of(0).end < rows.total());
                 wanted = wanted.or(shared.map(|rows| rows.times(pass.lines() / rows.total())));
             }

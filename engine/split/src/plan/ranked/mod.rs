@@ -2,11 +2,15 @@
 //!
 //! Every rank makes the same plan and the same cuts, but only its own pieces. `rows` says where a buffer's rows lie,
 //! `cut` makes steps of each pass, `run` carries them out, and `join` merges the ranks' parts of a line.
+//! `origin` tells what a result is made from.
 
 mod cut;
 mod join;
+mod origin;
 mod rows;
 mod run;
+
+pub use origin::Origin;
 
 use super::Worker;
 use super::division::Division;
@@ -30,7 +34,7 @@ pub struct Parts {
 /// Which ranks get a result that has axes. Every rank gets a scalar.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Delivery {
-    /// Each gets its own rows if the first axis is that of an argument in parts, and otherwise the whole.
+    /// Each gets its own rows of those that are said to be in parts, and the whole of the others.
     #[default]
     Natural,
     /// Each gets the whole.
@@ -131,15 +135,17 @@ pub struct RankedPlan<C> {
 
 impl<C> RankedPlan<C> {
     /// Cuts a plan with these `results`, without a word to the other ranks. `tuning` is as for a
-    /// [`SplitPlan`](super::SplitPlan), and the same on every rank.
+    /// [`SplitPlan`](super::SplitPlan), and the same on every rank. So is `in_parts`, which says of each result
+    /// whether [`Delivery::Natural`] cuts it.
     pub fn new(
         plan: &Plan,
         results: &[Layout],
+        in_parts: &[bool],
         placement: &Placement,
         tuning: u64,
         local: &impl Local<Compiled = C>,
     ) -> Result<Self, Fault> {
-        let mut cutter = Cutter::new(plan, results, placement, tuning, local.is_remote());
+        let mut cutter = Cutter::new(plan, results, in_parts, placement, tuning, local.is_remote());
         plan.passes.iter().enumerate().for_each(|(number, pass)| cutter.pass(number, pass.clone()));
         let handovers = cutter.handovers();
         let Cutter { division, steps, bounds, rows, .. } = cutter;
@@ -153,6 +159,7 @@ impl<C> RankedPlan<C> {
             fingerprint: digest(&(
                 format!("{:?}{:?}", plan.buffers, plan.passes),
                 results,
+                in_parts,
                 parts,
                 delivery,
                 tuning,

@@ -4,7 +4,7 @@ use super::Delivery;
 use super::cut::Cutter;
 use crate::plan::rewrite::{all_axes, prune};
 use crate::ranks::Bounds;
-use isofold_graph::plan::{Affine, Pass, Role, Stage};
+use isofold_graph::plan::{Affine, Pass, Stage};
 use isofold_graph::tape::Op;
 use isofold_types::Layout;
 use std::ops::Range;
@@ -25,10 +25,25 @@ pub(super) fn reads(stage: &Stage) -> impl Iterator<Item = usize> {
     })
 }
 
+/// The part of a finish that gives one operand, and the body if that needs it.
+pub(super) fn finish_of(pass: &Pass, operand: usize) -> (Stage, Option<&Stage>) {
+    let mut finish = pass.finish.clone();
+    finish.tape.outputs = vec![finish.tape.outputs[operand]];
+    let finish = prune(&finish);
+    let is_reduced = finish.tape.insts.iter().any(|inst| matches!(inst.op, Op::Input(_)));
+    (finish, is_reduced.then_some(&pass.body))
+}
+
+/// The lowest and highest element that a load reads.
+pub(super) fn span(axes: &[usize], affine: &Affine) -> [usize; 2] {
+    let reaches = || axes.iter().zip(&affine.strides).map(|(&len, &stride)| (len as i64 - 1).max(0) * stride);
+    [i64::min, i64::max].map(|side| (affine.offset + reaches().map(|it| side(it, 0)).sum::<i64>()) as usize)
+}
+
 /// A load, seen along one axis of its pass: step `i` reads between `low + i * stride` and `high + i * stride`.
-struct Walk {
+pub(super) struct Walk {
     steps: usize,
-    stride: i64,
+    pub stride: i64,
     low: i64,
     high: i64,
     /// Whether no other axis has a longer stride.
@@ -36,7 +51,7 @@ struct Walk {
 }
 
 impl Walk {
-    fn new(axes: &[usize], axis: usize, affine: &Affine) -> Option<Walk> {
+    pub fn new(axes: &[usize], axis: usize, affine: &Affine) -> Option<Walk> {
         let stride = *affine.strides.get(axis).filter(|stride| **stride != 0)?;
         let mut walk =
             Walk { steps: axes[axis], stride, low: affine.offset, high: affine.offset, is_outermost: true };
@@ -49,6 +64,11 @@ impl Walk {
         Some(walk)
     }
 
+    /// Whether it goes from row to row of an array with rows of this length.
+    pub fn crosses(&self, row: usize) -> bool {
+        self.is_outermost && (self.steps - 1) * (self.stride.unsigned_abs() as usize) >= row
+    }
+
     /// The steps of a rising walk that come before `from + i * stride` reaches a place.
     fn before(&self, from: i64, place: usize) -> usize {
         ((place as i64 - from).max(0) as usize).div_ceil(self.stride as usize).min(self.steps)
@@ -56,7 +76,7 @@ impl Walk {
 }
 
 /// The elements of one step along an axis, among the kept axes or the reduced ones.
-fn unit(pass: &Pass, axis: usize) -> usize {
+pub(super) fn unit(pass: &Pass, axis: usize) -> usize {
     pass.kept.get(axis + 1..).unwrap_or_else(|| &pass.reduced[1..]).iter().product()
 }
 
@@ -72,10 +92,7 @@ impl Cutter<'_> {
         let axes = all_axes(pass);
         loads.find_map(|(buffer, affine)| {
             let (bounds, row) = self.bounds[buffer].as_ref().zip(self.row_lengths[buffer])?;
-            let walk = Walk::new(&axes, axis, affine)?;
-            if !walk.is_outermost || (walk.steps - 1) * (walk.stride.unsigned_abs() as usize) < row {
-                return None;
-            }
+            let walk = Walk::new(&axes, axis, affine).filter(|walk| walk.crosses(row))?;
             // Results stay in the ranks' order, so a falling walk cannot stay with its data.
             let step = |bound: usize| match walk.stride > 0 {
                 true => walk.before(walk.low, bound),
@@ -102,48 +119,41 @@ impl Cutter<'_> {
     }
 
     /// Where the rows of a result go. `source` is its pass and the number of its operand there, unless it is empty.
-    pub fn rows_of(&self, result: &Layout, source: Option<(&Pass, usize)>) -> Option<Bounds> {
+    pub fn rows_of(&self, output: usize, source: Option<(&Pass, usize)>) -> Option<Bounds> {
+        let result = &self.results[output];
         let (rows, ranks) = (*result.shape.first()?, self.placement.ranks);
         match &self.placement.delivery {
             Delivery::Whole => None,
             Delivery::First => Some(Bounds::first(rows, ranks)),
             Delivery::Rows(Some(bounds)) if bounds.total() == rows => Some(bounds.clone()),
             Delivery::Rows(_) => Some(Bounds::even(rows, ranks)),
-            Delivery::Natural => match source {
-                Some((pass, operand)) if rows > 1 => self.natural_rows(result, pass, operand),
-                // A plan has lost these axes, so only the length is left to go by.
-                _ => self
-                    .placement
-                    .parts
-                    .iter()
-                    .flatten()
-                    .find(|parts| parts.shape[0] == rows)
-                    .map(|parts| parts.rows.clone()),
-            },
+            Delivery::Natural if self.in_parts.get(output) != Some(&true) => None,
+            Delivery::Natural => source
+                .and_then(|(pass, operand)| self.rows_as_read(rows, pass, operand))
+                .or_else(|| self.rows_alike(result))
+                .or_else(|| Some(Bounds::even(rows, ranks))),
         }
     }
 
-    fn natural_rows(&self, result: &Layout, pass: &Pass, operand: usize) -> Option<Bounds> {
-        let mut finish = pass.finish.clone();
-        finish.tape.outputs = vec![finish.tape.outputs[operand]];
-        let finish = prune(&finish);
-        let is_reduced = finish.tape.insts.iter().any(|inst| matches!(inst.op, Op::Input(_)));
-        let (rows, body) = (result.shape[0], loads(&pass.body).filter(|_| is_reduced));
-        if let Some(lines) = self.follow(pass, 0, body.chain(loads(&finish))) {
+    /// Each row goes to the rank in whose part it starts.
+    fn rows_as_read(&self, rows: usize, pass: &Pass, operand: usize) -> Option<Bounds> {
+        let ((finish, body), axes) = (finish_of(pass, operand), all_axes(pass));
+        let all = || body.into_iter().chain([&finish]).flat_map(loads);
+        if let Some(lines) = self.follow(pass, 0, all().filter(|_| rows > 1)) {
             return Some(lines.moved(rows, |line| line.div_ceil(pass.lines() / rows)));
         }
-        // An array's elements in another order, or a new array like it.
-        let arrays: Vec<Role> = reads(&finish)
-            .map(|buffer| self.division.buffers[buffer])
-            .filter(|it| it.len > 1)
-            .map(|it| it.role)
-            .collect();
-        let is_model =
-            |argument: usize| !is_reduced && (arrays.is_empty() || arrays.contains(&Role::Input(argument)));
-        let mut arguments =
-            self.placement.parts.iter().enumerate().filter(|(argument, _)| is_model(*argument));
-        arguments.find_map(|(_, parts)| {
-            Some(parts.as_ref().filter(|parts| parts.shape == result.shape)?.rows.clone())
+        // All that is left of the parts' axis is one row.
+        all().find_map(|(buffer, affine)| {
+            let (bounds, row) = self.bounds[buffer].as_ref().zip(self.row_lengths[buffer])?;
+            let [low, high] = span(&axes, affine);
+            (low / row == high / row && (rows == 1 || low < high))
+                .then(|| bounds.moved(rows, |bound| if bound > low { rows } else { 0 }))
         })
+    }
+
+    /// The rows of an argument with the result's shape, or else with its length.
+    fn rows_alike(&self, result: &Layout) -> Option<Bounds> {
+        let alike = self.placement.parts.iter().flatten().filter(|parts| parts.shape[0] == result.shape[0]);
+        alike.min_by_key(|parts| parts.shape != result.shape).map(|parts| parts.rows.clone())
     }
 }
