@@ -103,8 +103,20 @@ def _world() -> Group:
         return _group_of(mpi.COMM_WORLD)
     group, process = Group(None), os.getpid()
     # A child of `fork` is no rank.
-    atexit.register(lambda: group.close() if os.getpid() == process else None)
+    atexit.register(lambda: _leave(group) if os.getpid() == process else None)
     return group
+
+
+def _leave(group: Group) -> None:
+    """Closing waits for the other ranks. After a crash, they may be waiting for this one in mpi4py."""
+    mpi = sys.modules.get("mpi4py.MPI")
+    has_crashed = hasattr(sys, "last_value") and not hasattr(sys, "ps1")
+    if has_crashed and group.size > 1 and mpi is not None and not mpi.Is_finalized():
+        try:
+            sys.stdout.flush()
+        finally:
+            mpi.COMM_WORLD.Abort(1)
+    group.close()
 
 
 @cache

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import isofold
+from isofold.curves import Group, Table
 
 DEVICE = sys.argv[2]
 X = np.random.default_rng(1).normal(3, 100, (9001, 7)).astype(np.float32)
@@ -86,6 +87,10 @@ def check_failures(comm):
         isofold.iterate("u = u[1]", u=W, max_iter=9, callback=lambda _: 1 / (not is_last) < 0, comm=comm)
     with pytest.raises(KeyError if is_last else isofold.DeviceError, match="lost"):
         ranks.together(lambda: {}["lost"] if is_last else isofold.sum(W, comm=comm))
+    with pytest.raises(ValueError, match="mark it `whole`"):
+        isofold.iterate("u = correlate(u, w)", u=W, w=W[:3], max_iter=1, comm=comm)
+    with pytest.raises(ValueError, match="mark it `whole`"):
+        isofold.evaluate("x @ w", x=X, w=W, comm=comm)
     assert isofold.sum([1], comm=comm) == ranks.size
 
 
@@ -107,6 +112,9 @@ def with_mpi4py():
     half = world.Split(world.rank % 2, -world.rank)
     check_bits(half)
     half.Free()
+    generator = Group.BLS12_381_G1.generator
+    own = Table([(world.rank + 1) * generator]).sum()
+    assert Table(world.allgather(own.encode())).sum() == sum(range(world.size + 1)) * generator
     with pytest.raises(ValueError, match="freed"):
         isofold.sum(W, comm=half)
     assert isofold.sum([1], comm=isofold.Ranks()) == world.size
@@ -130,6 +138,15 @@ def one_rank_crashes():
     if ranks.rank == 1:
         raise OSError("my own fault")
     isofold.sum(W, comm=ranks)
+
+
+def one_rank_crashes_before_a_barrier():
+    ranks = isofold.Ranks()
+    from mpi4py import MPI
+
+    if ranks.rank == 1:
+        raise OSError("my own fault")
+    MPI.COMM_WORLD.Barrier()
 
 
 globals()[sys.argv[1]]()

@@ -12,6 +12,7 @@ import isofold
 
 LAUNCHER = os.environ.get("ISOFOLD_TEST_MPIRUN", "").split()
 needs_mpi = pytest.mark.skipif(not LAUNCHER, reason="needs ISOFOLD_TEST_MPIRUN")
+needs_mpi4py = pytest.mark.skipif(not importlib.util.find_spec("mpi4py"), reason="needs mpi4py")
 
 
 def launch(count, scene, device="cpu"):
@@ -39,7 +40,7 @@ def test_ranks_share_cuda(cuda):
 
 
 @needs_mpi
-@pytest.mark.skipif(not importlib.util.find_spec("mpi4py"), reason="needs mpi4py")
+@needs_mpi4py
 def test_a_communicator_of_mpi4py():
     passes(3, "with_mpi4py")
 
@@ -50,6 +51,14 @@ def test_an_exception_on_one_rank_ends_the_job():
     assert job.returncode == 1
     assert "my own fault" in job.stderr
     assert "rank 1 has ended" in job.stderr
+
+
+@needs_mpi
+@needs_mpi4py
+def test_an_exception_ends_ranks_that_wait_in_mpi4py():
+    job = launch(2, "one_rank_crashes_before_a_barrier")
+    assert (job.returncode, job.stdout.count("passed")) == (1, 0)
+    assert "my own fault" in job.stderr
 
 
 @needs_mpi
