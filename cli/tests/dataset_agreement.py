@@ -182,7 +182,12 @@ def check_parquet(folder: Path) -> int:
     count += agree_with_pyarrow(path, integers)
     parts = table.append_column("run", pa.array(np.arange(rows) % 3))
     pq.write_to_dataset(parts, folder / "parts", partition_cols=["run"])
-    return count + agree_with_pyarrow(folder / "parts", list(columns))
+    count += agree_with_pyarrow(folder / "parts", list(columns))
+    loose = {"000000_0": [1, 2], "2020/01/a.parquet": [3], "b.parquet.gzip": [None, None], "more/c.pq": [4]}
+    for name, cells in loose.items():
+        (folder / "loose" / name).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(pa.table({"v": cells}), folder / "loose" / name)
+    return count + agree_with_pyarrow(folder / "loose", ["v"])
 
 
 def check_commands(folder: Path) -> None:

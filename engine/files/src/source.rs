@@ -62,12 +62,12 @@ impl Source {
     #[cfg(feature = "datasets")]
     pub(crate) fn of_folder(folder: &Path, options: &Options) -> Result<Option<Source>> {
         let label = folder.display().to_string();
-        let parts = parquet::parts_in(folder).map_err(|error| error.at(&label))?;
-        if parts.is_empty() {
+        let listing = parquet::parts_in(folder).map_err(|error| error.at(&label))?;
+        if listing.parts.is_empty() {
             return Ok(None);
         }
         let table =
-            parquet::Table::of_parts(folder, parts, options.threads).map_err(|error| error.at(&label))?;
+            parquet::Table::of_parts(folder, listing, options.threads).map_err(|error| error.at(&label))?;
         Ok(Some(Source { label, format: Box::new(table) }))
     }
 

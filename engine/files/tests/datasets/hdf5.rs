@@ -85,3 +85,27 @@ fn matlab_arrays_have_matlabs_shapes() {
     assert_pattern(&file, "logical", DType::Bool, &[1, 3]);
     assert_refused(read(&file, "char"), &["class \"char\""]);
 }
+
+#[test]
+fn chunks_at_the_edge_may_skip_the_filters() {
+    for sample in ["options_old.h5", "options_new.h5"] {
+        let file = open(&bytes(sample)).unwrap();
+        for (name, shape) in [("shuffle", [7, 9]), ("gzip", [7, 9]), ("even", [6, 8])] {
+            assert_pattern(&file, name, DType::I32, &shape);
+        }
+    }
+}
+
+#[test]
+fn netcdf_may_mark_integers_as_unsigned() {
+    let file = open(&bytes("options_new.h5")).unwrap();
+    for (name, dtype, expected) in [
+        ("byte", DType::U8, [1.0, 200.0, 255.0]),
+        ("short", DType::U16, [1.0, 65480.0, 65535.0]),
+        ("signed", DType::I8, [1.0, -56.0, -1.0]),
+    ] {
+        let array = read(&file, name).unwrap();
+        assert_eq!((array.layout().dtype, numbers(&array)), (dtype, expected.to_vec()), "{name}");
+    }
+    assert!(read(&file, "byte").unwrap().warning().unwrap().ends_with("_FillValue = 255.0"));
+}

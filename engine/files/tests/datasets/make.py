@@ -3,6 +3,7 @@
 Element i of each array, in C order, is i * i % 97 unless a comment says otherwise.
 """
 
+import ctypes
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,42 @@ def write_hdf5(name: str, version: str) -> None:
         file["bad/complex"] = np.zeros(2, complex)
         file.create_dataset("bad/vast", (2**40,), "f8", chunks=(2**20,))
         file.create_dataset("bad/filtered", (4,), "u1", compression=32001, allow_unknown_filter=True)
+
+
+def write_options() -> None:
+    """What h5py has no word for. Runs on Linux, where it finds the library that h5py loaded."""
+    maps = Path("/proc/self/maps").read_text().split()
+    library = ctypes.CDLL(next(word for word in maps if "libhdf5-" in word or "libhdf5.so" in word))
+    for name, version in [("options_old.h5", "earliest"), ("options_new.h5", "latest")]:
+        with h5py.File(SAMPLES / name, "w", libver=version) as file:
+            for key, shape in [("shuffle", (7, 9)), ("gzip", (7, 9)), ("even", (6, 8))]:
+                options = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+                options.set_chunk((3, 4))
+                options.set_shuffle()
+                if key != "shuffle":
+                    options.set_deflate(4)
+                    options.set_attr_creation_order(h5py.h5p.CRT_ORDER_TRACKED if key == "even" else 0)
+                dont_filter_partial_chunks = 2
+                assert library.H5Pset_chunk_opts(ctypes.c_int64(options.id), dont_filter_partial_chunks) == 0
+                space = h5py.h5s.create_simple(shape)
+                h5py.h5d.create(file.id, key.encode(), h5py.h5t.STD_I32LE, space, options)
+                file[key][...] = values("i4", *shape)
+                for number in range(6):
+                    file[key].attrs[f"note{number}"] = np.arange(number + 1)
+            # These hold 1, -56 and -1.
+            flags = [("byte", "i1", np.bytes_("true")), ("short", ">i2", "True"), ("signed", "i1", "false")]
+            for key, dtype, flag in flags:
+                file[key] = np.array([1, -56, -1], dtype)
+                file[key].attrs["_Unsigned"] = flag
+            file["byte"].attrs["_FillValue"] = np.int8(-1)
+
+
+def write_arrow_types() -> None:
+    """Two parts of one table. A column named after a type is all null in the second."""
+    full = {name: values(name, 3) for name in ["int16", "float32"]}
+    for name, unit, columns in [("full", "s", full), ("null", "ns", dict.fromkeys(full, pa.nulls(3)))]:
+        table = pa.table({"count": values("i8", 3), "wait": values(f"timedelta64[{unit}]", 3), **columns})
+        pq.write_table(table, SAMPLES / f"{name}.parquet", write_statistics=False)
 
 
 def write_matlab() -> None:
@@ -98,5 +135,7 @@ def write_parquet() -> None:
 if __name__ == "__main__":
     write_hdf5("old.h5", "earliest")
     write_hdf5("new.h5", "latest")
+    write_options()
+    write_arrow_types()
     write_matlab()
     write_parquet()

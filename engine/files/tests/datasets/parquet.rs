@@ -58,11 +58,13 @@ fn a_folder_is_one_table() {
     let table = || Source::open(folder.path(), &Options::default());
     put("run=2/part-0.snappy.parquet", &bytes("pages1.parquet"));
     put("run=10/part-0.parquet", &bytes("pages2.parquet"));
-    for ignored in ["_SUCCESS", ".part-0.parquet", "_temporary/a.parquet", "old/a.parquet"] {
+    for ignored in ["_SUCCESS", ".part-0.parquet", "_temporary/a.parquet"] {
         put(ignored, b"");
     }
     let Input::Arrays(source) = Input::open(folder.path(), &Options::default()).unwrap() else { panic!() };
     assert_eq!(numbers(&read(&source, "zstd").unwrap()), pattern(300).repeat(2));
+
+    assert_refused(read(&source, "run"), &["\"run\" is a partition key"]);
 
     put("run=9/a.parquet", &bytes("types.parquet"));
     assert_refused(read(&table().unwrap(), "zstd"), &["part \"run=9", "column \"zstd\"", "lacks"]);
@@ -70,4 +72,65 @@ fn a_folder_is_one_table() {
     assert_refused(read(&table().unwrap(), "zstd"), &["part \"run=9", "truncated"]);
     put("_delta_log/0.json", b"");
     assert_refused(table(), &["Delta Lake"]);
+}
+
+/// Each file is a copy of a sample.
+fn folder_of(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, sample) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes(sample)).unwrap();
+    }
+    folder
+}
+
+#[test]
+fn parts_are_found_under_any_name_and_other_files_are_named() {
+    let names = ["a.parquet", "more/b.parquet", "2020/01/c.parquet", "b.parquet.gzip", "000000_0"];
+    let folder = folder_of(&names.map(|name| (name, "full.parquet")));
+    let count = || read(&Source::open(folder.path(), &Options::default())?, "count");
+    assert_eq!((numbers(&count().unwrap()), count().unwrap().warning()), (pattern(3).repeat(5), None));
+
+    std::fs::write(folder.path().join("rest.csv"), "count\n1\n").unwrap();
+    let array = count().unwrap();
+    assert_eq!(numbers(&array), pattern(3).repeat(5));
+    assert!(array.warning().unwrap().ends_with("1 file is not Parquet, and is passed over: \"rest.csv\""));
+
+    std::fs::write(folder.path().join("frame.pgm"), b"P5 1 1 255 x").unwrap();
+    let input = Input::open(folder.path(), &Options::default()).unwrap();
+    assert!(matches!(input, Input::Frames(frames) if frames.total() == Some(1)));
+}
+
+#[test]
+fn an_iceberg_table_is_refused() {
+    let folder =
+        folder_of(&[("data/a.parquet", "full.parquet"), ("metadata/v1.metadata.json", "matlab.mat")]);
+    assert_refused(Source::open(folder.path(), &Options::default()), &["v1.metadata.json", "Iceberg"]);
+}
+
+#[test]
+fn durations_are_refused() {
+    for sample in ["full.parquet", "null.parquet"] {
+        let file = open(&bytes(sample)).unwrap();
+        assert_refused(read(&file, "wait"), &["sample: column \"wait\"", "durations"]);
+        assert_pattern(&file, "count", DType::I64, &[3]);
+    }
+    let mut damaged = bytes("full.parquet");
+    let schema = damaged.windows(5).position(|text| text == b"/////").unwrap();
+    damaged[schema + 12..][..4].copy_from_slice(b"zzzz");
+    assert_refused(read(&open(&damaged).unwrap(), "wait"), &["column \"wait\"", "Arrow schema"]);
+}
+
+#[test]
+fn a_part_of_the_null_type_is_nan() {
+    let folder = folder_of(&[("a", "null.parquet"), ("b", "full.parquet"), ("c", "null.parquet")]);
+    let table = Source::open(folder.path(), &Options::default()).unwrap();
+    for (name, dtype) in [("int16", DType::F64), ("float32", DType::F32)] {
+        let array = read(&table, name).unwrap();
+        assert_eq!(array.layout().dtype, dtype);
+        assert_eq!(format!("{:?}", numbers(&array)), "[NaN, NaN, NaN, 0.0, 1.0, 4.0, NaN, NaN, NaN]");
+        assert!(array.warning().unwrap().ends_with("6 nulls are read as NaN, the first at index 0"));
+    }
+    assert_refused(read(&open(&bytes("null.parquet")).unwrap(), "int16"), &["every row is null"]);
 }

@@ -12,16 +12,20 @@ use std::num::NonZero;
 pub(super) fn unpack(
     index: &Index,
     filters: &[FilterDescription],
+    plain_edges: bool,
     canvas: &Canvas,
     threads: Option<NonZero<usize>>,
 ) -> Result<()> {
-    let Grid { chunk_bytes, element, .. } = *index.grid;
+    let Grid { shape, chunk, chunk_bytes, element, .. } = *index.grid;
     let axes = Axis::all(index.grid);
     let unpack = |entry: &ChunkEntry| {
         // An index of unfiltered chunks may leave their size out.
         let size = if entry.size == 0 && filters.is_empty() { chunk_bytes as u64 } else { entry.size };
         let stored = index.file.read(entry.address, size)?;
-        let plain = filters::undo(&stored, filters, entry.filter_mask, chunk_bytes, element)?;
+        let sticks_out = |((&at, &step), &len): ((&u64, &u32), &u64)| at + u64::from(step) > len;
+        let is_plain = plain_edges && entry.offsets.iter().zip(chunk).zip(shape).any(sticks_out);
+        let skipped = if is_plain { u32::MAX } else { entry.filter_mask };
+        let plain = filters::undo(&stored, filters, skipped, chunk_bytes, element)?;
         place(&mut canvas.pen(), 0, &plain, &axes, &entry.offsets);
         Ok(())
     };

@@ -1,7 +1,8 @@
 //! A dataset's attributes go in; what MATLAB and netCDF mean by them comes out.
 
 use crate::error::{Result, quoted, refuse};
-use hdf5_reader::{Attribute, Dataset};
+use hdf5_reader::{Attribute, Dataset, Datatype};
+use isofold_types::DType;
 
 const MATLAB_NUMBERS: [&str; 11] =
     ["double", "single", "logical", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"];
@@ -10,6 +11,8 @@ pub(super) struct Conventions {
     /// MATLAB stores its axes in reverse.
     pub is_matlab: bool,
     pub is_logical: bool,
+    /// The true type of signed integers that netCDF marks as `_Unsigned`.
+    pub unsigned: Option<DType>,
     pub warning: Option<String>,
 }
 
@@ -28,8 +31,22 @@ impl Conventions {
         if attribute("MATLAB_empty").is_some_and(|flag| flag.raw_data.iter().any(|&byte| byte != 0)) {
             refuse!("it is an empty MATLAB array");
         }
+        let unsigned = match *dataset.dtype() {
+            Datatype::FixedPoint { size, signed: true, .. } if attribute("_Unsigned").is_some() => {
+                let Some(flag) = text("_Unsigned") else {
+                    refuse!("its attribute _Unsigned is not text, so the sign of its integers is not known");
+                };
+                let types = [DType::U8, DType::U16, DType::U32, DType::U64];
+                let dtype = types.into_iter().find(|dtype| dtype.size() == usize::from(size));
+                dtype.filter(|_| flag.eq_ignore_ascii_case("true"))
+            }
+            _ => None,
+        };
         let told = |(name, neutral): (&str, f64)| {
             let value = number(&attribute(name)?).filter(|&value| !value.is_nan() && value != neutral)?;
+            // The codes for a missing value have the stored type, so they change with the values.
+            let wraps = unsigned.filter(|_| neutral.is_nan() && value < 0.0);
+            let value = wraps.map_or(value, |dtype| value + (1u128 << (8 * dtype.size())) as f64);
             Some(format!("{name} = {value:?}"))
         };
         let codes = [
@@ -43,6 +60,7 @@ impl Conventions {
         Ok(Conventions {
             is_matlab: class.is_some(),
             is_logical: class.as_deref() == Some("logical"),
+            unsigned,
             warning: (!unapplied.is_empty()).then_some(warning),
         })
     }

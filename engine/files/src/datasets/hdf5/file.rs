@@ -9,6 +9,7 @@ use hdf5_reader::{Hdf5File, OpenOptions, Storage, StorageBuffer};
 use std::sync::Arc;
 
 const MAX_HEADER: usize = 16 << 20;
+const CONTINUATION: u16 = 16;
 
 /// The bytes from the superblock on, which is where addresses count from.
 struct Bytes {
@@ -71,6 +72,47 @@ impl File {
     pub(super) fn header(&self, address: u64) -> Result<ObjectHeader> {
         let (offsets, lengths) = self.widths();
         Ok(ObjectHeader::parse_at_storage_with_limit(self.storage(), address, offsets, lengths, MAX_HEADER)?)
+    }
+
+    /// One kind of message as it is stored, from a header that [`header`](Self::header) has found sound.
+    pub(super) fn raw_message(&self, address: u64, wanted: u16) -> Result<Option<Vec<u8>>> {
+        let mut start = self.cursor(address)?;
+        let is_new = start.read_bytes(4)? == b"OHDR";
+        // After its kind and length, a message has flags, and then padding or perhaps a serial number.
+        let (kind_bytes, rest, len) = if is_new {
+            let flags = start.read_bytes(2)?[1];
+            let optional = |bit: u8, bytes: usize| if flags & bit == 0 { 0 } else { bytes };
+            start.skip(optional(0x20, 16) + optional(0x10, 4))?;
+            (1, 1 + optional(0x04, 2), start.read_uvar(1 << (flags & 3))?)
+        } else {
+            start.skip(4)?;
+            let len = start.read_u32_le()?;
+            start.skip(4)?;
+            (2, 4, len.into())
+        };
+        let (mut blocks, mut room) = (vec![(address + start.position(), len)], MAX_HEADER as u64);
+        while let Some((at, len)) = blocks.pop() {
+            let Some(left) = room.checked_sub(len) else { refuse!("damaged: its header has no end") };
+            room = left;
+            let block = self.read(at, len)?;
+            let mut cursor = Cursor::new(&block);
+            while cursor.remaining() >= (kind_bytes + 2 + rest) as u64 {
+                let (kind, len) = (cursor.read_uvar(kind_bytes)?, cursor.read_u16_le()?);
+                cursor.skip(rest)?;
+                let body = cursor.read_bytes(len.into())?;
+                if kind == u64::from(wanted) {
+                    return Ok(Some(body.to_vec()));
+                }
+                if kind == u64::from(CONTINUATION) {
+                    let (mut body, (offsets, lengths)) = (Cursor::new(body), self.widths());
+                    let (at, len) = (body.read_offset(offsets)?, body.read_length(lengths)?);
+                    // A block of the newer format lies between a signature and a checksum.
+                    let margin = if is_new { 4 } else { 0 };
+                    blocks.push((at.saturating_add(margin), len.saturating_sub(2 * margin)));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// Bytes that are not read yet.

@@ -27,8 +27,9 @@ use isofold_types::{DType, Layout, Shape, checked_size};
 use std::num::NonZero;
 use tree::Tree;
 
-/// The numbers of two kinds of message in an object's header.
+/// The numbers of three kinds of message in an object's header.
 const FILL_VALUE: u16 = 5;
+const LAYOUT: u16 = 8;
 const FILTER_PIPELINE: u16 = 11;
 
 pub(crate) struct Datasets {
@@ -64,7 +65,8 @@ impl Datasets {
 
     fn dataset(&self, position: usize) -> Result<Stored> {
         let Datasets { file, .. } = self;
-        let header = file.header(self.tree.address(position)?)?;
+        let object = self.tree.address(position)?;
+        let header = file.header(object)?;
         let dataset = file.parsed().dataset(self.names.title(position))?;
         let conventions = Conventions::of(&dataset)?;
         let element = Element::of(&dataset)?;
@@ -133,18 +135,28 @@ impl Datasets {
                     index::Index { file, grid: &grid, address: *address, kind: chunk_indexing.as_ref() };
                 let (missing, all) = (grid.count() - index.count()?, grid.count());
                 let canvas = blank(missing > 0)?;
-                chunks::unpack(&index, filters, &canvas, self.threads)?;
+                let plain_edges = chunk_indexing.is_some() && has_plain_edges(file, object)?;
+                chunks::unpack(&index, filters, plain_edges, &canvas, self.threads)?;
                 let warning =
                     format!("{missing} of its {all} chunks were never written, and are its fill value");
                 (canvas.finish(), (missing > 0).then_some(warning))
             }
         };
         let dtype = if conventions.is_logical && element.size == 1 { DType::Bool } else { element.dtype };
+        let dtype = conventions.unsigned.unwrap_or(dtype);
         let layout = Layout { swapped: element.swapped, ..Layout::dense(dtype, &shape) };
         let layout = if conventions.is_matlab { layout.transposed() } else { layout };
         let named = |warning| format!("dataset {}: {warning}", self.names.shown(position));
         let warning = warning.into_iter().chain(conventions.warning).reduce(|a, b| format!("{a}; {b}"));
         Ok(npy::array(layout, element.is_half(), data)?.warn(warning.map(named)))
+    }
+}
+
+/// Whether chunks that stick out of the array skip the filters. The crate drops this flag of the newer layout.
+fn has_plain_edges(file: &File, object: u64) -> Result<bool> {
+    match file.raw_message(object, LAYOUT)?.as_deref() {
+        Some([_version, _class, flags, ..]) => Ok(flags & 1 == 1),
+        _ => refuse!("damaged: it does not say where its values lie"),
     }
 }
 

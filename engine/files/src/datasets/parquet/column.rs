@@ -29,6 +29,8 @@ const BATCH: usize = 1 << 14;
 pub(super) struct Piece<'a> {
     part: &'a Part,
     number: usize,
+    /// Whether its part gives it the null type, so that there is nothing to decode.
+    is_null: bool,
     field: ColumnDescPtr,
     codec: Codec,
     bytes: Range<usize>,
@@ -42,6 +44,7 @@ impl<'a> Piece<'a> {
         number: usize,
         group: &RowGroupMetaData,
         leaf: usize,
+        kind: Kind,
         first_row: usize,
     ) -> Result<Piece<'a>> {
         let chunk = group.column(leaf);
@@ -58,6 +61,7 @@ impl<'a> Piece<'a> {
         Ok(Piece {
             part,
             number,
+            is_null: kind == Kind::Null,
             field: chunk.column_descr_ptr(),
             codec: pages::codec(chunk.compression())?,
             bytes: size(start)..size(start).saturating_add(size(chunk.compressed_size())),
@@ -154,6 +158,7 @@ impl Pass {
             (Kind::Plain(I64), _) => self.copy::<Int64Type, _>(piece, NAN, |&x| x as f64),
             (Kind::Plain(U32), _) => self.copy::<Int32Type, _>(piece, NAN, |&x| f64::from(x as u32)),
             (Kind::Plain(_), _) => self.copy::<Int32Type, _>(piece, NAN, |&x| f64::from(x)),
+            (Kind::Null, _) => self.blank(piece, NAN),
             (Kind::Half, _) => self.copy::<FixedLenByteArrayType, _>(piece, Some(f32::NAN.to_bits()), |x| {
                 half_to_single(u16::from_le_bytes([x.data()[0], x.data()[1]]))
             }),
@@ -172,6 +177,9 @@ impl Pass {
         null: Option<Ours>,
         convert: impl Fn(&Stored::T) -> Ours,
     ) -> Result<()> {
+        if piece.is_null {
+            return self.blank(piece, null);
+        }
         let mut reader = ColumnReaderImpl::<Stored>::new(piece.field.clone(), Box::new(self.pages(piece)?));
         let (mut levels, mut values, mut converted) = (Vec::new(), Vec::new(), Vec::new());
         for row in piece.rows.clone().step_by(BATCH) {
@@ -205,6 +213,19 @@ impl Pass {
                 );
             }
             self.canvas.pen().write(row * size_of::<Ours>(), bytemuck::cast_slice(&converted));
+        }
+        Ok(())
+    }
+
+    /// Lays a `null` on the canvas for each row of a piece.
+    fn blank<Ours: NoUninit>(&self, piece: &Piece, null: Option<Ours>) -> Result<()> {
+        self.nulls.fetch_add(piece.rows.len(), Relaxed);
+        self.first_null.fetch_min(piece.rows.start, Relaxed);
+        let Some(null) = null else { refuse!("it has nulls") };
+        let run = vec![null; BATCH.min(piece.rows.len())];
+        for row in piece.rows.clone().step_by(BATCH) {
+            let run = &run[..BATCH.min(piece.rows.end - row)];
+            self.canvas.pen().write(row * size_of::<Ours>(), bytemuck::cast_slice(run));
         }
         Ok(())
     }

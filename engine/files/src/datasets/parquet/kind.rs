@@ -12,6 +12,8 @@ pub(super) enum Kind {
     Half,
     /// An integer, to be divided by this power of ten.
     Decimal(i32),
+    /// The type of a column of nothing but nulls, which goes with any other.
+    Null,
 }
 
 impl Kind {
@@ -25,7 +27,7 @@ impl Kind {
         }
         // The crate derives the old annotation from the new, where there is one for it.
         let dtype = match (physical_type, about.converted_type(), about.logical_type_ref()) {
-            (_, _, Some(LogicalType::Unknown)) => refuse!("it has no value: every row is null"),
+            (_, _, Some(LogicalType::Unknown)) => return Ok(Kind::Null),
             (Physical::FIXED_LEN_BYTE_ARRAY, _, Some(LogicalType::Float16)) if type_length == 2 => {
                 return Ok(Kind::Half);
             }
@@ -64,7 +66,7 @@ impl Kind {
         match self {
             Kind::Plain(dtype) => dtype,
             Kind::Half => DType::F32,
-            Kind::Decimal(_) => DType::F64,
+            Kind::Decimal(_) | Kind::Null => DType::F64,
         }
     }
 }
@@ -73,6 +75,7 @@ impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Kind::Plain(dtype) => dtype.fmt(f),
+            Kind::Null => f.write_str("null"),
             Kind::Half => f.write_str("float16"),
             Kind::Decimal(scale) => write!(f, "decimal with {scale} places"),
         }

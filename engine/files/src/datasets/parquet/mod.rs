@@ -1,5 +1,6 @@
 //! Parquet, through the `parquet` crate. A file, or a folder of parts, goes in; its columns of numbers come out.
 
+mod arrow;
 mod column;
 mod kind;
 mod pages;
@@ -15,10 +16,12 @@ use crate::memory::Block;
 use crate::names::Names;
 use crate::source::Format;
 use column::{Column, Piece};
+use isofold_types::DType;
 use kind::Kind;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::ParquetMetaData;
-use part::Part;
+use part::{Listing, Part};
+use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
@@ -29,6 +32,10 @@ pub(crate) struct Table {
     /// The first of them settles the columns.
     parts: Vec<Part>,
     names: Names,
+    /// The keys of subfolders named like `year=2020`.
+    keys: BTreeSet<String>,
+    /// Names the files that were passed over.
+    warning: Option<String>,
     threads: Option<NonZero<usize>>,
 }
 
@@ -49,17 +56,19 @@ impl Table {
         Table::new(vec![Part::Whole(block)], threads)
     }
 
-    /// The rows of all `parts`, of which there is at least one, in their order.
+    /// The rows of all the parts, of which there is at least one, in their order.
     pub(crate) fn of_parts(
         folder: &Path,
-        parts: Vec<PathBuf>,
+        listing: Listing,
         threads: Option<NonZero<usize>>,
     ) -> Result<Table> {
-        let part = |path: PathBuf| {
-            let name = quoted(&path.strip_prefix(folder).unwrap_or(&path).to_string_lossy());
-            Part::File { path, name }
-        };
-        Table::new(parts.into_iter().map(part).collect(), threads)
+        let Listing { parts, others } = listing;
+        let keys = (parts.iter().filter_map(|path| path.strip_prefix(folder).ok()?.parent()).flatten())
+            .filter_map(|name| Some(name.to_str()?.split_once('=')?.0.to_owned()))
+            .collect();
+        let part = |path: PathBuf| Part::File { name: part::shown(folder, &path), path };
+        let table = Table::new(parts.into_iter().map(part).collect(), threads)?;
+        Ok(Table { keys, warning: passed_over(folder, &others), ..table })
     }
 
     fn new(parts: Vec<Part>, threads: Option<NonZero<usize>>) -> Result<Table> {
@@ -69,7 +78,7 @@ impl Table {
             refuse!("this Parquet file has no columns");
         }
         let names = Names::new(fields.iter().map(|field| field.name().to_owned()).collect(), "column");
-        Ok(Table { parts, names, threads })
+        Ok(Table { parts, names, keys: BTreeSet::new(), warning: None, threads })
     }
 
     fn blame(&self, position: usize, error: Error) -> Error {
@@ -83,6 +92,7 @@ impl Table {
         position: usize,
         part: &'a Part,
         footer: &ParquetMetaData,
+        durations: Option<&[String]>,
     ) -> Result<()> {
         let (schema, title) = (footer.file_metadata().schema_descr(), self.names.title(position));
         let fields = schema.root_schema().get_fields();
@@ -92,23 +102,57 @@ impl Table {
             refuse!("this part lacks it");
         };
         let kind = Kind::of(&fields[field])?;
+        if kind == Kind::Plain(DType::I64) {
+            let Some(durations) = durations else {
+                refuse!(
+                    "damaged: the file's Arrow schema, which tells integers from durations, cannot be read"
+                );
+            };
+            if durations.iter().any(|name| name == title) {
+                refuse!("it holds durations, not numbers; store them as a count of seconds or another unit");
+            }
+        }
         let leaf = (0..schema.num_columns()).find(|&leaf| schema.get_column_root_idx(leaf) == field);
         let leaf = leaf.expect("a field of numbers is a leaf");
         let column = column.get_or_insert_with(|| Column::new(kind));
-        if column.kind != kind {
-            refuse!("it is {kind} here, but {} in the first part", column.kind);
+        if column.kind == Kind::Null {
+            column.kind = kind;
+        } else if column.kind != kind && kind != Kind::Null {
+            refuse!("it is {kind} here, but {} in an earlier part", column.kind);
         }
         for (number, group) in footer.row_groups().iter().enumerate() {
-            let piece = Piece::new(part, number, group, leaf, column.rows());
+            let piece = Piece::new(part, number, group, leaf, kind, column.rows());
             column.push(piece.map_err(|error| error.at(format!("row group {number}")))?);
         }
         Ok(())
     }
 }
 
+fn passed_over(folder: &Path, files: &[PathBuf]) -> Option<String> {
+    const SHOWN: usize = 5;
+    let names: Vec<String> = files.iter().take(SHOWN).map(|path| part::shown(folder, path)).collect();
+    let (names, more) = (names.join(", "), if files.len() > SHOWN { ", ..." } else { "" });
+    match files.len() {
+        0 => None,
+        1 => Some(format!("1 file is not Parquet, and is passed over: {names}")),
+        count => Some(format!("{count} files are not Parquet, and are passed over: {names}{more}")),
+    }
+}
+
 impl Format for Table {
     fn names(&self) -> &Names {
         &self.names
+    }
+
+    fn find(&self, names: &[&str]) -> Result<Vec<usize>> {
+        let find = |names: &[&str]| self.names.find_all(names, |_| None);
+        if let Some(key) = names.iter().find(|&&name| self.keys.contains(name) && find(&[name]).is_err()) {
+            refuse!(
+                "{} is a partition key in the subfolders' names, not a column; name one subfolder to read its rows",
+                quoted(key)
+            );
+        }
+        find(names)
     }
 
     fn read(&self, positions: &[usize]) -> Result<Vec<Stored>> {
@@ -122,8 +166,10 @@ impl Format for Table {
                 if groups > MAX_GROUPS {
                     refuse!("the table passes the limit of {MAX_GROUPS} row groups");
                 }
+                let durations = arrow::durations(&footer);
                 columns.iter_mut().zip(positions).try_for_each(|(column, &position)| {
-                    self.extend(column, position, part, &footer).map_err(|error| self.blame(position, error))
+                    self.extend(column, position, part, &footer, durations.as_deref())
+                        .map_err(|error| self.blame(position, error))
                 })
             };
             guarded(survey).map_err(|error| part.blame(error))?;
@@ -134,7 +180,8 @@ impl Format for Table {
                 check_growth(column.rows() as u128 * column.kind.dtype().size() as u128, stored)
                     .and_then(|_| column.read(self.threads))
                     .map_err(|error| self.blame(position, error))?;
-            Ok(array.warn(warning.map(|warning| format!("column {}: {warning}", self.names.shown(position)))))
+            let warning = warning.map(|warning| format!("column {}: {warning}", self.names.shown(position)));
+            Ok(array.warn(warning).warn(self.warning.clone()))
         };
         columns.into_iter().zip(positions).map(read).collect()
     }

@@ -1,17 +1,19 @@
 //! A folder goes in, and its Parquet files come out; one of those goes in, and its footer comes out.
 
-use crate::error::{Error, Result, refuse};
+use crate::error::{Error, Result, quoted, refuse};
 use crate::memory::Block;
 use crate::source::extension;
 use crate::stream::sort_naturally;
 use parquet::file::metadata::{
     ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy::SkipAll,
 };
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// A footer is parsed whole, into several times its size.
 const MAX_FOOTER: usize = 32 << 20;
-const MAX_PARTS: usize = 100_000;
+const MAX_FILES: usize = 100_000;
 const MAX_DEPTH: usize = 16;
 
 /// One file of a table. Those of a folder are opened only while they are read, since they may be very many.
@@ -36,41 +38,77 @@ impl Part {
     }
 }
 
-/// The Parquet files of a folder, and of its subfolders named like `year=2020`, in natural order.
-pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut parts = Vec::new();
-    gather(folder, 0, &mut parts)?;
-    Ok(parts)
+/// The files of a folder and its subfolders, in natural order, but for names that start with `.` or `_`.
+#[derive(Default)]
+pub(crate) struct Listing {
+    pub parts: Vec<PathBuf>,
+    /// Those that are not Parquet.
+    pub others: Vec<PathBuf>,
 }
 
-fn gather(folder: &Path, depth: usize, parts: &mut Vec<PathBuf>) -> Result<()> {
+pub(crate) fn list(folder: &Path) -> Result<Listing> {
+    let mut listing = Listing::default();
+    gather(folder, folder, 0, &mut listing)?;
+    Ok(listing)
+}
+
+/// What messages call a file under `root`.
+pub(super) fn shown(root: &Path, path: &Path) -> String {
+    quoted(&path.strip_prefix(root).unwrap_or(path).to_string_lossy())
+}
+
+fn gather(root: &Path, folder: &Path, depth: usize, listing: &mut Listing) -> Result<()> {
+    let blame = |path: &Path, error| match path == root {
+        true => Error::on_path(error),
+        false => Error::on_path(error).at(shown(root, path)),
+    };
     let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = entries.map_err(Error::on_path)?;
+    let mut paths: Vec<PathBuf> = entries.map_err(|error| blame(folder, error))?;
     sort_naturally(&mut paths, Path::file_name);
     for path in paths {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         // These tables list which of their files still count, and keep the others.
-        if name == "_delta_log" || name == ".hoodie" {
-            refuse!("this is a Delta Lake or Hudi table, whose log is not read; export it as plain Parquet");
+        let is_iceberg = folder.ends_with("metadata") && name.ends_with(".metadata.json");
+        if name == "_delta_log" || name == ".hoodie" || is_iceberg {
+            refuse!(
+                "{} is the log of a Delta Lake, Hudi or Iceberg table, and is not read; export the table as \
+                 plain Parquet",
+                shown(root, &path)
+            );
         }
         if name.starts_with(['.', '_']) {
             continue;
         }
-        if !path.is_dir() {
-            if ["parquet", "parq", "pq"].contains(&extension(&path).as_str()) {
-                parts.push(path);
-            }
-        } else if name.contains('=') {
+        if path.is_dir() {
             if depth == MAX_DEPTH {
-                refuse!("its partitions lie more than {MAX_DEPTH} folders deep");
+                refuse!("{} lies more than {MAX_DEPTH} folders deep", shown(root, &path));
             }
-            gather(&path, depth + 1, parts)?;
+            gather(root, &path, depth + 1, listing)?;
+        } else if is_part(&path).map_err(|error| blame(&path, error))? {
+            listing.parts.push(path);
+        } else {
+            listing.others.push(path);
         }
-        if parts.len() > MAX_PARTS {
-            refuse!("the folder passes the limit of {MAX_PARTS} Parquet files");
+        if listing.parts.len() + listing.others.len() > MAX_FILES {
+            refuse!("the folder passes the limit of {MAX_FILES} files");
         }
     }
     Ok(())
+}
+
+/// A file that is only named like a part counts too, so that its damage is an error.
+fn is_part(path: &Path) -> std::io::Result<bool> {
+    let is_named = ["parquet", "parq", "pq"].contains(&extension(path).as_str());
+    // Opening a pipe could wait for ever.
+    if !path.is_file() {
+        return Ok(is_named && !path.exists());
+    }
+    if is_named {
+        return Ok(true);
+    }
+    let mut start = Vec::new();
+    File::open(path)?.take(4).read_to_end(&mut start)?;
+    Ok(start == b"PAR1" || start == b"PARE")
 }
 
 /// A file ends with its footer, the footer's length, and the mark that it starts with.
