@@ -10,6 +10,7 @@ pub(crate) fn next(xml: &mut Xml) -> Result<Option<Frame>> {
     if !root.is("State") {
         return Err(root.refuse(format!("this is a <{}>, not a <State> with positions", root.name())));
     }
+    root.check_version()?;
     let mut frame = Frame { positions: Vec::new(), cell: None };
     while let Some(part) = xml.child(&root)? {
         if part.is("PeriodicBoxVectors") {

@@ -30,7 +30,7 @@ pub struct SystemFile {
 
 /// Reads what OpenMM's `XmlSerializer.serialize(system)` wrote, plain or gzipped.
 ///
-/// It must have exactly one `AmoebaMultipoleForce`, and neither implicit solvent nor HIPPO.
+/// It must have exactly one `AmoebaMultipoleForce`, and no implicit solvent, HIPPO or virtual site.
 pub fn read_system(path: &Path) -> std::result::Result<SystemFile, Error> {
     read(Input::open(path)?, path)
 }
@@ -48,6 +48,7 @@ fn read(input: Input, path: &Path) -> Result<SystemFile> {
     if !root.is("System") {
         return Err(root.refuse(format!("this is a <{}>, not a <System>: {expected}", root.name())));
     }
+    root.check_version()?;
     let (mut cell, mut masses, mut force, mut skipped) = (None, Vec::new(), None, Vec::new());
     while let Some(part) = xml.child(&root)? {
         if part.is("PeriodicBoxVectors") {
@@ -55,6 +56,13 @@ fn read(input: Input, path: &Path) -> Result<SystemFile> {
         } else if part.is("Particles") {
             while let Some(particle) = xml.child(&part)? {
                 room(&particle, masses.len(), MAX_ATOMS, "atoms")?;
+                if let Some(site) = xml.child(&particle)? {
+                    return Err(site.refuse(format!(
+                        "particle {} is a virtual site, which is not supported: its force would not be passed on \
+                         to the atoms that place it",
+                        masses.len()
+                    )));
+                }
                 masses.push(particle.number("mass")?);
             }
         } else if part.is("Forces") {

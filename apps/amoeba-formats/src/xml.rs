@@ -107,6 +107,18 @@ impl Element {
         Error::at_line(&self.path, self.line, cause)
     }
 
+    /// Refuses a `<System>` or a `<State>` that names another version than the only one that OpenMM has.
+    pub fn check_version(&self) -> Result<()> {
+        match self.text("version")?.filter(|version| version != "1") {
+            None => Ok(()),
+            Some(version) => Err(self.refuse(format!(
+                "this <{}> is of version {}; only version 1 can be read",
+                self.name(),
+                shown(version.as_bytes())
+            ))),
+        }
+    }
+
     pub fn attributes(&self) -> usize {
         self.tag.attributes().with_checks(false).take_while(|attribute| attribute.is_ok()).count()
     }
