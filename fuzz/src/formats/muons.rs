@@ -83,7 +83,7 @@ pub fn hdf4() -> Vec<Vec<u8>> {
 }
 
 pub fn hdf5() -> Vec<Vec<u8>> {
-    samples!("v1_hdf5.nxs", "v2_earliest.nxs", "v2_latest.nxs")
+    samples!("v1_hdf5.nxs", "v1_hdf5_times.nxs", "v2_earliest.nxs", "v2_latest.nxs")
 }
 
 pub fn run(bytes: &[u8]) {

@@ -131,8 +131,13 @@ fn header(mut body: Little) -> Read<Header> {
     for entry in &mut entries {
         *entry = text::entry(body.counted()?);
     }
-    let [title, laboratory, _area, _method, instrument, setup, sample, orientation, _, _, temperature, field] =
+    let [title, laboratory, area, method, instrument, setup, sample, orientation, _, _, temperature, field] =
         entries;
+    let is_beta_nmr = |text: &String| ["BNMR", "BNQR"].iter().any(|name| text.to_uppercase().contains(name));
+    if area.iter().chain(&method).any(is_beta_nmr) {
+        // MUD's widths end at 4.3 µs, and these are of milliseconds.
+        refuse!("this is a beta-NMR run, whose histograms do not state the true width of their bins");
+    }
     Ok(Header {
         title,
         run_number: Some(run),

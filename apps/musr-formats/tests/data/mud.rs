@@ -100,6 +100,11 @@ fn damaged_mud_is_refused() {
     assert_refused(&group(&[zeros(1, 3, BINS), zeros(1, 3, BINS)]), "two histograms have the number 1");
     assert_refused(&group(&[histogram(1, 3, 3, &[0; 120])]), "3 bytes each");
     assert_refused(&patched(file(), 8, &words(&[0x0202_0000])), "a time-integral run");
+    let place = [string("M20"), string("TD"), string("LAMPF")].concat();
+    for texts in [["BNQR", "TD", "LAMP"], ["M20", "TD-bNMR", ""]] {
+        let at = position(&file(), &place);
+        assert_refused(&patched(file(), at, &texts.map(string).concat()), "a beta-NMR run");
+    }
     let at = position(&file(), &HISTOGRAM.to_le_bytes()) - 4;
     assert_refused(&patched(file(), at, &[0; 4]), &format!("the section at byte {at}: its size of 0 bytes"));
     assert_refused(&patched(file(), at + 20, &[255; 4]), "4294967295 bins");

@@ -27,6 +27,22 @@ fn both_versions_read_alike_however_they_are_stored() {
 }
 
 #[test]
+fn the_listed_times_must_agree_with_the_counts_and_the_resolution() {
+    let file = include_bytes!("nexus/v1_hdf5_times.nxs");
+    assert_eq!(open(file, [1, 2, 3, 4]).bin_ns(), 16.0);
+    let times = position(file, [0.0, 0.016].map(f32::to_le_bytes).as_flattened());
+    open(&patched(file.into(), times, &[0; 4 * 41]), [1, 2, 3, 4]);
+    assert_refused(&patched(file.into(), times + 4 * 40, &0.656f32.to_le_bytes()), "bin 39 32.000 ns wide");
+    assert_refused(
+        &patched(file.into(), position(file, &16000i32.to_le_bytes()), &8000i32.to_le_bytes()),
+        "the resolution is 8 ns, but the file's times make bin 0 16.000 ns wide",
+    );
+    // The shape, and the largest that it may take.
+    let [shape, turned] = [[4, 40, 4, 40], [40, 4, 40, 4]].map(|shape| shape.map(u64::to_le_bytes).concat());
+    assert_refused(&patched(file.into(), position(file, &shape), &turned), "4 bins along their last axis");
+}
+
+#[test]
 fn a_chunk_that_is_lost_does_not_read_as_zeros() {
     // The node that indexes the chunks, and its number of entries.
     let entries = position(HDF5_EARLIEST, b"TREE\x01") + 6;

@@ -137,6 +137,20 @@ fn damaged_root_files_are_refused() {
 }
 
 #[test]
+fn only_an_empty_directory_may_lack_its_list_of_keys() {
+    let mut file = File::new(false);
+    let empty = file.directory("SCAnaModule", &[]);
+    // A description ends with the list's size, three other words, and the list's offset.
+    let size = file.bytes.len() - 20;
+    let decays = file.unfolded(&histos(DECAYS));
+    let keys = [file.unfolded(&run_header()), file.directory("histos", &[empty, decays])];
+    let file = file.finish(&keys);
+    open(&patched(file.clone(), size, &[0; 20]), [1, 2, 21, 22]);
+    assert_refused(&patched(file.clone(), size + 16, &[0; 4]), "no list of keys");
+    assert_refused(&patched(file, 110, &[0; 20]), "no list of keys");
+}
+
+#[test]
 fn a_directory_that_holds_itself_is_refused() {
     let mut file = File::new(false);
     let key = file.directory("histos", &[]);

@@ -174,10 +174,12 @@ impl File {
 
     /// Writes a list of keys, and returns the description of their directory.
     pub fn list(&mut self, keys: &[Vec<u8>]) -> Vec<u8> {
+        let list = [self.key("TFile", "", 1, 0, 0), (keys.len() as u32).to_be_bytes().into(), keys.concat()]
+            .concat();
+        let words = [0, 0, list.len() as u32, 0].map(u32::to_be_bytes).concat();
         let description =
-            [self.version(), vec![0; 16], self.offset(0), self.offset(0), self.offset(self.bytes.len())];
-        let list = [self.key("TFile", "", 1, 0, 0), (keys.len() as u32).to_be_bytes().into(), keys.concat()];
-        self.bytes.extend(list.concat());
+            [self.version(), words, self.offset(0), self.offset(0), self.offset(self.bytes.len())];
+        self.bytes.extend(list);
         description.concat()
     }
 

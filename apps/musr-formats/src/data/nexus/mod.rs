@@ -117,7 +117,9 @@ fn contents(entry: &dyn Entry) -> Read<Contents> {
         let histogram = Histogram::new(index + 1, None, bins).marked(marks.map(|mark| mark?.number(index)));
         histograms.push((histogram, row.into()));
     }
-    Ok(Contents { bin_ns: bin_ns(entry)?, header: header(entry)?, histograms })
+    let bin_ns = bin_ns(entry)?;
+    check_times(entry, bins, bin_ns)?;
+    Ok(Contents { bin_ns, header: header(entry)?, histograms })
 }
 
 fn bin_ns(entry: &dyn Entry) -> Read<f64> {
@@ -129,6 +131,36 @@ fn bin_ns(entry: &dyn Entry) -> Read<f64> {
         Some(bin_ns) => Ok(bin_ns),
         None => refuse!("the resolution, in `{}`, is not a time in ps, ns or us", excerpt(&unit)),
     }
+}
+
+/// NeXus also lists the bins' times, and allows any. A fit takes them to be evenly spaced by the resolution.
+fn check_times(entry: &dyn Entry, bins: usize, bin_ns: f64) -> Read<()> {
+    let Some(axis) = entry.of_detectors(&["raw_time", "corrected_time"])? else { return Ok(()) };
+    let (Data::Numbers(values), [length], Some(unit_ns)) =
+        (&axis.data, &axis.shape[..], quantity::nanoseconds(1.0, &axis.unit(), "us"))
+    else {
+        return Ok(());
+    };
+    // Writers list the middles, all the edges, or only the inner edges.
+    if length.abs_diff(bins) > 1 {
+        refuse!("the counts have {bins} bins along their last axis, but the file lists {length} times");
+    }
+    let mut times = Vec::new();
+    values.append_to(&mut times);
+    if times.iter().all(|&time| time == 0.0) {
+        return Ok(());
+    }
+    for (bin, pair) in times.windows(2).enumerate() {
+        let (width, rounding) =
+            ((pair[1] - pair[0]) * unit_ns, pair[1].abs() * unit_ns * f64::from(f32::EPSILON));
+        if (width - bin_ns).abs() > 0.01 * bin_ns + 2.0 * rounding {
+            refuse!(
+                "the resolution is {bin_ns} ns, but the file's times make bin {bin} {width:.3} ns wide; \
+                 all bins must have that one width"
+            );
+        }
+    }
+    Ok(())
 }
 
 fn header(entry: &dyn Entry) -> Read<Header> {

@@ -84,7 +84,9 @@ impl<'a> Reader<'a> {
         if depth > DEPTH {
             refuse!("the directory at byte {at} lies more than {DEPTH} deep");
         }
-        let keys = self.keys(at).map_err(|fault| fault.within(format_args!("the directory at byte {at}")))?;
+        let keys = self
+            .keys(at, depth == 0)
+            .map_err(|fault| fault.within(format_args!("the directory at byte {at}")))?;
         for key in keys.into_values() {
             let name = text::decode(key.name);
             if depth == 0 && !["RunHeader", "RunInfo", "histos"].contains(&&*name) {
@@ -105,13 +107,16 @@ impl<'a> Reader<'a> {
     }
 
     /// The last cycle of each key of a directory.
-    fn keys(&mut self, at: usize) -> Read<BTreeMap<&'a [u8], Key<'a>>> {
+    fn keys(&mut self, at: usize, is_top: bool) -> Read<BTreeMap<&'a [u8], Key<'a>>> {
         let mut cursor = Big::new(self.file, at);
         let wide = cursor.u16()? > 1000;
-        cursor.take(if wide { 32 } else { 24 })?; // two dates, two sizes, its own and its parent's offset
+        let (_dates, list_size) = (cursor.u64()?, cursor.u32()?);
+        cursor.take(if wide { 20 } else { 12 })?; // its name's size, its own and its parent's offset
         cursor.at = offset(&mut cursor, wide)?;
         let mut keys = BTreeMap::<_, Key>::new();
-        if cursor.at == 0 {
+        if cursor.at == 0 && list_size == 0 && !is_top {
+            return Ok(keys); // an empty directory need not have a list
+        } else if cursor.at == 0 {
             refuse!("it has no list of keys, as when a file is still being written");
         }
         Key::read(&mut cursor)?;

@@ -77,6 +77,9 @@ if __name__ == "__main__":
         for way in ["plain", "deflate", "linked"]:
             write_hdf4(f"v1_hdf4_{way}.nxs", way)
         write_hdf5("v1_hdf5.nxs", "run", VERSION_1, "earliest")
+        times = np.arange(41, dtype=np.float32) * np.float32(0.016)
+        timed = VERSION_1 | {"histogram_data_1/raw_time": (times, {"units": "microseconds"})}
+        write_hdf5("v1_hdf5_times.nxs", "run", timed, "earliest")
         for layout in ["earliest", "latest"]:
             packing = {"chunks": (1, 2, 25), "compression": "gzip", "shuffle": True}
             write_hdf5(f"v2_{layout}.nxs", "raw_data_1", VERSION_2, layout, **packing)
