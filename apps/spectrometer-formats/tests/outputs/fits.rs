@@ -64,8 +64,9 @@ fn rows_go_by_record_band_and_gate() {
     assert_eq!(table.rows.len(), 12);
     assert!(table.rows[11].starts_with(b"2024-01-01T12:00:02.000"));
     assert_eq!(table.cards["OBJECT"], format!("'it''s?{}'", "''".repeat(31)));
-    let single =
-        ["DURATION", "EXPOSURE", "CAL", "NSAMPLES", "NSATUR", "CRVAL1", "CDELT1", "CRPIX1", "TIME", "IFNUM"];
+    let single = [
+        "DURATION", "EXPOSURE", "CAL", "NSAMPLES", "NSATUR", "CRVAL1", "CDELT1", "CRPIX1", "ELAPSED", "IFNUM",
+    ];
     let wanted = [1.0, 2.5e-9, b'T'.into(), 4.0, 6.0, 2.2e9, -2e8, 1.0, 2.00000001, 3.0];
     assert_eq!(single.map(|name| table.cell(11, name)[0]), wanted);
     assert_eq!(table.cell(11, "DATA"), [100.0, 101.0, 102.0, 1100.0, 1101.0, 1102.0]);

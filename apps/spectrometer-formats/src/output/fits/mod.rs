@@ -36,7 +36,8 @@ fn columns(grid: &Grid) -> Vec<Column> {
         column("CDELT1", 'D', &[], "Hz", "step to the next channel"),
         column("CRPIX1", 'D', &[], "", "the DC channel, counted from 1"),
         column("DATA", 'E', &[grid.channels, grid.products.len()], "", "summed power divided by NSAMPLES"),
-        column("TIME", 'D', &[], "s", "start of the record after the first sample"),
+        // Not TIME, which SDFITS keeps for the seconds since midnight.
+        column("ELAPSED", 'D', &[], "s", "start of the record after the first sample"),
         column("IFNUM", 'J', &[], "", "the band's number in the recording"),
     ];
     if grid.description.kurtosis {
