@@ -6,6 +6,9 @@ mod engine;
 mod formats;
 mod heap;
 
+// The rings' source, which `formats::rings` compiles, looks for these at the root.
+#[cfg(feature = "formats")]
+use isofold_files::{Error, Result};
 use std::ffi::{CString, c_char, c_int};
 use std::fs;
 use std::path::Path;

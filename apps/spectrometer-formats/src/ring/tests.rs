@@ -128,6 +128,18 @@ fn a_second_writer_ends_what_the_first_left_open() {
 }
 
 #[test]
+fn a_writer_notices_that_its_ring_was_reset() {
+    let ring = Own::new(4, 2, 1);
+    let mut writer = ring.writer();
+    writer.begin(b"a").unwrap();
+    writer.write(b"01").unwrap();
+    Ring::pair(ring.0).unwrap().0.set_word(field::WRITE_STATE, 0, 0);
+    for result in [writer.write(b"2"), writer.end(), writer.begin(b"b")] {
+        assert!(message(result).contains("another program reset it"));
+    }
+}
+
+#[test]
 fn waits_end_on_request_and_with_the_ring() {
     let ring = Own::new(4, 2, 1);
     let asked = std::sync::atomic::AtomicU32::new(0);

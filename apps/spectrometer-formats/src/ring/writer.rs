@@ -14,13 +14,16 @@ pub struct Writer {
     headers: Pen,
     /// The bytes in the buffer that is being filled.
     filled: usize,
+    /// Whether this writer has an observation open. The control block says so too, but others can change that.
+    is_open: bool,
 }
 
 impl Writer {
     /// Joins a ring that has no other writer.
     pub fn open(key: Key, stop: Stop) -> Result<Writer> {
         let (data, headers) = Ring::pair(key)?;
-        Ok(Writer { data: Pen::take(data, stop.clone())?, headers: Pen::take(headers, stop)?, filled: 0 })
+        let (data, headers) = (Pen::take(data, stop.clone())?, Pen::take(headers, stop)?);
+        Ok(Writer { data, headers, filled: 0, is_open: false })
     }
 
     /// The ring's key.
@@ -63,12 +66,14 @@ impl Writer {
         self.headers.send()?;
         self.data.take_from_readers(STARTS)?;
         self.data.start();
+        self.is_open = true;
         Ok(())
     }
 
     /// Adds to the observation. A buffer goes out when it is full, and only then.
     pub fn write(&mut self, mut bytes: &[u8]) -> Result<()> {
-        assert!(self.data.is_writing(), "no observation has begun");
+        assert!(self.is_open, "no observation has begun");
+        self.check_state()?;
         while !bytes.is_empty() {
             self.data.await_room()?;
             let (now, later) = bytes.split_at(bytes.len().min(self.buffer_bytes() - self.filled));
@@ -84,6 +89,7 @@ impl Writer {
 
     /// Ends the observation, if there is one, with a short or empty buffer.
     pub fn end(&mut self) -> Result<()> {
+        self.check_state()?;
         if !self.data.is_writing() {
             return Ok(());
         }
@@ -95,7 +101,16 @@ impl Writer {
         ring.control.u8(field::ENDED + entry).store(1, SeqCst);
         ring.set_word(field::WRITE_STATE, 0, 0);
         ring.increment(field::WRITE_TRANSFER, 0);
+        self.is_open = false;
         self.data.send()
+    }
+
+    fn check_state(&self) -> Result<()> {
+        if self.is_open && !self.data.is_writing() {
+            let cause = "another program reset it in the middle of an observation, so the rest is lost";
+            return Err(Error::System(format!("ring {}: {cause}", self.key())));
+        }
+        Ok(())
     }
 }
 
