@@ -3,6 +3,7 @@
 import numbers
 import operator
 import os
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable
@@ -54,9 +55,12 @@ def real_or_none(value: Any, name: str) -> float | None:
 
 
 def warn(messages: Iterable[str]) -> None:
-    """Warn on behalf of the caller's caller."""
+    """Warn on behalf of the innermost line that is not this package's."""
     for message in messages:
-        warnings.warn(message, stacklevel=3)
+        frame, level = sys._getframe(), 1
+        while frame.f_back and str(frame.f_globals.get("__name__")).startswith("isofold."):
+            frame, level = frame.f_back, level + 1
+        warnings.warn(message, stacklevel=level)
 
 
 def interruptibly(work: Callable[[], _T], is_long: bool) -> _T:

@@ -59,6 +59,41 @@ def test_the_new_force_is_the_old_one_in_any_box(device, options):
     assert_near(force.last.induced_dipoles, multipoles(system).getInducedDipoles(theirs))
 
 
+@pytest.mark.parametrize("method", [app.PME, app.NoCutoff])
+def test_openmm_passes_on_the_force_of_a_virtual_site_and_a_context_does_not(method):
+    system, positions = grouped(nonbondedMethod=method)
+    for index in reversed(range(system.getNumForces())):
+        if system.getForce(index).getForceGroup() != GROUP:
+            system.removeForce(index)
+    force, weights, site = multipoles(system), np.array([0.6, 0.2, 0.2]), system.addParticle(0)
+    system.setVirtualSite(site, openmm.ThreeParticleAverageSite(0, 1, 2, *weights))
+    force.addMultipole(-0.1, [0] * 3, [0] * 9, force.NoAxisType, -1, -1, -1, 0.39, 0, 0)
+    for kind in (force.Covalent12, force.PolarizationCovalent11):
+        force.setCovalentMap(site, kind, [0, 1, 2])
+        for atom in range(3):
+            force.setCovalentMap(atom, kind, [*force.getCovalentMap(atom, kind), site])
+    positions = np.vstack([positions, weights @ positions[:3]])
+    energy, want = energy_and_forces(on_reference(system, positions))
+
+    with pytest.warns(UserWarning, match=f"particle {site} is a virtual site"):
+        alone = amoeba.Context(system).evaluate(positions).forces
+    assert np.abs(alone[site]).max() > 10
+    assert_near(alone[:3] + np.outer(weights, alone[site]), want[:3])
+
+    amoeba.replace_force(system)
+    got = energy_and_forces(on_reference(system, positions))
+    assert_near(got[0], energy)
+    assert_near(got[1], want)
+
+
+def test_the_new_force_takes_a_limit_of_steps():
+    system, positions = water()
+    amoeba.replace_force(system, max_iter=1)
+    context = on_reference(copy.deepcopy(system), positions)
+    with pytest.raises(openmm.OpenMMException, match="converge"):
+        context.getIntegrator().step(1)
+
+
 def test_observables_and_units_are_openmms():
     system, positions = grouped(nonbondedMethod=app.NoCutoff)
     force, theirs = multipoles(system), on_reference(system, positions)

@@ -116,6 +116,28 @@ def test_every_form_of_a_selection(keys, device):
     assert keys.sums([]) == []
 
 
+@pytest.mark.filterwarnings("error")
+def test_bits_past_the_last_point_draw_a_warning(few):
+    flags = [1, 0, 1, 0, 0, 0, 0, 0, 0, 1]
+    right, wrong = np.packbits(flags, bitorder="little"), np.packbits(flags)
+    for call, words in [
+        (lambda: few.sum(wrong), "bit 14 of bits is set, and there are only 10 points"),
+        (lambda: few.sum(right, minus=wrong.view("<u2")), "bit 14 of minus"),
+        (lambda: few.sum(np.packbits(flags[:4]), indices=[0, 1, 2, 3]), "bit 7 of bits .* only 4"),
+        (lambda: few.sums([right, wrong, wrong]), r"bits\[1\]"),
+    ]:
+        with pytest.warns(UserWarning, match=f"{words}.*bitorder='little'") as caught:
+            call()
+        assert [warning.filename for warning in caught] == [__file__]
+    # The second has a bitlist's marker.
+    assert few.sums([right, b"\x05\x06", np.uint64([0x205])]) == [14 * G] * 3
+
+
+def test_no_group_means_the_usual_one(folder):
+    assert Table.read(folder / "keys.txt", None, check="none")[0] == Table([bytes(G)], None)[0] == G
+    assert Point(bytes(G), None) == Point.from_xy(*G.xy, None) == G
+
+
 def test_every_form_of_scalars(keys, device):
     draw, order = random.Random(2), keys.group.order
     scalars = [draw.getrandbits(256) for _ in range(512)]

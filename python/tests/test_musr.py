@@ -172,6 +172,11 @@ def test_a_failed_command_is_a_warning_and_a_result(magnet):
         musr.Fit(magnet, timeout=1e-9).run()
 
 
+@pytest.mark.parametrize("timeout", [0, -1])
+def test_a_timeout_of_0_or_less_is_none(magnet, timeout):
+    assert musr.Fit(magnet, timeout=timeout, device="cpu").run().converged
+
+
 def test_ctrl_c_keeps_a_minimum_and_nothing_less(magnet):
     endless = ["SCAN 2 1000 0.2 0.3"] * 900
     for first, is_kept in [("MINIMIZE", True), ("HESSE", False)]:
@@ -222,7 +227,7 @@ def test_the_device_that_the_file_asks_for_has_no_stand_in(magnet):
             "line .*odd",
         ),
         (lambda path: musr.Fit(path, constants=1999), ValueError, "'pre-2022'"),
-        (lambda path: musr.Fit(path, timeout=-1), ValueError, "timeout"),
+        (lambda path: musr.Fit(path, timeout=float("nan")), ValueError, "timeout"),
         (lambda path: musr.Fit(path, correct=True), TypeError, "no option 'correct'"),
         (lambda path: musr.Fit(path).update(asym=1), ValueError, "no parameter 'asym'"),
         (lambda path: musr.Fit(path).update(Asym=np.nan), ValueError, "Asym cannot be NaN"),

@@ -164,6 +164,19 @@ def test_faults_of_a_recording_are_named(recording, tmp_path):
     assert "the last block is cut off" in str(caught[-1].message)
 
 
+@pytest.mark.filterwarnings("error")
+def test_frequencies_in_the_wrong_unit_draw_warnings():
+    voltages, right = noise(256), {"sample_rate": 32e6, "centre_frequency": 1420, "bandwidth": 16}
+    integrate(voltages, 64, 4, **right)
+    with pytest.warns(UserWarning, match="centre frequency .* given in Hz") as caught:
+        integrate(voltages, 64, 4, **right | {"centre_frequency": 1420e6})
+    assert [warning.filename for warning in caught] == [__file__]
+    stream = Spectrometer(64, 4, **right | {"bandwidth": 16e6})
+    with pytest.warns(UserWarning, match="real samples a second span 16 MHz"):
+        stream.push(voltages)
+    assert len(stream.push(voltages)) == 1
+
+
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
 def test_ctrl_c_ends_the_wait_for_a_pipe(tmp_path):
     os.mkfifo(tmp_path / "silent")

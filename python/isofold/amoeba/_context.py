@@ -11,12 +11,16 @@ from numpy.typing import ArrayLike, NDArray
 from isofold._adapt import is_instance
 from isofold._native import AmoebaContext, Device
 from isofold._pickles import VERSION, Versioned
-from isofold._tools import count, dense, interruptibly
+from isofold._tools import count, dense, interruptibly, warn
 from isofold.amoeba._inputs import box_vectors, integers, is_single, reals, system_xml
 
 Precision = Literal["double", "mixed"]
 
 _NO_AXES = 5
+_VIRTUAL = (
+    "particle {} is a virtual site. A Context neither places such sites nor passes their forces on to the "
+    "atoms that do; with `replace_force`, OpenMM does both"
+)
 # The context, the positions and the box.
 _Origin = tuple[AmoebaContext, NDArray[np.float64], list[list[float]] | None]
 
@@ -113,8 +117,13 @@ class Context:
         It needs exactly one `AmoebaMultipoleForce`, and later changes to it are not seen. `epsilon`, in
         debye, and `max_iter` replace that force's own. "mixed" precision uses float32 for pairs and
         Fourier transforms.
+
+        A System's virtual site brings a warning. It counts as an atom at the position that it is given, and
+        keeps its own force.
         """
         if is_instance(system, "openmm", "System"):
+            if sites := [atom for atom in range(system.getNumParticles()) if system.isVirtualSite(atom)]:
+                warn([_VIRTUAL.format(sites[0])])
             system = system_xml(system)
         elif isinstance(system, str) and system.lstrip("\ufeff \t\r\n").startswith("<"):
             system = system.encode()

@@ -47,6 +47,7 @@ def replace_force(
     *,
     precision: Precision = "double",
     epsilon: float | None = None,
+    max_iter: int | None = None,
     warm_start: bool = False,
     device: str | Device | None = None,
     threads: int | None = None,
@@ -56,17 +57,23 @@ def replace_force(
     Call it before making an `openmm.Context` or a `Simulation`, and after setting the default box, from which
     PME's grid is chosen as OpenMM's Reference platform would. The new force is the System's last, and has the
     old one's name and force group. The old one is destroyed, so use no reference to it. After an error the
-    System is unchanged.
+    System is unchanged. OpenMM places virtual sites and passes their forces on, as for its own force.
 
     With `warm_start`, each mutual solve starts from the last one's dipoles. That saves steps, but the forces
-    then depend on the past, within `epsilon`.
+    then depend on the past, within `epsilon`. The other keywords are those of `Context`.
     """
     if not is_instance(system, "openmm", "System"):
         raise TypeError(f"system must be an openmm.System, not a {type(system).__name__}")
     openmm = openmm_module()
     if not hasattr(openmm, "PythonForce"):
         raise ImportError(f"replace_force needs OpenMM 8.5 or later, and this is {openmm.__version__}")
-    options = {"precision": precision, "epsilon": epsilon, "device": device, "threads": threads}
+    options = {
+        "precision": precision,
+        "epsilon": epsilon,
+        "max_iter": max_iter,
+        "device": device,
+        "threads": threads,
+    }
     force = Force(gzip.compress(system_xml(system), compresslevel=1, mtime=0), options, warm_start)
     forces = enumerate(system.getForces())
     index, old = next(pair for pair in forces if isinstance(pair[1], openmm.AmoebaMultipoleForce))

@@ -97,6 +97,19 @@ def bitmap(bits: Any, name: str, needed: int) -> Data:
     return array if isinstance(array, Array) else dense(array, f"<u{word}")
 
 
+def stray_bits(packed: Data | None, name: str, needed: int) -> str | None:
+    """A warning if a bit past a bitlist's marker is set. Bits on a GPU are not fetched for it."""
+    if not isinstance(packed, np.ndarray) or len(packed) == 0:
+        return None
+    highest = 8 * packed.itemsize * (len(packed) - 1) + int(packed[-1]).bit_length() - 1
+    if packed[-1] == 0 or highest <= needed:
+        return None
+    return (
+        f"bit {highest} of {name} is set, and there are only {needed} points; bits from {needed} up are "
+        "ignored. The lowest bit comes first, so np.packbits needs bitorder='little'"
+    )
+
+
 def index_list(indices: Any, name: str) -> Data:
     array: Data | None = _resident(indices)
     if array is None or array.dtype != np.uint32:

@@ -57,6 +57,10 @@ class Group(enum.StrEnum):
 
 
 @functools.cache
+def group_or_usual(group: Group | str | None) -> Group:
+    return Group.BLS12_381_G1 if group is None else Group(group)
+
+
 def _moduli(group: Group) -> list[int]:
     return [sum(word << 64 * place for place, word in enumerate(words)) for words in curve_moduli(group)]
 
@@ -80,13 +84,15 @@ class Point:
     def __init__(
         self,
         data: Bytes,
-        group: Group | str = Group.BLS12_381_G1,
+        group: Group | str | None = None,
         *,
         encoding: Encoding | None = None,
         check: Check = "subgroup",
     ) -> None:
-        """Decode and check bytes or hex. For many points a `Table` is far quicker."""
-        self._native = CurvePoint(as_bytes(data, "the point").tobytes(), Group(group), encoding, check)
+        """Decode and check bytes or hex, by default of BLS12-381 G1. For many, a `Table` is far quicker."""
+        self._native = CurvePoint(
+            as_bytes(data, "the point").tobytes(), group_or_usual(group), encoding, check
+        )
 
     @classmethod
     def _of(cls, native: CurvePoint) -> Self:
@@ -99,12 +105,12 @@ class Point:
         cls,
         x: Coordinate,
         y: Coordinate,
-        group: Group | str = Group.BLS12_381_G1,
+        group: Group | str | None = None,
         *,
         check: Check = "subgroup",
     ) -> Self:
         """From its coordinates, each (c0, c1) in a G2. As in the EVM, zeros stand for infinity."""
-        own, data = Group(group), b""
+        own, data = group_or_usual(group), b""
         size, degree = _element_size(own), 2 if own.endswith("g2") else 1
         for name, coordinate in [("x", x), ("y", y)]:
             parts = coordinate if isinstance(coordinate, Sequence) else [coordinate]

@@ -3,6 +3,7 @@
 import operator
 import os
 from collections.abc import Iterable, Iterator, Sequence, Set, ValuesView
+from itertools import islice
 from typing import Any, Literal, Self, SupportsIndex, overload
 
 import numpy as np
@@ -11,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from isofold._native import Array, CurveSetup, CurveTable, Device, curve_encoding
 from isofold._tools import StrPath, interruptibly, warn
 from isofold.curves._bytes import Bytes, as_bytes
-from isofold.curves._inputs import ByteOrder, bitmap, index_list, packed_points, scalar_words
-from isofold.curves._point import Check, Encoding, Group, Point
+from isofold.curves._inputs import ByteOrder, bitmap, index_list, packed_points, scalar_words, stray_bits
+from isofold.curves._point import Check, Encoding, Group, Point, group_or_usual
 
 Points = Bytes | Iterable[Point | Bytes]
 Numbers = ArrayLike | Array
@@ -48,7 +49,7 @@ class Table:
             points = list(points)
         if group is None and isinstance(points, list | tuple) and points and isinstance(points[0], Point):
             group = points[0].group
-        self._group = Group(Group.BLS12_381_G1 if group is None else group)
+        self._group = group_or_usual(group)
         data, name = packed_points(points, self._group, encoding)
         self._native = CurveTable(data, self._group, name, check, device, threads)
 
@@ -56,7 +57,7 @@ class Table:
     def read(
         cls,
         path: StrPath,
-        group: Group | str = Group.BLS12_381_G1,
+        group: Group | str | None = None,
         *,
         encoding: Encoding | Literal["arkworks-compressed"] | None = None,
         check: Check | None = None,
@@ -65,11 +66,11 @@ class Table:
     ) -> Self:
         """From any file that `isofold curve` reads: lines of hex, JSON, a KZG setup or packed bytes.
 
-        As there, `path:key` picks a part, "zcash" and "arkworks" may be compressed or not, and the check is
-        by default "subgroup", or "keys" for what JSON calls public keys.
+        As there, `path:key` picks a part, and "zcash" and "arkworks" may be compressed or not. By default the
+        group is BLS12-381 G1, and the check "subgroup", or "keys" for what JSON calls public keys.
         """
         table = cls.__new__(cls)
-        table._group = Group(group)
+        table._group = group_or_usual(group)
         table._native, warnings = CurveTable.read(
             os.fspath(path), table._group, encoding, check, device, threads
         )
@@ -105,14 +106,14 @@ class Table:
         """The sum of all the points, or of those that are chosen.
 
         bits: a bool for each point; or bytes, hex or unsigned words, where point i is bit i % 8 of byte i //
-            8, as in SSZ. The last byte's spare bits are ignored. With `indices`, there is a bit for each of
-            those.
+            8, as in SSZ and `np.packbits(flags, bitorder="little")`. Spare bits are ignored, with a warning
+            if any but a bitlist's marker is set. With `indices`, there is a bit for each of those.
         indices: integers in any order. A repeated one counts each time, and `index | MINUS` subtracts its
             point.
         minus: further bits, whose sum is subtracted. Only the points where the two differ cost an addition.
         onto: an earlier result, to which this one is added.
         """
-        return self._sums([self._choice("", bits, minus, indices, onto)])[0]
+        return self._sums({"": (bits, minus, indices, onto)})[0]
 
     def sums(
         self,
@@ -135,7 +136,7 @@ class Table:
                 f"sums needs bits or indices, with an item for each sum; their numbers are {lengths}"
             )
         rows = zip(*(given.get(name, [None] * max(lengths.values())) for name in arguments), strict=True)
-        return self._sums([self._choice(f"[{number}]", *row) for number, row in enumerate(rows)])
+        return self._sums({f"[{number}]": row for number, row in enumerate(rows)})
 
     def _choice(self, place: str, bits: Any, minus: Any, indices: Any, onto: Any) -> tuple[Any, ...]:
         if onto is not None and not isinstance(onto, Point):
@@ -146,10 +147,17 @@ class Table:
         subtracted = None if minus is None else bitmap(minus, f"minus{place}", needed)
         return added, subtracted, chosen, None if onto is None else onto._native
 
-    def _sums(self, choices: list[tuple[Any, ...]]) -> list[Point]:
-        points = len(self)
-        additions = sum(points if choice[2] is None else len(choice[2]) for choice in choices)
-        sums = interruptibly(lambda: self._native.sums(choices), self._is_long(additions))
+    def _sums(self, rows: dict[str, tuple[Any, ...]]) -> list[Point]:
+        """Each row has the arguments of one `sum`, under its place in messages."""
+        choices, points = [self._choice(place, *row) for place, row in rows.items()], len(self)
+        counts = [points if choice[2] is None else len(choice[2]) for choice in choices]
+        doubts = (
+            stray_bits(packed, name + place, count)
+            for place, choice, count in zip(rows, choices, counts, strict=True)
+            for name, packed in [("bits", choice[0]), ("minus", choice[1])]
+        )
+        warn(islice(filter(None, doubts), 1))
+        sums = interruptibly(lambda: self._native.sums(choices), self._is_long(sum(counts)))
         return [Point._of(point) for point in sums]
 
     def msm(

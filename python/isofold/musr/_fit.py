@@ -54,7 +54,7 @@ class Fit:
             musrfit.
         corrected: whether to mend musrfit's defects, which are reproduced by default.
         estimate_n0: whether each free N0 starts from an estimate.
-        timeout: the seconds after which `run` gives up.
+        timeout: the seconds after which `run` gives up. None, or 0 or less, means never.
         device, threads: by default the device that COMMANDS asks for, or else "auto".
         """
         self._native = MusrFit(_request(path, options))

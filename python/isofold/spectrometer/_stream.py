@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from isofold._native import SpectrometerStream
-from isofold._tools import count
+from isofold._tools import count, warn
 from isofold.spectrometer._options import Options, request_for
 from isofold.spectrometer._spectra import Spectra, spectra_of
 from isofold.spectrometer._voltages import Blocks, Layout, Voltages, checked_gates
@@ -80,7 +80,9 @@ class Spectrometer:
             raise ValueError("block has no meaning without gates")
         sizes = None if blocks is None else (blocks.block_bytes, blocks.heap_bytes)
         total = len(voltages) * layout.step_bytes if is_whole else None
-        return layout, blocks, *self._request.stream(*layout, sizes, total)
+        stream, fixed = self._request.stream(*layout, sizes, total)
+        warn(fixed.pop("warnings"))
+        return layout, blocks, stream, fixed
 
     @property
     def _records(self) -> int:

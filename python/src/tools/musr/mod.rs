@@ -66,10 +66,11 @@ impl Request<'_> {
         let eras = [("2022", Constants::Since2022), ("pre-2022", Constants::Before2022)];
         options.constants = named("constants", &self.constants, &eras)?;
         (options.corrected, options.estimate_n0) = (self.corrected, self.estimate_n0);
-        if let Some(seconds) = self.timeout.filter(|seconds| seconds.is_nan() || *seconds <= 0.0) {
-            return Err(PyValueError::new_err(format!("timeout must be above 0 or None, not {seconds}")));
+        let seconds = self.timeout.unwrap_or(0.0);
+        if seconds.is_nan() {
+            return Err(PyValueError::new_err("timeout must be a number of seconds, not NaN"));
         }
-        options.timeout = self.timeout.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        options.timeout = Duration::try_from_secs_f64(seconds).ok().filter(|_| seconds > 0.0);
         let setup =
             py.detach(|| text.as_ref().map_or_else(|| Setup::read(path), |text| Setup::parse(text, path)));
         let (setup, device) = (setup.or_fail()?, resolve(self.device.as_ref(), self.threads)?);

@@ -11,7 +11,7 @@ use crate::errors::OrRaise;
 use crate::signals::Signals;
 use gathered::{Gathered, by_name};
 use isofold::Device;
-use isofold_spectrometer::observe::Request;
+use isofold_spectrometer::observe::{Request, doubts};
 use isofold_spectrometer::{Encoding, Heaps, Products, Spectrometer, Stream, Window};
 use isofold_spectrometer_formats::output::Sink;
 use isofold_spectrometer_formats::{Observation, Overrides};
@@ -101,8 +101,8 @@ impl SpectrometerRequest {
         Ok((arrays, notices.iter().map(|notice| reworded(notice)).collect()))
     }
 
-    /// A spectrometer, and the arrays that do not depend on its records. `heaps` are the bytes of a block and of a heap,
-    /// and `bytes` those of the whole stream.
+    /// A spectrometer, and the arrays that do not depend on its records, with "warnings" among them. `heaps` are the
+    /// bytes of a block and of a heap, and `bytes` those of the whole stream.
     fn stream<'py>(
         &self,
         py: Python<'py>,
@@ -126,6 +126,7 @@ impl SpectrometerRequest {
         let (fixed, sink) = py.detach(|| Gathered::new(&observation, &self.request.description("")));
         let fixed = by_name(py, fixed)?;
         fixed.set_item("device", device.id())?;
+        fixed.set_item("warnings", doubts(&observation))?;
         Ok((SpectrometerStream(Mutex::new((spectrometer, sink))), fixed))
     }
 }
