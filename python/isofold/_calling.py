@@ -1,38 +1,44 @@
 """A function's name and arguments go in. The result comes out, or inside a kernel a traced value."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from isofold._programs import PLACING, program
 from isofold._ranks import placed
-from isofold._spelling import spell_call
+from isofold._spelling import join_call, spell
 from isofold._trace import active
 from isofold._traced import Traced, call
 
 _PLACING = frozenset(PLACING) - {"comm"}
 
 
-def apply(function: str, arrays: Sequence[Any], options: Any) -> Any:
-    """`arrays` come first. The options are the function's others, by name, and those of `Placing`."""
+def apply(function: str, arrays: Mapping[str, Any], options: Any) -> Any:
+    """`arrays` come first, under their names in messages. The options are the others, and `Placing`'s."""
     placing = {key: options.pop(key) for key in PLACING if key in options}
     if active.get():
-        return call(function, *arrays, **options)
+        return call(function, *arrays.values(), **options)
     if "comm" in placing:
         return placed(placing, lambda placing: apply(function, arrays, {**options, **placing}))
     values: dict[str, Any] = {}
 
-    def hole(value: Any) -> str:
+    def hole(wish: str, value: Any) -> str:
         if isinstance(value, Traced):
             raise ValueError("a traced value has outlived its kernel, or has gone to another thread")
-        name = f"argument{len(values) + 1}"
-        values[name] = value.value if isinstance(value, _Passed) else value
+        name = f"{wish}_{len(values)}" if wish in values else wish
+        values[name] = value
         return name
 
     # What is passed, and not written out, can change without anything being compiled.
-    named = {key: _Passed(x) if type(x) is float or key == "seed" else x for key, x in options.items()}
-    text = spell_call(function, map(_Passed, arrays), named, hole)
+    positional = [hole(name, array) for name, array in arrays.items()]
+    named = {
+        key: hole(key, x) if type(x) is float or key == "seed" else spell(x, partial(hole, key))
+        for key, x in options.items()
+        if x is not None
+    }
+    text = join_call(function, positional, named)
     try:
         return program(text, tuple(values)).run(values, **placing)
     except ValueError as error:
@@ -45,15 +51,22 @@ def _unquoted(error: ValueError) -> Exception:
     return (TypeError if "has no parameter" in cause else ValueError)(cause)
 
 
-class _Passed:
-    __slots__ = ("value",)
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-
-def reduction(function: str, a: Any, axis: Any, dtype: Any, out: Any, keepdims: Any, options: Any) -> Any:
+def reduction(
+    function: str,
+    a: Any,
+    axis: Any,
+    dtype: Any,
+    out: Any,
+    keepdims: Any,
+    options: Any,
+    initial: Any = None,
+    where: Any = True,
+) -> Any:
     """With the parameters that NumPy's reductions share."""
+    if initial is not None:
+        options["initial"] = initial
+    if where is not True:
+        options["where"] = where
     is_plain = dtype is None and out is None and not keepdims and _PLACING.issuperset(options)
     if is_plain and (axis is None or type(axis) is int) and not active.get():
         text = function + "(a)" if axis is None else f"{function}(a, {axis})"
@@ -66,8 +79,14 @@ def reduction(function: str, a: Any, axis: Any, dtype: Any, out: Any, keepdims: 
     if options.get("where") is True:
         del options["where"]
     if "correction" in options:
+        if "ddof" in options:
+            raise ValueError("give `ddof` or `correction`, and not both")
         options["ddof"] = options.pop("correction")
-    result = apply(function, [a], {"axis": axis, "keepdims": bool(keepdims), **options})
+    return into(out, apply(function, {"a": a}, {"axis": axis, "keepdims": bool(keepdims), **options}))
+
+
+def into(out: Any, result: Any) -> Any:
+    """The result, which is copied to NumPy's `out` unless that is None."""
     if out is None:
         return result
     if active.get() or not isinstance(out, np.ndarray):

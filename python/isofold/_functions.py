@@ -4,12 +4,13 @@ Like the reductions, each runs at once on arrays, and is recorded inside a kerne
 well.
 """
 
+from collections.abc import Sequence
 from typing import Any, Protocol, Unpack
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
-from isofold._calling import apply
+from isofold._calling import apply, into
 from isofold._programs import Placing
 from isofold._trace import active
 from isofold._traced import Traced, call
@@ -19,9 +20,14 @@ class Elementwise(Protocol):
     def __call__(self, *arrays: Any, **placing: Unpack[Placing]) -> Any: ...
 
 
+def _operands(values: Sequence[Any]) -> dict[str, Any]:
+    """As NumPy names a ufunc's operands."""
+    return {"x": values[0]} if len(values) == 1 else {f"x{n}": x for n, x in enumerate(values, 1)}
+
+
 def _elementwise(name: str) -> Elementwise:
     def function(*arrays: Any, **placing: Unpack[Placing]) -> Any:
-        return apply(name, arrays, placing)
+        return apply(name, _operands(arrays), placing)
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"`{name}` of each element, as in NumPy or SciPy, with the same bits on every device."
@@ -61,44 +67,62 @@ maximum = _elementwise("maximum")
 
 def fma(x: Any, y: Any, z: Any, **placing: Unpack[Placing]) -> Any:
     """`x * y + z`, rounded once. Nothing else is ever fused."""
-    return apply("fma", [x, y, z], placing)
+    return apply("fma", {"x": x, "y": y, "z": z}, placing)
 
 
 def where(condition: Any, x: Any, y: Any, **placing: Unpack[Placing]) -> Any:
     """`x` where the condition holds, and `y` elsewhere."""
-    return apply("where", [condition, x, y], placing)
+    return apply("where", {"condition": condition, "x": x, "y": y}, placing)
 
 
 def take(
-    a: Any, indices: Any, axis: int | None = None, *, mode: str = "raise", **placing: Unpack[Placing]
+    a: Any,
+    indices: Any,
+    axis: int | None = None,
+    out: NDArray[Any] | None = None,
+    mode: str = "raise",
+    **placing: Unpack[Placing],
 ) -> Any:
     """As `numpy.take`. An index out of range is no error where `where` discards its element."""
-    return apply("take", [a, indices], {"axis": axis, "mode": mode, **placing})
+    return into(out, apply("take", {"a": a, "indices": indices}, {"axis": axis, "mode": mode, **placing}))
 
 
 def arange(*limits: Any, dtype: DTypeLike | None = None, **placing: Unpack[Placing]) -> Any:
     """As `numpy.arange`. Inside a kernel it is computed where it is used, and never stored."""
-    return apply("arange", limits, {"dtype": None if dtype is None else np.dtype(dtype), **placing})
+    if not 1 <= len(limits) <= 3:
+        raise TypeError("arange takes a stop, or a start, a stop and perhaps a step")
+    named = dict(zip(["start", "stop", "step"] if limits[1:] else ["stop"], limits, strict=False))
+    return apply("arange", named, {"dtype": None if dtype is None else np.dtype(dtype), **placing})
 
 
-def random(shape: Any, seed: Any = 0, dtype: DTypeLike = np.float64, **placing: Unpack[Placing]) -> Any:
+def random(shape: Any, seed: Any = None, dtype: DTypeLike = np.float64, **placing: Unpack[Placing]) -> Any:
     """Uniform values in [0, 1), or over a whole integer type, from Philox4x32-10 on each position.
 
-    Inside a kernel they are computed where they are used, and never stored.
+    The same seed always gives the same values, and none means 0. So only one call in a kernel may go without.
+    There they are computed where they are used, and never stored.
     """
-    return apply("random", [], {"shape": shape, "seed": seed, "dtype": np.dtype(dtype), **placing})
+    if seed is None and (trace := active.get()):
+        if trace.has_unseeded:
+            raise ValueError(
+                "a second call of `random` with no seed would repeat the numbers of the first; "
+                "give each call its own, as in seed=1 and seed=2"
+            )
+        trace.has_unseeded = True
+    options = {"shape": shape, "seed": 0 if seed is None else seed, "dtype": np.dtype(dtype), **placing}
+    return apply("random", {}, options)
 
 
 def position(x: Any, axis: int | None = None, **placing: Unpack[Placing]) -> Any:
     """Each element's number in C order, or its coordinate along an axis."""
-    return apply("position", [x], {"axis": axis, **placing})
+    return apply("position", {"x": x}, {"axis": axis, **placing})
 
 
 def scatter_add(
     indices: Any, weights: Any, length: Any, *, mode: str = "raise", **placing: Unpack[Placing]
 ) -> Any:
     """`length` sums, to which each integer weight is added at its index."""
-    return apply("scatter_add", [indices, weights, length], {"mode": mode, **placing})
+    arrays = {"indices": indices, "weights": weights, "length": length}
+    return apply("scatter_add", arrays, {"mode": mode, **placing})
 
 
 def _inside(function: str, *arguments: Any, step: bool) -> Traced:

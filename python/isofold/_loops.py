@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from isofold._graph import Node, Script
+from isofold._names import Scope, unused
 from isofold._native import Device
 from isofold._pickles import Versioned
-from isofold._programs import Layered, Table, offered, stencil, unused
+from isofold._programs import Table, stencil
 from isofold._ranks import Comm, share, unshared
+from isofold._tools import warn
 from isofold._trace import Trace, active
 from isofold._traced import Traced, node_of
 
@@ -93,19 +95,21 @@ def iterate(
         named.update(until=until, check_every=check_every, max_iter=max_iter, boundary=boundary, shape=shape)
         named.update(keep=keep, callback=callback, callback_every=callback_every)
         return share(comm, device, threads, lambda shared: iterate(step, table, device=shared, **named))
+    scope = Scope(named, table)
     if isinstance(step, str):
         if callable(until):
             raise TypeError("a step that is text needs a test that is text")
-        text = _Text(step, until, offered(table, named), Layered(named, table))
+        text = _Text(step, until, scope.names, scope)
         spare = unused(named, f"{step} {until or ''}")
     else:
         taken = {
             name for part in (step, until) if callable(part) for name in inspect.signature(part).parameters
         }
         spare = unused(named.keys() - taken, until if isinstance(until, str) else "")
-        text = _Tracing(offered(table, named), Layered(named, table)).of(step, until)
+        text = _Tracing(scope).of(step, until)
     if spare:
         raise TypeError(f"`{spare[0]}` is no option of iterate, and neither the step nor its test uses it")
+    warn(scope.doubts("\n".join(part for part in (step, until) if isinstance(part, str))))
     rules = Rules(
         tuple(boundary.split(",") if isinstance(boundary, str) else boundary),
         None if shape is None else tuple(_count("a length of the shape", length, 0) for length in shape),
@@ -149,10 +153,10 @@ class _Text(NamedTuple):
 class _Tracing:
     """Writes out a step that is a function, and its test."""
 
-    def __init__(self, names: Sequence[str], values: Table) -> None:
-        self._trace, self._names, self._values = Trace(is_step=True), names, values
+    def __init__(self, scope: Scope) -> None:
+        self._trace, self._scope = Trace(is_step=True), scope
         # The user's names are the text's, so a constant must not take one.
-        self._trace.values.update(dict.fromkeys(names))
+        self._trace.values.update(dict.fromkeys(scope.names))
 
     def of(self, step: Step, until: str | Step | None) -> _Text:
         with self._trace.running():
@@ -168,16 +172,14 @@ class _Tracing:
                     f"`{changing.pop()}` changes from sweep to sweep, so Python cannot look at it. Choose "
                     "with `np.where`, join conditions with `&` and `|`, and use NumPy's functions"
                 )
-        constants = self._trace.constants
-        return _Text(
-            first.text, until, (*self._names, *constants), Layered(constants, self._values), (first, test)
-        )
+        scope = self._scope.extended(self._trace.constants)
+        return _Text(first.text, until, scope.names, scope, (first, test))
 
     def _arguments(self, function: Step, temporaries: Iterable[str]) -> dict[str, Any]:
         arguments: dict[str, Any] = {}
         for name, parameter in inspect.signature(function).parameters.items():
-            if name in self._names:
-                value = self._trace.values[name] = self._values[name]
+            if name in self._scope.names:
+                value = self._trace.values[name] = self._scope[name]
                 if value is None or isinstance(value, str) or callable(value):
                     arguments[name] = value
                     continue

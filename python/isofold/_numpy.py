@@ -1,5 +1,6 @@
 """A call of NumPy's on traced values goes in; the same in the expression language comes out."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -38,6 +39,7 @@ _HARMLESS = {
     "copy": (True, None),
     "subok": (True, False),
     "equal_nan": (False,),
+    "returned": (False,),
 }
 _FOLDS = {
     "add": "sum",
@@ -64,6 +66,8 @@ _FALSE_FRIENDS = ("correlate", "convolve")
 
 def apply_function(function: Callable[..., Any], positional: Sequence[Any], named: dict[str, Any]) -> Any:
     name = function.__name__
+    if name in _PARAMETERS and "a" in named:
+        positional = [named.pop("a")]
     if name in _PARAMETERS and positional:
         named = dict(zip(_PARAMETERS[name], positional[1:], strict=False)) | named
         positional = positional[:1]
@@ -107,6 +111,12 @@ def _apply(name: str, positional: Sequence[Any], named: dict[str, Any]) -> Any:
             raise TypeError(f"inside a kernel, {name} does not take this `{key}`{hint}")
     named = {key: value for key, value in named.items() if value is not getattr(np, "_NoValue", None)}
     if name in SPELLED:
+        signature = inspect.signature(SPELLED[name])
+        try:
+            signature.bind(*positional, **named)
+        except TypeError as error:
+            taken = ", ".join(signature.parameters)
+            raise TypeError(f"inside a kernel, {name} takes only {taken}: {error}") from None
         return SPELLED[name](*positional, **named)
     result = call(name, *positional, **named)
     return view(positional[0], result) if name in _VIEWS and positional else result

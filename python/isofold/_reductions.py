@@ -8,9 +8,10 @@ from typing import Any, SupportsIndex, Unpack
 
 from numpy.typing import DTypeLike, NDArray
 
-from isofold._calling import apply, reduction
+from isofold._calling import apply, into, reduction
 from isofold._programs import Placing
 from isofold._ranks import whole
+from isofold._spelled import check_bins
 from isofold._trace import active
 from isofold._traced import members
 
@@ -23,10 +24,6 @@ class Masked(Placing, total=False):
     where: Any
 
 
-class Started(Masked, total=False):
-    initial: Any
-
-
 class Corrected(Masked, total=False):
     correction: float
 
@@ -37,10 +34,12 @@ def sum(
     dtype: Type = None,
     out: Out = None,
     keepdims: bool = False,
-    **options: Unpack[Started],
+    initial: Any = None,
+    where: Any = True,
+    **options: Unpack[Placing],
 ) -> Any:
-    """The sum, in the promised pairwise order. Integers and bools are summed in 64 bits."""
-    return reduction("sum", a, axis, dtype, out, keepdims, options)
+    """The sum, in the promised pairwise order. Integers and bools are summed in 64 bits, and wrap."""
+    return reduction("sum", a, axis, dtype, out, keepdims, options, initial, where)
 
 
 def fsum(
@@ -51,7 +50,7 @@ def fsum(
     keepdims: bool = False,
     **options: Unpack[Masked],
 ) -> Any:
-    """The exact sum, rounded once. It does not depend on the order of the elements."""
+    """The exact sum of floats, rounded once, whatever their order. Of integers it is `sum`, which wraps."""
     return reduction("fsum", a, axis, dtype, out, keepdims, options)
 
 
@@ -61,10 +60,12 @@ def prod(
     dtype: Type = None,
     out: Out = None,
     keepdims: bool = False,
-    **options: Unpack[Started],
+    initial: Any = None,
+    where: Any = True,
+    **options: Unpack[Placing],
 ) -> Any:
     """The product, in the promised order."""
-    return reduction("prod", a, axis, dtype, out, keepdims, options)
+    return reduction("prod", a, axis, dtype, out, keepdims, options, initial, where)
 
 
 def mean(
@@ -106,17 +107,29 @@ def std(
 
 
 def min(
-    a: Any, axis: Axis = None, out: Out = None, keepdims: bool = False, **options: Unpack[Started]
+    a: Any,
+    axis: Axis = None,
+    out: Out = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+    **options: Unpack[Placing],
 ) -> Any:
     """The least element, or NaN if there is one. -0 is below +0."""
-    return reduction("min", a, axis, None, out, keepdims, options)
+    return reduction("min", a, axis, None, out, keepdims, options, initial, where)
 
 
 def max(
-    a: Any, axis: Axis = None, out: Out = None, keepdims: bool = False, **options: Unpack[Started]
+    a: Any,
+    axis: Axis = None,
+    out: Out = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+    **options: Unpack[Placing],
 ) -> Any:
     """The greatest element, or NaN if there is one. +0 is above -0."""
-    return reduction("max", a, axis, None, out, keepdims, options)
+    return reduction("max", a, axis, None, out, keepdims, options, initial, where)
 
 
 def ptp(
@@ -156,10 +169,12 @@ def nansum(
     dtype: Type = None,
     out: Out = None,
     keepdims: bool = False,
-    **options: Unpack[Started],
+    initial: Any = None,
+    where: Any = True,
+    **options: Unpack[Placing],
 ) -> Any:
     """`sum`, with NaN counted as 0."""
-    return reduction("nansum", a, axis, dtype, out, keepdims, options)
+    return reduction("nansum", a, axis, dtype, out, keepdims, options, initial, where)
 
 
 def nanfsum(
@@ -180,10 +195,12 @@ def nanprod(
     dtype: Type = None,
     out: Out = None,
     keepdims: bool = False,
-    **options: Unpack[Started],
+    initial: Any = None,
+    where: Any = True,
+    **options: Unpack[Placing],
 ) -> Any:
     """`prod`, with NaN counted as 1."""
-    return reduction("nanprod", a, axis, dtype, out, keepdims, options)
+    return reduction("nanprod", a, axis, dtype, out, keepdims, options, initial, where)
 
 
 def nanmean(
@@ -225,17 +242,29 @@ def nanstd(
 
 
 def nanmin(
-    a: Any, axis: Axis = None, out: Out = None, keepdims: bool = False, **options: Unpack[Started]
+    a: Any,
+    axis: Axis = None,
+    out: Out = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+    **options: Unpack[Placing],
 ) -> Any:
     """`min` of the elements that are not NaN."""
-    return reduction("nanmin", a, axis, None, out, keepdims, options)
+    return reduction("nanmin", a, axis, None, out, keepdims, options, initial, where)
 
 
 def nanmax(
-    a: Any, axis: Axis = None, out: Out = None, keepdims: bool = False, **options: Unpack[Started]
+    a: Any,
+    axis: Axis = None,
+    out: Out = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+    **options: Unpack[Placing],
 ) -> Any:
     """`max` of the elements that are not NaN."""
-    return reduction("nanmax", a, axis, None, out, keepdims, options)
+    return reduction("nanmax", a, axis, None, out, keepdims, options, initial, where)
 
 
 def nanargmin(
@@ -265,12 +294,12 @@ def norm(
     **placing: Unpack[Placing],
 ) -> Any:
     """As `numpy.linalg.norm`, but of a matrix only the Frobenius norm."""
-    return apply("norm", [x], {"ord": ord, "axis": axis, "keepdims": keepdims, **placing})
+    return apply("norm", {"x": x}, {"ord": ord, "axis": axis, "keepdims": keepdims, **placing})
 
 
-def dot(a: Any, b: Any, **placing: Unpack[Placing]) -> Any:
+def dot(a: Any, b: Any, out: Out = None, **placing: Unpack[Placing]) -> Any:
     """As `numpy.dot`, summed in the promised order. On two large matrices it is far slower."""
-    return apply("dot", [a, b], placing)
+    return into(out, apply("dot", {"a": a, "b": b}, placing))
 
 
 def histogram(
@@ -281,10 +310,12 @@ def histogram(
     weights: Any = None,
     **placing: Unpack[Placing],
 ) -> Any:
-    """The counts and the edges, as from `numpy.histogram`. Weights must be integers."""
-    if placing.get("comm") is not None and not active.get() and not isinstance(bins, int | str):
+    """The counts and the edges, as from `numpy.histogram`. Weights must be integers, and bins numbers."""
+    check_bins(bins)
+    if placing.get("comm") is not None and not active.get() and not isinstance(bins, int):
         bins = whole(bins)
-    both = apply("histogram", [a, bins], {"range": range, "density": density, "weights": weights, **placing})
+    options = {"range": range, "density": density, "weights": weights, **placing}
+    both = apply("histogram", {"a": a, "bins": bins}, options)
     return members(both, 2) if active.get() else both
 
 
@@ -292,6 +323,5 @@ def bincount(
     x: Any, weights: Any = None, minlength: int = 0, *, length: int | None = None, **placing: Unpack[Placing]
 ) -> Any:
     """As `numpy.bincount`, with integer weights. Giving `length` saves a pass over the data."""
-    return apply(
-        "bincount", [x], {"weights": weights, "minlength": minlength or None, "length": length, **placing}
-    )
+    options = {"weights": weights, "minlength": minlength or None, "length": length, **placing}
+    return apply("bincount", {"x": x}, options)

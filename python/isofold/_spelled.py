@@ -24,6 +24,14 @@ def outer(function: Callable[..., Any], a: Any, b: Any) -> Any:
     return function(a[(..., *[None] * b.ndim)], b)
 
 
+def check_bins(bins: Any) -> None:
+    if isinstance(bins, str):
+        raise ValueError(
+            f"histogram has no rule such as {bins!r} for its bins; give their number or their edges, "
+            f"which np.histogram_bin_edges(a, {bins!r}) finds outside a kernel"
+        )
+
+
 def _average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = False) -> Traced:
     if weights is None:
         return call("mean", a, axis, keepdims=keepdims)
@@ -46,6 +54,13 @@ def _expit(x: Traced) -> Traced:
 
 def _heaviside(x: Any, middle: Any) -> Traced:
     return call("where", call("equal", x, 0), middle, floats(call("maximum", call("sign", x), 0)))
+
+
+def _histogram(
+    a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
+) -> tuple[Traced, ...]:
+    check_bins(bins)
+    return members(call("histogram", a, bins, range=range, density=density, weights=weights), 2)
 
 
 def _logaddexp(x: Any, y: Any) -> Traced:
@@ -118,13 +133,13 @@ SPELLED: dict[str, Callable[..., Any]] = {
     "fliplr": lambda m: m[:, ::-1],
     "flipud": lambda m: m[::-1],
     "heaviside": _heaviside,
-    "histogram": lambda *values, **named: members(call("histogram", *values, **named), 2),
+    "histogram": _histogram,
     "logaddexp": _logaddexp,
     "moveaxis": _moveaxis,
     "ndim": lambda a: a.ndim,
     "outer": lambda a, b: outer(operator.mul, call("ravel", a), call("ravel", b)),
     "polyval": _polyval,
-    "real": lambda x: x,
+    "real": lambda val: val,
     "roll": _roll,
     "select": _select,
     "shape": lambda a: a.shape,

@@ -59,12 +59,15 @@ def spell_index(index: Any, hole: Hole) -> str:
 
 def spell_call(function: str, positional: Iterable[Any], named: Mapping[str, Any], hole: Hole) -> str:
     """An argument that is None is left out if it is named."""
-    arguments = [spell(value, hole) for value in positional]
-    for key, value in named.items():
-        if not key.isidentifier():
-            raise TypeError(f"{function}() has no parameter {key!r}")
-        if value is not None:
-            arguments.append(f"{key}={spell(value, hole)}")
+    texts = [spell(value, hole) for value in positional]
+    return join_call(function, texts, {key: spell(x, hole) for key, x in named.items() if x is not None})
+
+
+def join_call(function: str, positional: Iterable[str], named: Mapping[str, str]) -> str:
+    """Of arguments that are text already."""
+    if wrong := [key for key in named if not key.isidentifier()]:
+        raise TypeError(f"{function}() has no parameter {wrong[0]!r}")
+    arguments = [*positional, *(f"{key}={text}" for key, text in named.items())]
     return f"{function}({', '.join(arguments)})"
 
 

@@ -61,6 +61,8 @@ class Trace:
         # Those that the function did not get as arguments, but found by itself.
         self.constants: dict[str, Any] = {}
         self.answers: list[tuple[Question, Any]] = []
+        # Whether `random` has been called with no seed.
+        self.has_unseeded = False
         self._captured: dict[int, _Captured] = {}
         self._asked: dict[tuple[Node, str], Any] = {}
 

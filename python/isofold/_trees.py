@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from isofold._adapt import is_array, is_instance
+from isofold._names import ambiguous
 from isofold._native import Array
 from isofold._spelling import is_type
 from isofold._traced import Traced
@@ -75,6 +76,9 @@ def _entries(value: Any) -> tuple[Any, dict[Any, Any]] | None:
     if isinstance(value, dict):
         return dict, value
     if is_instance(value, "pandas", "DataFrame"):
+        if not value.columns.is_unique:
+            title = value.columns[value.columns.duplicated()][0]
+            raise ambiguous(title, [other for other in value.columns if other == title])
         return Columns, {**dict(value.items()), Columns: len(value)}
     if isinstance(value, tuple) or (type(value) is list and not _holds_numbers(value)):
         return type(value), dict(enumerate(value))

@@ -77,8 +77,11 @@ def check_failures(comm):
     ranks = isofold.Ranks(comm)
     last = ranks.size - 1
     is_last = ranks.rank == last
-    with pytest.raises(ValueError, match=f"disagree: rank 0 has .*float32.* but rank {last} has .*float64"):
+    with pytest.raises(
+        ValueError, match=f"disagree: rank 0 has .*float32.* but rank {last} has .*float64"
+    ) as caught:
         isofold.sum(W if is_last else X, comm=comm)
+    assert "`a`" in str(caught.value), caught.value
     with pytest.raises(
         TypeError if is_last else ValueError, match="holds <U4" if is_last else f"rank {last}: "
     ):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from commands import command
 from support import noise, ordered_sum, same
 
 import isofold
@@ -46,6 +47,60 @@ def test_tables_give_only_the_columns_that_are_used():
     assert isofold.evaluate("sum(device * out)", Costly(device=0, other=0, out=0), out=10) == 30
     records = np.array([(1, 2.5, "a"), (2, 4.0, "b")], dtype="i1,f8,U1")
     assert isofold.evaluate("dot(f0, f1)", records) == 10.5
+
+
+def test_columns_have_the_names_that_the_command_gives(tmp_path):
+    titles = {
+        "Mass (kg)": "Mass_kg",
+        "400": "_400",
+        "2 θ": "_2_θ",
+        "λ/m³": "λ_m",
+        "re\u0301el-x": "reel_x",
+        "x y": None,
+        "x_y": "x_y",
+        "%": None,
+    }
+    table = {title: [2.0**number] for number, title in enumerate(titles)}
+    lines = [",".join(table), ",".join(str(column[0]) for column in table.values())]
+    (tmp_path / "table.csv").write_text("\n".join(lines), encoding="utf-8")
+    text = f"sum({' + '.join(filter(None, titles.values()))})"
+    (result,) = command("eval", text, tmp_path / "table.csv")["results"]
+    assert isofold.evaluate(text, table) == result["value"] == 95
+    assert isofold.iterate(lambda Mass_kg: Mass_kg + 1, table)["Mass_kg"] == [2]
+    with pytest.raises(ValueError, match="did you mean `Mass_kg`"):
+        isofold.evaluate("mass_kg", table)
+
+
+def test_a_name_of_several_columns_is_refused():
+    pd, pa = pytest.importorskip("pandas"), pytest.importorskip("pyarrow")
+    frame = pd.DataFrame([[1, 10, 5], [2, 20, 6]], columns=["a", "a", "b"])
+    for call in [
+        lambda: isofold.evaluate("sum(a)", frame),
+        lambda: isofold.evaluate("sum(a)", pa.table([[1], [2]], names=["a", "a"])),
+        lambda: isofold.evaluate("sum(a)", {"a ": [1], "(a)": [2]}),
+        lambda: isofold.iterate("a = a + 1", frame),
+        lambda: isofold.iterate(lambda a: a + 1, frame),
+        lambda: isofold.kernel(lambda table: np.sum(table["a"]))(frame),
+    ]:
+        with pytest.raises(ValueError, match="`a` could be any of 2 columns"):
+            call()
+    assert (isofold.evaluate("sum(b)", frame), isofold.evaluate("sum(a * b)", frame, a=2)) == (11, 22)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_constant_that_looks_like_a_column_draws_a_warning():
+    table = {"E": np.array([1.0, 2.0]), "n": [1, 0]}
+    for call in 2 * [
+        lambda: isofold.evaluate("sum(e * n)", table),
+        lambda: isofold.evaluate("sum(e * n)", **table),
+        lambda: isofold.iterate("E = E * e", table)["E"][0],
+    ]:
+        with pytest.warns(UserWarning, match="`e` is the constant, and not `E`") as caught:
+            assert call() == math.e
+        assert [warning.filename for warning in caught] == [__file__]
+    for text in ["sum(np.e * n) > 2", "e = E * n; sum(e)", "sum(10.e-1 * n)  # not e"]:
+        assert isofold.evaluate(text, table) == 1
+    assert isofold.evaluate("sum(E * n) * e", **table) == math.e
 
 
 def test_a_function_is_traced_once_for_all_types_shapes_and_numbers():
@@ -244,12 +299,39 @@ def test_computed_arrays_and_derivatives():
     assert isofold.kernel(lambda a: isofold.derivative(a**3, a))(2.0) == 12
 
 
+def test_only_one_call_of_random_in_a_kernel_goes_without_a_seed():
+    def darts(n, seed):
+        return np.mean(isofold.random(n) ** 2 + isofold.random(n, seed) ** 2 < 1)
+
+    draw = isofold.kernel(lambda n: isofold.random(n))
+    same(draw(3), isofold.random(3, seed=0))
+    same(isofold.random(3), isofold.random(3, seed=0))
+    assert isofold.kernel(darts)(10**5, 1) == pytest.approx(math.pi / 4, abs=0.01)
+    for twice in [lambda: darts(3, None), lambda: draw(3) - draw(3)]:
+        with pytest.raises(ValueError, match="give each call its own"):
+            isofold.kernel(twice)()
+
+
+@pytest.mark.parametrize(
+    "name", [f"{nan}{name}" for nan in ("", "nan") for name in ("sum", "prod", "min", "max")]
+)
+def test_initial_and_where_have_numpys_places(name):
+    x = np.arange(1.0, 7.0).reshape(2, 3)
+    arguments = [x, 0, *[None] * (1 if name.endswith(("min", "max")) else 2), True, 2.5, x != 4]
+    same(getattr(isofold, name)(*arguments), getattr(np, name)(*arguments))
+
+
 def test_the_options_of_the_drop_in_functions():
     x, out = np.arange(6).reshape(2, 3), np.zeros(3)
     assert isofold.sum(x, 0, "f4", out, initial=1.5, where=x > 0) is out
     same(out, [4.5, 6.5, 8.5])
     assert isofold.var([1, 3], ddof=1) == isofold.var((1, 3), correction=1) == 2
     assert (isofold.norm([3, 4]), isofold.norm([3, -4], np.inf), isofold.dot([1, 2], [3, 4])) == (5, 4, 11)
+    same(isofold.dot([1.0, 1.0], x, out), [3.0, 5.0, 7.0])
+    assert isofold.take(x, [0, 7, 2], None, out, "wrap") is out
+    same(out, [0.0, 1.0, 2.0])
+    assert isofold.kernel(lambda x: np.sum(a=x) + np.average(x, returned=False))(x) == 17.5
+    assert isofold.fsum([2**63 - 1, 1]) == -(2**63)
     same(isofold.histogram(x, 2, (0, 8))[0], [4, 2])
     same(isofold.bincount([2, 2], minlength=4), [0, 0, 2, 0])
     same(isofold.scatter_add([0, 0], [3, 4], 2), [7, 0])
@@ -305,6 +387,10 @@ def escape(x):
         (change_a_view, TypeError, "shares memory"),
         (lambda x: np.less(x, 2, dtype=bool), TypeError, "dtype=bool"),
         (lambda x: np.average(x[None, None], (0, 1), x[None]), TypeError, "weights"),
+        (lambda x: np.average(x, returned=True), TypeError, "kernel, average does not take this `returned`"),
+        (lambda x: np.average(x, 0, x, True), TypeError, "kernel, average takes only a, axis"),
+        (lambda x: np.divmod(x, x, where=x > 0), TypeError, "kernel, divmod takes only .*'where'"),
+        (lambda x: np.histogram(x, "auto"), ValueError, "no rule such as 'auto'"),
         (escape, ValueError, "outside it"),
     ],
 )
@@ -349,6 +435,14 @@ def test_a_traced_value_dies_with_its_trace():
         (lambda: isofold.evaluate("ones(2**47)"), MemoryError, "allocate"),
         (lambda: isofold.sum([1], axes=0), TypeError, "axes"),
         (lambda: isofold.sum([1], out=np.zeros(2)), ValueError, "shape"),
+        (lambda: isofold.std([1], mean=1), TypeError, "no parameter `mean`"),
+        (lambda: isofold.var([1], ddof=1, correction=0), ValueError, "not both"),
+        (lambda: isofold.histogram([1], "auto"), ValueError, r"np\.histogram_bin_edges\(a, 'auto'\)"),
+        (lambda: isofold.histogram([1], [1j]), TypeError, "^bins holds complex"),
+        (lambda: isofold.sum(["a"], keepdims=True), TypeError, "^a holds <U1"),
+        (lambda: isofold.sum([1], where=np.array([1j])), TypeError, "^where holds complex"),
+        (lambda: isofold.hypot(1, "a"), TypeError, "^x2 is a str"),
+        (lambda: isofold.arange(0, 9, 1, 1), TypeError, "arange takes"),
         (lambda: isofold.max([]), ValueError, r"^[^\n]*$"),
     ],
 )
