@@ -27,7 +27,8 @@ pub fn code(argument: &str) -> Result<String> {
 
 /// The names that well-formed code assigns, in the order of their first assignment.
 pub fn assigned(code: &str) -> Vec<String> {
-    let lines: Vec<&str> = code.lines().map(|line| line.split('#').next().unwrap_or(line)).collect();
+    let lines: Vec<&str> =
+        code.split(['\r', '\n']).map(|line| line.split('#').next().unwrap_or(line)).collect();
     let code = lines.join("\n").replace('\u{feff}', " ");
     let (mut names, mut seen, mut depth, mut start) = (Vec::new(), std::collections::HashSet::new(), 0, 0);
     for (at, character) in code.char_indices() {
@@ -67,6 +68,8 @@ mod tests {
     fn only_assignments_count() {
         let code = "# a = 1\nu,\n p = p, sum(u, axis=0) # b = 2\nk //= 2; c <= d; e == f; g != h; m <<= 1\n\
                     r = (u +\n w) >= 1; u += r; x, y";
-        assert_eq!(assigned(code), ["u", "p", "k", "m", "r"]);
+        for end in ["\n", "\r\n", "\r"] {
+            assert_eq!(assigned(&code.replace('\n', end)), ["u", "p", "k", "m", "r"]);
+        }
     }
 }
