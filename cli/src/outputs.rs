@@ -141,11 +141,21 @@ impl Files {
 
     /// Adds a file of arrays that are at hand.
     pub fn add(&mut self, path: &Path, arrays: &[(String, Array)]) -> Result<()> {
+        self.add_dense(path, &Vec::from_iter(arrays.iter().map(|(key, array)| (key.as_str(), array.into()))))
+    }
+
+    /// The same, wherever their elements lie.
+    pub fn add_dense(&mut self, path: &Path, arrays: &[(&str, Dense)]) -> Result<()> {
+        const PIECE: usize = 4 << 20;
         let layouts: Vec<_> =
-            arrays.iter().map(|(_, array)| Layout::dense(array.dtype(), array.shape())).collect();
-        let output = self.create(path, arrays.iter().map(|(key, _)| key.as_str()).zip(&layouts))?;
+            arrays.iter().map(|(_, array)| Layout::dense(array.dtype, array.shape)).collect();
+        let output = self.create(path, arrays.iter().map(|&(key, _)| key).zip(&layouts))?;
         for (buffer, (_, array)) in output.buffers().into_iter().zip(arrays) {
-            buffer.copy_from_slice(Dense::from(array).bytes);
+            resident::declare(buffer.len());
+            for (to, from) in buffer.chunks_mut(PIECE).zip(array.bytes.chunks(PIECE)) {
+                to.copy_from_slice(from);
+                resident::trim();
+            }
         }
         Ok(())
     }

@@ -42,7 +42,7 @@ impl Gauge {
 
 /// Counts bytes that may be mapped from a file. Once there are many, [`trim`] starts to act.
 pub fn declare(bytes: usize) {
-    if UNBOUNDED.load(Relaxed) || DECLARED.fetch_add(bytes, Relaxed).saturating_add(bytes) <= CEILING {
+    if DECLARED.fetch_add(bytes, Relaxed).saturating_add(bytes) <= CEILING || UNBOUNDED.load(Relaxed) {
         return;
     }
     let gauge = Gauge { status: File::open("/proc/self/status").ok(), guessed: 0, ceiling: CEILING };
@@ -60,6 +60,16 @@ pub fn declare(bytes: usize) {
 /// Lets all that is declared from now on stay mapped, for work that reads its data over and over.
 pub fn keep_all() {
     UNBOUNDED.store(true, Relaxed);
+}
+
+/// Undoes [`keep_all`], once that work is over.
+pub fn bound() {
+    UNBOUNDED.store(false, Relaxed);
+}
+
+/// Drops the mapped pages now. Those that are still in use come back.
+pub fn release() {
+    Evictor.evict();
 }
 
 /// Lets arrays of this many bytes stay mapped, on top of the ceiling. Gathers would otherwise map them over and over.

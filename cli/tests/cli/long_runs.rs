@@ -24,19 +24,31 @@ pub fn peak_bytes(child: &mut Child) -> u64 {
     peak << 10
 }
 
+/// A folder with `a.npy`, of 4,096 rows of float32. The zeros are a hole, so they take no room on disk.
+fn with_zeros(columns: u64) -> Folder {
+    let folder = Folder::new();
+    let header = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': (4096, {columns}), }}");
+    folder.write("a.npy", [b"\x93NUMPY\x01\x00\x76\x00", format!("{header:<117}\n").as_bytes()].concat());
+    let file = std::fs::File::options().write(true).open(folder.path("a.npy")).unwrap();
+    file.set_len(128 + 4 * 4096 * columns).unwrap();
+    folder
+}
+
+#[test]
+fn a_loop_holds_its_two_buffers_and_one_copy() {
+    const GRID: u64 = 128 << 20;
+    let folder = with_zeros(8192);
+    let mut command =
+        folder.command(&["iterate", "a = a[0,1] + 1", "a.npy", "--max-iter", "2", "-o", "b.npy"]);
+    let mut child = command.args(["--device", "cpu", "--threads", "2"]).spawn().unwrap();
+    let peak = peak_bytes(&mut child);
+    assert!(child.wait().unwrap().success());
+    assert!((GRID..4 * GRID).contains(&peak), "it held {peak} bytes");
+}
+
 #[test]
 fn memory_stays_bounded_for_a_large_file() {
-    let folder = Folder::new();
-    let header = format!("{:<117}\n", "{'descr': '<f4', 'fortran_order': False, 'shape': (4096, 32768), }");
-    folder.write("a.npy", [b"\x93NUMPY\x01\x00\x76\x00", header.as_bytes()].concat());
-    // The zeros are a hole, so they take no room on disk.
-    std::fs::File::options()
-        .write(true)
-        .open(folder.path("a.npy"))
-        .unwrap()
-        .set_len(128 + (512 << 20))
-        .unwrap();
-
+    let folder = with_zeros(32768);
     for expression in ["sum((a - mean(a))**2)", "sum(a, axis=0)", "sum(a[1:].T)"] {
         let mut child = folder.command(&["eval", expression, "a.npy"]).spawn().unwrap();
         let peak = peak_bytes(&mut child);

@@ -9,8 +9,9 @@ use crate::common::Common;
 use crate::failure::{Result, refuse};
 use crate::outputs::{Files, has_extension};
 use crate::sources::Value;
+use crate::values::Dense;
 use crate::words::quoted;
-use isofold::{Array, Device, Solution};
+use isofold::{Array, Device, Layout, Solution};
 use isofold_files::{Options, Source};
 use std::path::{Path, PathBuf};
 
@@ -87,7 +88,8 @@ pub fn path(problem: &Problem) -> Result<PathBuf> {
 /// `values` are the arguments that the loop started from.
 pub fn write(path: &Path, problem: &Problem, values: &[Value], solution: &Solution) -> Result<()> {
     let host = Device::open("cpu")?;
-    let mut arrays = vec![(SWEEPS.to_owned(), Array::new(vec![solution.iterations], &[])?)];
+    let count = |count: u64| Array::new(vec![count], &[]).map(Value::Computed);
+    let mut members = vec![(SWEEPS.to_owned(), count(solution.iterations)?)];
     for (number, (name, first)) in problem.names.iter().zip(values).enumerate() {
         let value = match problem.stencil.assigns(number) {
             true => Value::computed(solution.get(number)?.clone(), matches!(first, Value::Number(_)))?,
@@ -95,19 +97,34 @@ pub fn write(path: &Path, problem: &Problem, values: &[Value], solution: &Soluti
             false => continue,
         };
         let key = if name.starts_with('_') { format!("{ARRAY}{name}") } else { name.clone() };
-        arrays.push(match value {
-            Value::Number(number) => (format!("{NUMBER}{name}"), host.upload(number)?),
-            Value::Computed(array) => (key, array),
-            Value::Array(_) => (key, host.upload(value.arg()?)?),
+        members.push(match value {
+            Value::Number(number) => (format!("{NUMBER}{name}"), Value::Computed(host.upload(number)?)),
+            _ if in_place(&value).is_some() => (key, value),
+            _ => (key, Value::Computed(host.upload(value.arg()?)?)),
         });
     }
     for name in problem.results.iter().filter(|name| !problem.names.contains(name)) {
-        arrays.push((format!("{TEMPORARY}{name}"), solution.get(name)?.clone()));
+        members.push((format!("{TEMPORARY}{name}"), Value::Computed(solution.get(name)?.clone())));
     }
-    arrays.push((VERSION_KEY.into(), Array::new(vec![VERSION], &[])?));
+    members.push((VERSION_KEY.into(), count(VERSION)?));
+    let arrays =
+        members.iter().map(|(key, value)| (key.as_str(), in_place(value).expect("the others are copied")));
     let mut files = Files::default();
-    files.add(path, &arrays)?;
+    files.add_dense(path, &Vec::from_iter(arrays))?;
     files.commit()
+}
+
+/// An array's elements, if they lie as a file takes them.
+fn in_place(value: &Value) -> Option<Dense<'_>> {
+    match value {
+        Value::Number(_) => None,
+        Value::Computed(array) => Some(array.into()),
+        Value::Array(stored) => {
+            let layout = stored.layout();
+            let is_plain = *layout == Layout::dense(layout.dtype, &layout.shape);
+            is_plain.then(|| Dense::new(layout, &stored.bytes()[..layout.size() * layout.dtype.size()]))
+        }
+    }
 }
 
 /// The command that goes on from the checkpoint at `path`, which holds so many `sweeps`, up to `limit`.

@@ -9,6 +9,7 @@ use crate::interrupt;
 use crate::monitor::Monitor;
 use crate::outputs::Files;
 use crate::ranks;
+use crate::resident;
 use crate::sources::Value;
 use isofold::{Arg, DType, Device, Hooks, Iteration, Layout, Pace, Solution};
 use std::ops::ControlFlow;
@@ -19,6 +20,7 @@ pub struct Follower<'a> {
     /// It is there for a run by itself, and not for a frame of a stream.
     monitor: Option<&'a Monitor>,
     pace: Pace,
+    has_swept: bool,
     pub snapshots: Option<Snapshots<'a>>,
     pub history: History,
     pub explanation: Option<String>,
@@ -35,6 +37,7 @@ impl<'a> Follower<'a> {
             problem,
             monitor,
             pace: Pace::new(problem.args.check_every),
+            has_swept: false,
             snapshots: None,
             history: History::default(),
             explanation: None,
@@ -125,6 +128,10 @@ impl Hooks for Follower<'_> {
     fn after(&mut self, iteration: &mut Iteration) -> isofold::Result<ControlFlow<()>> {
         let count = iteration.count();
         self.pace.end(count);
+        // No later leg reads the files that the state started from.
+        if !std::mem::replace(&mut self.has_swept, true) && self.monitor.is_some() {
+            resident::release();
+        }
         if self.problem.args.explain && self.explanation.is_none() {
             self.explanation = Some(iteration.explain());
         }

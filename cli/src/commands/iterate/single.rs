@@ -12,6 +12,7 @@ use crate::monitor::Monitor;
 use crate::outputs::{Assignment, Files};
 use crate::ranks;
 use crate::report::{Report, counted, duration};
+use crate::resident;
 use crate::sources::{Sources, Value};
 use crate::values::tabulate;
 use isofold::{Array, Device, Solution, Stop};
@@ -73,6 +74,7 @@ pub fn run(
     run.follower.explanation.as_ref().inspect(|explanation| report.explain(explanation));
 
     monitor.begin("writing", None);
+    resident::bound();
     // The checkpoint comes first and by itself: whatever fails next, the sweeps are not lost.
     let sequel = work.save(&run);
     if let Err(failure) = write(&arrays, &files) {

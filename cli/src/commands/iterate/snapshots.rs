@@ -70,17 +70,22 @@ impl<'a> Snapshots<'a> {
         })
     }
 
-    /// The subject; or else every result for an npz, and the first array for any other file.
-    fn arrays(&self, iteration: &mut Iteration) -> Result<Vec<(String, Array)>> {
-        if let Some(subject) = &self.problem.subject {
-            return subject.compute(&self.host, iteration);
-        }
+    /// Every result for an npz, and the first array for any other file.
+    fn names(&self, iteration: &Iteration) -> Vec<&'a String> {
         let mut names: Vec<&String> = self.problem.results.iter().collect();
         if !has_extension(self.pattern.as_ref(), "npz") {
             names.sort_by_key(|&name| iteration.layout(name).is_ok_and(|layout| layout.shape.is_empty()));
             names.truncate(1);
         }
-        names.into_iter().map(|name| Ok((name.clone(), iteration.get(name)?))).collect()
+        names
+    }
+
+    /// The subject, or else those results.
+    fn arrays(&self, iteration: &mut Iteration) -> Result<Vec<(String, Array)>> {
+        if let Some(subject) = &self.problem.subject {
+            return subject.compute(&self.host, iteration);
+        }
+        self.names(iteration).into_iter().map(|name| Ok((name.clone(), iteration.get(name)?))).collect()
     }
 
     /// Takes the snapshot of the first state. A resumed run has that already, and only checks that it could.
@@ -99,6 +104,10 @@ impl<'a> Snapshots<'a> {
     }
 
     pub fn take(&mut self, iteration: &mut Iteration) -> Result<()> {
+        let Problem { args, subject, shrinks, .. } = self.problem;
+        if self.video.is_none() && subject.is_none() && !shrinks && !args.ranks.mpi {
+            return self.take_in_place(iteration);
+        }
         let arrays = self.arrays(iteration)?;
         self.taken = true;
         match (&mut self.video, &arrays[..]) {
@@ -111,6 +120,19 @@ impl<'a> Snapshots<'a> {
                 files.commit()
             }
         }
+    }
+
+    /// Results that have their last shapes, and that no other rank has part of, go straight into the file.
+    fn take_in_place(&self, iteration: &mut Iteration) -> Result<()> {
+        let (names, mut files) = (self.names(iteration), Files::default());
+        let layouts: Vec<Layout> =
+            names.iter().map(|&name| iteration.layout(name)).collect::<isofold::Result<_>>()?;
+        let keys = names.iter().map(|name| name.as_str());
+        let output = files.create(&self.path(iteration.count())?, keys.zip(&layouts))?;
+        for (buffer, name) in output.buffers().into_iter().zip(names) {
+            iteration.get_into(name, buffer)?;
+        }
+        files.commit()
     }
 
     /// The file of the snapshot after so many sweeps, whose folder is made if need be.

@@ -148,6 +148,13 @@ impl Iteration<'_> {
         self.live.result(state, self.course, false)
     }
 
+    /// The same, straight into bytes that are aligned to its elements.
+    #[doc(hidden)]
+    pub fn get_into<'n>(&mut self, name: impl Into<Name<'n>>, bytes: &mut [u8]) -> Result<()> {
+        let state = name.into().among(&self.live.settled().states)?;
+        self.live.result_into(state, self.course, bytes)
+    }
+
     /// Gives an argument another value, once this hook returns. That is cheap for a scalar that the step does not
     /// update. Anything else passes the state through the host.
     pub fn set<'n, 'v>(&mut self, name: impl Into<Name<'n>>, value: impl Into<Arg<'v>>) -> Result<()> {

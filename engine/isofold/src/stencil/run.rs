@@ -50,6 +50,7 @@ pub(super) trait Live {
     fn threshold(&self) -> Option<f64>;
     /// A state as users see it. After the `last` look, the stint may have lost it.
     fn result(&mut self, state: usize, course: &Course, last: bool) -> Result<Array>;
+    fn result_into(&mut self, state: usize, course: &Course, bytes: &mut [u8]) -> Result<()>;
     fn explain(&self) -> String;
 }
 

@@ -264,6 +264,32 @@ impl Live for Stint<'_> {
         if shared.is_some() && last && is_resident { array.moved_to(ready.backend) } else { Ok(array) }
     }
 
+    fn result_into(&mut self, state: usize, course: &Course, bytes: &mut [u8]) -> Result<()> {
+        let Setting { ready, shared, .. } = *self.setting;
+        let layout = &ready.settled.states[state].layout;
+        let cells: usize =
+            valid_part(&ready.settled, layout, course.swept).iter().map(|part| part.len()).product();
+        let is_whole =
+            shared.is_none() && cells == layout.size() && bytes.len() == cells * layout.dtype.size();
+        if self.has_swept && is_whole {
+            match &mut self.engine {
+                Engine::General(general) => return general.read(state, bytes),
+                Engine::Fused(fused, sweeper) => {
+                    if let Some(field) = fused.fields.iter().position(|&other| other == state) {
+                        return sweeper.read(field, 0, bytes).map_err(Error::device);
+                    }
+                }
+            }
+        }
+        let array = self.result(state, course, false)?;
+        let own = array.as_bytes().expect("only the last look stays on a GPU");
+        if own.len() != bytes.len() {
+            return Err(Error::input(format!("the result has {} bytes, not {}", own.len(), bytes.len())));
+        }
+        bytes.copy_from_slice(own);
+        Ok(())
+    }
+
     fn explain(&self) -> String {
         let how = match (&self.engine, &self.setting.ready.way) {
             (Engine::Fused(fused, sweeper), _) => {

@@ -137,3 +137,30 @@ fn valid_shrinks_the_grid() {
     assert_eq!(stencil(2).iterate(&cpu(), &u).unwrap().get("u").unwrap().to_vec::<i32>().unwrap(), [16, 20]);
     assert!(stencil(3).iterate(&cpu(), &u).unwrap_err().to_string().contains("leaves nothing"));
 }
+
+pub fn a_result_is_read_into_the_callers_memory(device: &Device) {
+    struct Compare;
+
+    impl Hooks for Compare {
+        fn before(&mut self, iteration: &mut Iteration) -> Result<()> {
+            for name in ["u", "k"] {
+                let want = iteration.get(name)?;
+                let mut got = vec![7u64; want.shape().iter().product()];
+                iteration.get_into(name, bytemuck::cast_slice_mut(&mut got))?;
+                assert_eq!(Some(bytemuck::cast_slice(&got)), want.as_bytes());
+                assert!(iteration.get_into(name, &mut [0; 3]).is_err());
+            }
+            Ok(())
+        }
+    }
+
+    let u = Vec::from_iter((0..9).map(f64::from));
+    for (step, mode) in [
+        ("u = u[1] / u[-1]; k += 1", Mode::Wrap),
+        ("u = u[1] / u[-1]; k += 1", Mode::Valid),
+        ("u = u / sum(u); k += 1", Mode::Fixed),
+    ] {
+        let stencil = parse(step, None, "u k").with_boundary(mode).with_max_iter(3);
+        assert_eq!(stencil.iterate_with(device, (&u, 0.5), &mut Compare).unwrap().iterations, 3);
+    }
+}
