@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import Any
 
 import cargo
+import rare_keys
 
 EXAMPLES = ["eval", "sobel", "musr", "musr-series", "spectrometer", "curve", "amoeba"]
-LOOP = "iterate 'u = u / 2; sum(u)' --init 'u = ones(4)' --until 'max(u) < 0.1'"
-# In order: some read what others wrote. Between them they should reach every key.
+LOOP = "iterate 'u = u / 2; k += 1; sum(u)' k=0 --init 'u = ones(4)' --until 'max(u) < 0.1'"
+# In order: some read what others wrote. They reach every key but those of `rare_keys`.
 RUNS = [
     "devices",
     "verify random --device cpu",
@@ -28,12 +29,13 @@ RUNS = [
     "completions bash",
     "eval 'sum(y), arange(3), y' measurements.csv --out y=y.npy --explain",
     "eval 'sum(y)' measurements.csv --device all",
-    "eval 'mean(u)' u=images",
+    "eval 'mean(u), u[0, :2]' u=images",
     "eval 'u[70, 9999]' u=images",
     f"{LOOP} --out u.npy --explain --device all",
     f"{LOOP} --max-iter 1 --out u.npy",
     "iterate @sobel.step u=images --out edges/",
-    "musr fit magnet.msr --device all",
+    "iterate 'u = take(u, 999999)' u=images",
+    "musr fit magnet.msr",
     "musr fit profiles.msr",
     "musr series vortex.msr 101 999",
     "musr info magnet_0042.nemu missing.nemu points.dat",
@@ -70,7 +72,13 @@ def flags(root: Path) -> list[str]:
     return subprocess.check_output([built(root) / "examples" / "flags"], text=True).splitlines()
 
 
-def outputs(root: Path) -> Iterator[str]:
+def outputs(root: Path) -> list[str]:
+    found = [*seen(root), *rare_keys.facts(root)]
+    rare_keys.check_complete(root, found)
+    return found
+
+
+def seen(root: Path) -> Iterator[str]:
     program, key = built(root) / "isofold", f"{random.getrandbits(29) * 2:x}"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -83,6 +91,9 @@ def outputs(root: Path) -> Iterator[str]:
             report = run(program, folder, line.replace("KEY", key))
             command = command_of(line)
             yield from (f"{command} --json: {fact}" for fact in keys(report, ""))
+            if command in rare_keys.BENCH:
+                # Under `--device all`, it lists each device's report.
+                yield from (f"{command} --json: {fact}" for fact in keys(report, ".devices[]"))
             for file in report.get("files", []) if command != "example" else []:
                 yield from (f"{command}, in {file}: {name}" for name in names_in(folder / file))
 

@@ -26,6 +26,8 @@ CRATES = {
 # What they may use of bytemuck and arkworks, and the traits that seal ours.
 FOREIGN = {"NoUninit", "Pod", "Zeroable", "Affine", "BigInt", "PrimeField", "SWCurveConfig"}
 SEALS = {"Sealed", "Transformed", "Words"}
+# Only our crates implement these, so they may gain required methods.
+OURS = {"Arith", "Real"}
 # No program should rely on these, and the compiler adds to them. `Send` and `Sync` are kept.
 UNPROMISED = r"\b(Drop|Freeze|(Ref)?UnwindSafe|StructuralPartialEq|TrivialClone|\w*Unpin)\b"
 
@@ -44,7 +46,7 @@ def facts(root: Path) -> list[str]:
     for crate, bases in CRATES.items():
         known = FOREIGN | SEALS | {path.split("::")[-1] for base in bases for path in pages[base]}
         for path, page in pages[crate].items():
-            lines += [f"{crate}::{path}: {fact}" for fact in describe(page)]
+            lines += [f"{crate}::{path}: {fact}" for fact in describe(page, path in OURS)]
             leaks |= {f"  {crate}::{path} uses {name}" for name in unlinked(page) - known}
     if leaks:
         sys.exit("\n".join(["Export or hide these types, which users cannot name:", *sorted(leaks)]))
@@ -90,10 +92,10 @@ def head_of(page: str) -> str:
     )
 
 
-def describe(page: str) -> Iterator[str]:
+def describe(page: str, may_grow: bool) -> Iterator[str]:
     declared = DECLARATION.findall(page)[0]
     head = plain(declared).split(" {")[0].rstrip(",")
-    is_open = "non_exhaustive" in head or "private field" in declared
+    is_open = may_grow or "non_exhaustive" in head or "private field" in declared
     # What cannot grow without a break has its members on its own line.
     closed = []
     for variant, field in FIELD.findall(page):
