@@ -18,7 +18,7 @@ from unittest import mock
 MODULES = ["isofold", "isofold.amoeba", "isofold.curves", "isofold.musr", "isofold.spectrometer"]
 # Only the package makes these, as it does every dataclass.
 UNMADE = {"Force", "Objective", "Traced"}
-NATIVE = {"Array", "Device", "DeviceError", "PointError"}
+NATIVE = {"Array", "Device", "DeviceError", "PointError", "UnsupportedError"}
 # Python adds some of these by itself, and the rest are no part of a call.
 UNLISTED = {
     "annotate",
@@ -63,6 +63,8 @@ def of_class(path: str, kind: type) -> Iterator[str]:
     bases = [base.__name__ for base in kind.__mro__[1:-1] if not is_ours(base)]
     # A tuple may be unpacked, so it cannot grow.
     yield f"{path}: class({', '.join(members.get('_fields', bases[:1]))})"
+    parents = [base.__name__ for base in kind.__mro__[1:] if base.__name__ in NATIVE]
+    yield from (f"{path}: is a {parent}" for parent in parents)
     for name, annotation in inspect.get_annotations(kind).items():
         yield from [] if name.startswith("_") else [f"{path}.{name}: an attribute"]
         yield from (f"{path}.{name}: may be {choice!r}" for choice in choices(annotation))

@@ -64,7 +64,7 @@ from isofold._functions import (
 from isofold._inventory import DeviceInfo, Inventory, Unavailable, devices
 from isofold._kernel import Kernel, kernel
 from isofold._loops import Solution, iterate
-from isofold._native import Array, Device, DeviceError
+from isofold._native import Array, Device, DeviceError, UnsupportedError
 from isofold._native import __version__ as __version__
 from isofold._pickles import publish as _publish
 from isofold._programs import evaluate
@@ -113,6 +113,7 @@ __all__ = [
     "Solution",
     "Traced",
     "Unavailable",
+    "UnsupportedError",
     "abs",
     "all",
     "any",

@@ -14,7 +14,10 @@ _T = TypeVar("_T")
 __version__: str
 
 class DeviceError(RuntimeError):
-    """A device is missing, has failed, is out of memory, or cannot give the promised bits."""
+    """A device is missing, has failed or is out of memory."""
+
+class UnsupportedError(DeviceError):
+    """The device lacks what this work needs for the promised bits, such as float64. Another may have it."""
 
 @final
 class Array:

@@ -3,6 +3,7 @@
 //! It converts, releases the GIL and calls. The tracer, and all that users call, are Python in `../isofold`.
 
 mod array;
+mod at_exit;
 mod device;
 mod dlpack;
 mod errors;
@@ -43,6 +44,7 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
 
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("DeviceError", module.py().get_type::<errors::DeviceError>())?;
+    module.add("UnsupportedError", module.py().get_type::<errors::UnsupportedError>())?;
     tools::register(module)?;
     module.add_class::<array::Array>()?;
     module.add_class::<device::Device>()?;

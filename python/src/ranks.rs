@@ -1,9 +1,10 @@
 //! MPI's world, or a communicator's handle, goes in; calls that its ranks share come out.
 #![allow(unsafe_code)]
 
+use crate::at_exit::leave_at_exit;
 use crate::device::{self, Device};
-use crate::errors::OrRaise;
-use isofold::{Communicator, Error, Ranks};
+use crate::errors::{OrRaise, UnsupportedError};
+use isofold::{Communicator, Error, ErrorKind, Ranks};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use std::path::PathBuf;
@@ -26,44 +27,6 @@ impl<T: Clone> Lease<T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 }
-
-/// Keeps the ranks until the process exits, since only glibc's `on_exit` learns its status. A rank that has failed
-/// then waits a while for the others, and ends the job if they do not come.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-fn leave_at_exit(ranks: Ranks) {
-    use std::ffi::{c_int, c_void};
-    use std::time::Duration;
-
-    /// Time for the others to finish, where all are about to exit with the same status.
-    const PATIENCE: Duration = Duration::from_secs(5);
-
-    unsafe extern "C" {
-        fn on_exit(handler: unsafe extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
-    }
-
-    unsafe extern "C" fn leave(status: c_int, ranks: *mut c_void) {
-        // SAFETY: it is called once, with the box made below.
-        let ranks = unsafe { Box::from_raw(ranks.cast::<Ranks>()) };
-        if status != 0 {
-            let why = format!("rank {} has exited with status {status}, so the job ends", ranks.rank());
-            let _ = std::thread::Builder::new().spawn(move || {
-                std::thread::sleep(PATIENCE);
-                Communicator::abort_world(status, &why);
-            });
-        }
-    }
-
-    let ranks = Box::into_raw(Box::new(ranks)).cast();
-    // SAFETY: Python never unloads a module, so the handler stays. If it is refused, the box is still ours.
-    unsafe {
-        if on_exit(leave, ranks) != 0 {
-            leave(0, ranks);
-        }
-    }
-}
-
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-fn leave_at_exit(_: Ranks) {}
 
 /// An array that every rank has all of.
 #[pyclass(frozen, module = "isofold._native")]
@@ -179,10 +142,15 @@ impl Group {
         let (ranks, mut raised) = (self.ranks.get()?, None);
         let attached = |py: Python| {
             work(py).map_err(|error| {
-                let is_input =
-                    error.is_instance_of::<PyValueError>(py) || error.is_instance_of::<PyTypeError>(py);
-                let message = raised.insert(error).to_string();
-                if is_input { Error::input(message) } else { Error::device(message) }
+                let kind =
+                    if error.is_instance_of::<PyValueError>(py) || error.is_instance_of::<PyTypeError>(py) {
+                        ErrorKind::Input
+                    } else if error.is_instance_of::<UnsupportedError>(py) {
+                        ErrorKind::Unsupported
+                    } else {
+                        ErrorKind::Device
+                    };
+                Error::new(kind, raised.insert(error))
             })
         };
         let outcome = py.detach(|| ranks.together(|| Python::attach(attached)));

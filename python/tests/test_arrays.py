@@ -131,6 +131,16 @@ def test_an_uploaded_array_is_a_copy_that_describes_itself(device):
     assert pickle.loads(pickle.dumps(device)) == device
 
 
+def test_what_a_device_lacks_has_an_error_of_its_own(gpu):
+    if not gpu.id.startswith("opencl"):
+        pytest.skip("the limit on arguments is OpenCL's")
+    grids = {f"u{number}": np.ones(3) for number in range(2100)}
+    with pytest.raises(isofold.UnsupportedError, match="too many arrays") as caught:
+        isofold.iterate(";".join(f"{name} = {name}[1]" for name in grids), grids, device=gpu)
+    assert isinstance(caught.value, isofold.DeviceError)
+    assert type(pickle.loads(pickle.dumps(caught.value))) is isofold.UnsupportedError
+
+
 def test_results_stay_on_the_gpu_and_numbers_compile_nothing(gpu):
     x = noise((300, 200))
     resident, scale = gpu.upload(x), isofold.kernel(lambda x, k: (x * k, np.sum(x)))

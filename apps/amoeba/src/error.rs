@@ -36,6 +36,10 @@ impl Error {
     pub(crate) fn device(message: impl Display) -> Error {
         isofold::Error::device(message).into()
     }
+
+    pub(crate) fn unsupported(message: impl Display) -> Error {
+        isofold::Error::unsupported(message).into()
+    }
 }
 
 #[doc(hidden)]

@@ -26,7 +26,7 @@ fn explain(error: gpu::Error, selections: &[Selection], points: usize) -> Error 
         }
         gpu::Error::Count { choice, count, room } => selections[choice].bad_count(choice, count, room),
         gpu::Error::Memory(bytes) => Error::memory(bytes),
-        gpu::Error::Device(error) => isofold::Error::device(error).into(),
+        gpu::Error::Device(error) => isofold::Error::from_gpu(error).into(),
     }
 }
 

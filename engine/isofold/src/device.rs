@@ -188,11 +188,17 @@ impl Device {
         (0..members.len()).filter(is_new).filter_map(engine).map(|engine| engine.gpu().counters()).reduce(add)
     }
 
+    /// Whether it is several devices that share each job.
+    #[doc(hidden)]
+    pub fn is_list(&self) -> bool {
+        matches!(self.unit, Some(Unit::List(_)))
+    }
+
     /// What hand-written kernels run on: the processor, and the GPU if this is one. Settle `auto` with
     /// [`suited_to`](Self::suited_to) first, or it is the processor. `job` names the work where a list is refused.
     #[doc(hidden)]
     pub fn parts(&self, job: &str) -> Result<(isofold_cpu::Cpu, Option<isofold_gpu::Engine>)> {
-        if let Some(Unit::List(_)) = self.unit {
+        if self.is_list() {
             return Err(Error::input(format!("{job} runs on one device, and {} is a list", self.id())));
         }
         self.refuse_ranks(job)?;

@@ -9,9 +9,10 @@ use std::fmt;
 pub enum ErrorKind {
     /// The kernel, an argument or a name is wrong.
     Input,
-    /// A device is missing, has failed, is out of memory, or cannot keep the promise for this kernel. Or the system
-    /// has failed, as with a full disk.
+    /// A device is missing, has failed or is out of memory. Or the system has failed, as with a full disk.
     Device,
+    /// The device is sound, but lacks what this work needs for the promised bits, such as `f64`. Another may have it.
+    Unsupported,
     /// The caller's [`Observer`](crate::Observer), or a hook, stopped the run.
     Stopped,
 }
@@ -52,6 +53,11 @@ impl Error {
         Error::new(ErrorKind::Device, message)
     }
 
+    /// The error by which a library built on this one reports that its device lacks what the work needs.
+    pub fn unsupported(message: impl fmt::Display) -> Error {
+        Error::new(ErrorKind::Unsupported, message)
+    }
+
     pub(crate) fn from_cpu(error: isofold_cpu::Error) -> Error {
         if matches!(error, isofold_cpu::Error::Stopped) {
             Error::stopped(error)
@@ -60,11 +66,13 @@ impl Error {
         }
     }
 
-    pub(crate) fn from_gpu(error: isofold_gpu::Error) -> Error {
-        if matches!(error, isofold_gpu::Error::Stopped) {
-            Error::stopped(error)
-        } else {
-            Error::device(error)
+    /// For hand-written kernels too, so that a refusal keeps its kind.
+    #[doc(hidden)]
+    pub fn from_gpu(error: isofold_gpu::Error) -> Error {
+        match error {
+            isofold_gpu::Error::Stopped => Error::stopped(error),
+            isofold_gpu::Error::Refused { .. } => Error::unsupported(error),
+            _ => Error::device(error),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The errors of the tools and their formats go in; Python's exceptions come out.
 
-use crate::errors::DeviceError;
+use crate::errors::of_kind;
 use isofold::ErrorKind;
 use pyo3::exceptions::{PyFileNotFoundError, PyIsADirectoryError, PyOSError, PyValueError};
 use pyo3::prelude::*;
@@ -36,14 +36,11 @@ fn exception(kind: ErrorKind, error: &dyn ToString) -> PyErr {
         let (number, after) = rest.split_once(')')?;
         Some((number.parse::<i32>().ok()?, format!("{before}{after}")))
     });
-    match (numbered, kind) {
-        (Some((number, text)), _) if cfg!(windows) => PyOSError::new_err((0, text, None::<()>, number)),
-        (Some(both), _) => PyOSError::new_err(both),
-        (None, _) if message.ends_with("this is a folder, not a file") => {
-            PyIsADirectoryError::new_err(message)
-        }
-        (None, ErrorKind::Input) => PyValueError::new_err(message),
-        (None, _) => DeviceError::new_err(message),
+    match numbered {
+        Some((number, text)) if cfg!(windows) => PyOSError::new_err((0, text, None::<()>, number)),
+        Some(both) => PyOSError::new_err(both),
+        None if message.ends_with("this is a folder, not a file") => PyIsADirectoryError::new_err(message),
+        None => of_kind(kind, message),
     }
 }
 

@@ -25,7 +25,7 @@ impl Kernel {
     pub fn new(engine: Engine) -> Result<Kernel> {
         let (gpu, info) = (engine.gpu(), engine.gpu().info());
         if let Some(fault) = &info.f32_fault {
-            return Err(Error::device(format!(
+            return Err(Error::unsupported(format!(
                 "{} cannot add buffers with the promised bits: {fault}",
                 info.id()
             )));

@@ -59,7 +59,7 @@ pub(crate) fn new(
     if let Some(fault) =
         info.f64_fault.as_ref().or(info.f32_fault.as_ref().filter(|_| precision == Precision::Mixed))
     {
-        return Err(Error::device(format!(
+        return Err(Error::unsupported(format!(
             "{} cannot run AMOEBA with the promised bits: {fault}",
             info.id()
         )));

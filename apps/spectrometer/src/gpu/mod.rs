@@ -62,7 +62,7 @@ struct OnGpu {
 
 /// Compiles a job's kernels.
 pub(crate) fn open(job: &Job, shape: &Shape, engine: Engine) -> isofold::Result<Box<dyn Backend>> {
-    Ok(Box::new(OnGpu::new(job, shape, engine).map_err(Error::device)?))
+    Ok(Box::new(OnGpu::new(job, shape, engine).map_err(Error::from_gpu)?))
 }
 
 impl OnGpu {

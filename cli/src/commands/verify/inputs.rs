@@ -1,7 +1,6 @@
 //! Integer seeds go in; the checks' arrays come out. The pins depend on every bit of them.
 
-use crate::failure::Result;
-use isofold::{Array, DType, Device, Layout, Scalar, View};
+use isofold::{Array, DType, Device, Layout, Result, Scalar, View};
 
 /// Where inputs are made, so that none owes anything to the device under test.
 pub fn host() -> Result<Device> {

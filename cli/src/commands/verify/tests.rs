@@ -4,15 +4,16 @@ use super::checks::{self, Check, Results};
 use super::machine::Machine;
 use super::schedule::{self, Subject};
 use super::{inputs, summary};
-use crate::failure::{Failure, Result};
+use crate::failure::Failure;
 use crate::monitor::Monitor;
 use crate::report::Report;
-use isofold::{Array, Device};
+use isofold::{Array, Device, Error, Result};
 use std::time::{Duration, Instant};
 
 /// `fault` acts on the results of `cpu`, and leaves those of `cpu:scalar` alone.
 fn with_fault(name: &str, fault: fn(&mut Results) -> Result<()>) -> Check {
-    let Check { name, set, about, pin, work } = checks::all().into_iter().find(|it| it.name == name).unwrap();
+    let Check { name, set, about, pin, is_shared, work } =
+        checks::all().into_iter().find(|it| it.name == name).unwrap();
     let work = move |device: &Device| {
         let mut results = work(device)?;
         if device.id() == "cpu" {
@@ -20,7 +21,7 @@ fn with_fault(name: &str, fault: fn(&mut Results) -> Result<()>) -> Check {
         }
         Ok(results)
     };
-    Check { name, set, about, pin, work: Box::new(work) }
+    Check { name, set, about, pin, is_shared, work: Box::new(work) }
 }
 
 fn verify(checks: &[Check], ids: &[&str], deadline: Option<Instant>) -> Report {
@@ -46,6 +47,12 @@ fn flip_a_bit(results: &mut Results) -> Result<()> {
 fn lose_the_last(results: &mut Results) -> Result<()> {
     results.pop();
     Ok(())
+}
+
+fn through_the_tools(error: Error) -> Error {
+    let error = Error::from(isofold_amoeba::Error::from(error));
+    let error = Error::from(isofold_curves::Error::from(error));
+    isofold_musr::Error::from(error).into()
 }
 
 #[test]
@@ -78,8 +85,10 @@ fn devices_that_agree_still_differ_from_another_pin() {
 fn only_a_refusal_is_no_failure() {
     const REFUSAL: &str = "cpu cannot run this kernel: it has no f64";
     let cases = [
-        (with_fault("random", |_| Err(Failure::System(REFUSAL.into()))), "refused", REFUSAL),
-        (with_fault("random", |_| Err(Failure::System("out of memory".into()))), "failed", "out of memory"),
+        (with_fault("random", |_| Err(Error::unsupported(REFUSAL))), "refused", REFUSAL),
+        (with_fault("random", |_| Err(through_the_tools(Error::unsupported(REFUSAL)))), "refused", REFUSAL),
+        (with_fault("random", |_| Err(Error::device(REFUSAL))), "failed", REFUSAL),
+        (with_fault("random", |_| Err(Error::input("a bad index"))), "failed", "a bad index"),
         (with_fault("random", |_| panic!("a wild index")), "failed", "panicked: a wild index"),
         (with_fault("random", lose_the_last), "differs", "there are 2 results, not 3"),
     ];
@@ -87,6 +96,15 @@ fn only_a_refusal_is_no_failure() {
         let report = verify(&[check], &["cpu"], None);
         assert_eq!((first(&report, 0).0, report.failure.is_none()), (status, status == "refused"));
         assert!(first(&report, 0).1.ends_with(reason) && report.text.contains(reason), "{}", report.text);
+    }
+}
+
+#[test]
+fn a_list_is_refused_only_what_it_cannot_share() {
+    let list = Device::open("cpu,cpu").unwrap();
+    for check in checks::all().iter().filter(|check| !check.is_shared && check.set == checks::Set::Usual) {
+        let error = (check.work)(&list).expect_err(&check.name);
+        assert!(error.to_string().contains("runs on one device"), "{}: {error}", check.name);
     }
 }
 

@@ -2,8 +2,7 @@
 
 use super::checks::{Check, Results};
 use crate::compare::first_difference;
-use crate::failure::{Failure, Result};
-use isofold::Device;
+use isofold::{Device, Error, ErrorKind, Result};
 use sha2::{Digest, Sha256};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -24,12 +23,15 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn new(check: &Check, device: &Device, reference: &Device) -> Verdict {
+        if !check.is_shared && device.is_list() {
+            return Verdict::Refused(format!("this check runs on one device, and {} is a list", device.id()));
+        }
         let got = match attempt(check, device) {
             Ok(got) => got,
-            Err(failure) if is_refusal(&failure, &device.id()) => {
-                return Verdict::Refused(failure.to_string());
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                return Verdict::Refused(error.to_string());
             }
-            Err(failure) => return Verdict::Failed(failure.to_string()),
+            Err(error) => return Verdict::Failed(error.to_string()),
         };
         match hash(&got) {
             hash if hash == check.pin => Verdict::Same,
@@ -59,15 +61,8 @@ impl Verdict {
 fn attempt(check: &Check, device: &Device) -> Result<Results> {
     catch_unwind(AssertUnwindSafe(|| (check.work)(device))).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-        Err(Failure::System(format!("panicked: {}", message.unwrap_or("no message"))))
+        Err(Error::device(format!("panicked: {}", message.unwrap_or("no message"))))
     })
-}
-
-/// Only its wording tells a refusal from other errors. One that is not recognised counts as a failure.
-fn is_refusal(failure: &Failure, id: &str) -> bool {
-    let message = failure.to_string();
-    message.contains(&format!("{id} is a list"))
-        || id.split([',', '*']).any(|member| message.contains(&format!("{member} cannot run ")))
 }
 
 /// The start of the SHA-256 of all the results' bytes.
@@ -81,7 +76,7 @@ fn locate(check: &Check, got: &Results, reference: &Device) -> String {
     let id = reference.id();
     let want = match attempt(check, reference) {
         Ok(want) => want,
-        Err(failure) => return format!("{id} fails, so no element can be named: {failure}"),
+        Err(error) => return format!("{id} fails, so no element can be named: {error}"),
     };
     let counts =
         || (got.len() != want.len()).then(|| format!("there are {} results, not {}", got.len(), want.len()));

@@ -50,7 +50,8 @@ impl OnGpu {
     pub fn check<T>(engine: &Engine) -> Result<()> {
         let info = engine.gpu().info();
         let fault = if size_of::<T>() == 8 { &info.f64_fault } else { &info.f32_fault };
-        let refuse = |fault| Err(Error::device(format!("{} cannot run this transform: {fault}", info.id())));
+        let refuse =
+            |fault| Err(Error::unsupported(format!("{} cannot run this transform: {fault}", info.id())));
         fault.as_ref().map_or(Ok(()), refuse)
     }
 
@@ -72,7 +73,7 @@ impl OnGpu {
             let text = parameters.concat() + text;
             let transform = match &kernels[number] {
                 Some((known, transform)) if *known == text => transform.clone(),
-                _ => Transform::new::<T>(&self.engine, shape, &hooks).map_err(Error::device)?.into(),
+                _ => Transform::new::<T>(&self.engine, shape, &hooks).map_err(Error::from_gpu)?.into(),
             };
             kernels[number] = Some((text, transform.clone()));
             let tables = ends.of_pass(passes, number).into_iter().flatten().flat_map(|stage| &stage.tables);

@@ -240,6 +240,7 @@ impl From<Fault> for Error {
             Blame::Input => Error::input(message),
             Blame::Device => Error::device(message),
             Blame::Stopped => Error::stopped(message),
+            Blame::Unsupported => Error::unsupported(message),
         }
     }
 }
@@ -251,6 +252,7 @@ impl From<Error> for Fault {
             ErrorKind::Input => Blame::Input,
             ErrorKind::Device => Blame::Device,
             ErrorKind::Stopped => Blame::Stopped,
+            ErrorKind::Unsupported => Blame::Unsupported,
         };
         Fault { blame, message: error.to_string() }
     }

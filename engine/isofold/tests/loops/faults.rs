@@ -1,7 +1,7 @@
 //! The ways in which a hand-written loop of stencil and reduce goes wrong.
 
 use crate::{bits, noise, parse};
-use isofold::{Device, ErrorKind, Hooks, Iteration, Kernel, Mode, Result, Scalar, Solution, Stop};
+use isofold::{Arg, Device, ErrorKind, Hooks, Iteration, Kernel, Mode, Result, Scalar, Solution, Stop};
 use std::ops::ControlFlow;
 
 fn numbers(solution: &Solution) -> Vec<f64> {
@@ -151,6 +151,17 @@ pub fn a_failure_is_an_error(device: &Device) {
     let error = stencil.iterate(device, (&[0, 0, 1], &[1, 3])).unwrap_err().to_string();
     assert!(error.starts_with("index 3 is out of bounds"), "{error}");
     assert_eq!(Device::open("cuda:99").unwrap_err().kind(), ErrorKind::Device);
+}
+
+pub fn a_step_past_the_devices_limit_is_unsupported(device: &Device) {
+    let engine = device.parts("this test").unwrap().1.unwrap();
+    let names: Vec<String> =
+        (0..engine.gpu().info().max_argument_bytes / 16).map(|number| format!("u{number}")).collect();
+    let step: String = names.iter().map(|name| format!("{name} = {name}[1];")).collect();
+    let (stencil, cells) = (parse(&step, None, &names.join(" ")), [1f32, 2.0, 3.0]);
+    let error = stencil.iterate(device, vec![Arg::from(&cells); names.len()]).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}");
+    assert!(error.to_string().contains("too many arrays"), "{error}");
 }
 
 pub fn a_sweep_moves_and_allocates_nothing(device: &Device) {

@@ -40,6 +40,7 @@ macro_rules! loops {
             faults::a_sweep_never_races_and_shapes_are_checked
             faults::a_failure_is_an_error
             hooks::hooks_may_change_any_argument
+            hooks::a_result_is_read_into_the_callers_memory
             hooks::a_resumed_loop_has_the_bits_of_an_unbroken_one
             hooks::results_stay_where_the_arguments_lie
             solvers::helmholtz_stops_after_2441_sweeps
@@ -51,7 +52,13 @@ macro_rules! loops {
 
 loops!(cpu, "cpu", [], solvers::random_steps_have_the_bits_of_the_reference);
 loops!(several, "cpu,cpu*2,cpu", [], solvers::random_steps_have_the_bits_of_the_reference);
-loops!(opencl, "opencl", [ignore = "needs an OpenCL device"], faults::a_sweep_moves_and_allocates_nothing);
+loops!(
+    opencl,
+    "opencl",
+    [ignore = "needs an OpenCL device"],
+    faults::a_sweep_moves_and_allocates_nothing,
+    faults::a_step_past_the_devices_limit_is_unsupported
+);
 loops!(
     cuda,
     "cuda",

@@ -115,7 +115,8 @@ impl Ballot {
         match message[1] {
             0 => Ballot::Words { topic: message[2], words: message.split_off(3) },
             count => {
-                let blame = [Blame::Input, Blame::Device, Blame::Stopped][message[3] as usize];
+                let blame =
+                    [Blame::Input, Blame::Device, Blame::Stopped, Blame::Unsupported][message[3] as usize];
                 let fault = Fault { blame, message: words_text(&message[4..]) };
                 Ballot::Failed { rank: message[2] as usize, count: count as usize, fault }
             }

@@ -49,6 +49,8 @@ pub enum Blame {
     Device,
     /// The caller asked to stop.
     Stopped,
+    /// Nobody's: a device lacks what the work needs.
+    Unsupported,
 }
 
 /// A failure that can go from one rank to the others.

@@ -2,8 +2,7 @@
 
 use super::super::inputs::ordinaries;
 use super::{Check, Results, Set, labelled};
-use crate::failure::Result;
-use isofold::Device;
+use isofold::{Device, Result};
 use isofold_fft::{Complex, Float, Plan};
 
 /// Smooth, prime, longer than one kernel takes, and with several axes.
@@ -54,5 +53,5 @@ pub fn checks() -> Vec<Check> {
             complex::<f64>(on, &[210])
         }),
     ];
-    usual.into_iter().chain(SHAPES.map(every_kind)).collect()
+    usual.into_iter().chain(SHAPES.map(every_kind)).map(Check::on_one_device).collect()
 }

@@ -2,9 +2,8 @@
 
 use super::super::inputs::{array, noise, ordinaries, ordinary, pairs, sign_bit, specials};
 use super::{Check, Results, Set, labelled};
-use crate::failure::Result;
 use isofold::DType::{self, Bool, F32, F64, I8, I32, I64, U32, U64};
-use isofold::{Arg, Array, Device, Kernel};
+use isofold::{Arg, Array, Device, Kernel, Result};
 
 const ANY_TYPE: &str = "x + y, x * y, x // y, x % y, fmod(x, y), minimum(x, y), maximum(x, y), fmax(x, y), abs(x), \
     x == y, x != y, x < y, x <= y, where(x, y, x)";

@@ -2,8 +2,7 @@
 
 use super::super::inputs::{array, noise, ordinaries};
 use super::{Check, Results, Set, labelled};
-use crate::failure::Result;
-use isofold::{Arg, Array, DType, Device, Mode, Stencil};
+use isofold::{Arg, Array, DType, Device, Mode, Result, Stencil};
 
 struct Loop {
     name: &'static str,

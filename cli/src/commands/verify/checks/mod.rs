@@ -7,8 +7,7 @@ mod kernels;
 mod loops;
 mod tools;
 
-use crate::failure::Result;
-use isofold::{Array, Device};
+use isofold::{Array, Device, Result};
 
 const PINS: &str = include_str!("../pins.txt");
 
@@ -30,6 +29,8 @@ pub struct Check {
     pub set: Set,
     pub about: &'static str,
     pub pin: &'static str,
+    /// Whether a list of devices can share it.
+    pub is_shared: bool,
     pub work: Box<Work>,
 }
 
@@ -42,7 +43,11 @@ impl Check {
     ) -> Check {
         let name = name.into();
         let pin = pins().find(|pin| pin.0 == name).map_or("none", |pin| pin.1);
-        Check { name, set, about, pin, work: Box::new(work) }
+        Check { name, set, about, pin, is_shared: true, work: Box::new(work) }
+    }
+
+    fn on_one_device(self) -> Check {
+        Check { is_shared: false, ..self }
     }
 
     /// Whether this is its name or its family's.
@@ -62,7 +67,7 @@ pub fn all() -> Vec<Check> {
     groups.into_iter().flatten().collect()
 }
 
-fn labelled(label: impl Into<String>, array: isofold::Result<Array>) -> Result<(String, Array)> {
+fn labelled(label: impl Into<String>, array: Result<Array>) -> Result<(String, Array)> {
     Ok((label.into(), array?.to_host()?))
 }
 

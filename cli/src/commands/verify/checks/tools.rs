@@ -3,8 +3,7 @@
 use super::super::inputs::{host, noise};
 use super::{Check, Results, Set, labelled};
 use crate::commands::example::water;
-use crate::failure::Result;
-use isofold::{Array, Device, Element};
+use isofold::{Array, Device, Element, Result};
 use isofold_amoeba::{Context, Method, Polarization, Precision};
 use isofold_curves::{Group, Point, Scalar, Selection, Table, progression};
 use isofold_musr::{Options, Recipe, Setup, Simulation};
@@ -221,9 +220,11 @@ fn amoeba(device: &Device) -> Result<Results> {
 }
 
 pub fn checks() -> Vec<Check> {
-    let mut checks =
-        vec![Check::new("amoeba", Set::Usual, "water in each precision, with and without PME", amoeba)];
-    checks.extend(Group::ALL.iter().map(curve));
+    let mut checks = vec![
+        Check::new("amoeba", Set::Usual, "water in each precision, with and without PME", amoeba)
+            .on_one_device(),
+    ];
+    checks.extend(Group::ALL.iter().map(curve).map(Check::on_one_device));
     checks.extend([
         Check::new("musr/likelihood", Set::Usual, "a whole fit of counts, with MINOS", |on| {
             fit(on, LIKELIHOOD)
@@ -232,6 +233,6 @@ pub fn checks() -> Vec<Check> {
             fit(on, ASYMMETRY)
         }),
     ]);
-    checks.extend(spectrometers());
+    checks.extend(spectrometers().map(Check::on_one_device));
     checks
 }
