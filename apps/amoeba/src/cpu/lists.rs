@@ -2,7 +2,7 @@
 
 use super::splats::Splats;
 use super::twice::Twice;
-use super::{Shown, no_room, zeros};
+use super::{Shown, no_room};
 use crate::Result;
 use crate::flow::{MAX_NEIGHBOURS, too_many_neighbours};
 use crate::model::Model;
@@ -13,27 +13,22 @@ use crate::terms::vector::each;
 use crate::terms::{Constants, TILE};
 use crate::topology::{INDEX_MASK, PADDING};
 use bytemuck::cast_slice;
-use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, f64x8, prelude::*, u32x8};
 use isofold_fft::Float;
-use isofold_fft_cpu::{Buffer, Pack};
+use isofold_fft_cpu::{LANES, Pack};
 use std::ops::Range;
 
-/// The candidates that are tested at a time: a bit each, and at least two of any vector.
-const STRETCH: usize = 32;
+/// The candidates that are picked from at a time.
+const EIGHT: usize = 8;
+/// What the loops may touch past the end of a run: two of any vector.
+const SLACK: usize = 2 * LANES;
 
 /// The lists of one tile. A *step* has an entry for each lane, with a place for the atom's index.
-pub(super) struct TileLists<F> {
+#[derive(Default)]
+pub(super) struct TileLists {
     /// For each two vectors of atoms, the step after its last. Shorter lists are padded to the longest.
     pub ends: Vec<usize>,
     pub entries: Vec<u32>,
-    /// For each step, two vectors for each number that a pair keeps.
-    pub kept: Buffer<F>,
-}
-
-impl<F: Float> Default for TileLists<F> {
-    fn default() -> Self {
-        TileLists { ends: Vec::new(), entries: Vec::new(), kept: Buffer::new(0) }
-    }
 }
 
 pub(super) struct Search<'a, F: Float, V: Pack<Float = F>> {
@@ -41,7 +36,7 @@ pub(super) struct Search<'a, F: Float, V: Pack<Float = F>> {
     constants: Splats<F, V>,
     model: &'a Model,
     scene: &'a Scene<'a>,
-    /// x, y and z of each place, with a stretch's room after the last.
+    /// x, y and z of each place, with some slack after the last.
     coordinates: [Vec<F>; 3],
 }
 
@@ -54,115 +49,118 @@ fn grow<T: Clone>(list: &mut Vec<T>, len: usize, filler: T) -> Result<()> {
     Ok(())
 }
 
-/// A bit for each value that is at most `limit`.
-#[inline(always)]
-fn at_most<S: Simd, F: Float>(simd: S, values: &[F; STRETCH], limit: F) -> u32 {
-    let (limit, mut bits): (f64, _) = (limit.into(), 0);
-    if size_of::<F>() == 8 {
-        for (number, some) in cast_slice(values).chunks_exact(S::f64s::LEN).enumerate() {
-            bits |= S::f64s::from_slice(simd, some).simd_le(limit).to_bitmask() << (number * S::f64s::LEN);
-        }
-    } else {
-        for (number, some) in cast_slice(values).chunks_exact(S::f32s::LEN).enumerate() {
-            bits |=
-                S::f32s::from_slice(simd, some).simd_le(limit as f32).to_bitmask() << (number * S::f32s::LEN);
-        }
-    }
-    bits as u32
-}
-
 impl<'a, F: Float, V: Pack<Float = F>> Search<'a, F, V> {
     const WIDTH: usize = 2 * V::LANES;
 
     pub fn new(simd: V::Simd, model: &'a Model, scene: &'a Scene<'a>, narrow: &[Shown<F>]) -> Self {
-        let positions = || narrow.iter().map(|atom| &atom[Narrow::Position as usize]);
+        let positions = || narrow[..model.atoms()].iter().map(|atom| &atom[Narrow::Position as usize]);
         let along =
-            |axis: usize| positions().map(|position| position[axis]).chain([F::default(); STRETCH]).collect();
+            |axis: usize| positions().map(|position| position[axis]).chain([F::default(); SLACK]).collect();
         Search { simd, constants: Splats::new(simd, scene), model, scene, coordinates: [0, 1, 2].map(along) }
     }
 
-    pub fn fill(&self, tile: usize, lists: &mut TileLists<F>) -> Result<()> {
+    pub fn fill(&self, tile: usize, lists: &mut TileLists) -> Result<()> {
         let places = tile * TILE..self.model.atoms().min((tile + 1) * TILE);
-        let (mut own, mut near, mut steps) = (vec![Vec::new(); Self::WIDTH], Vec::new(), 0);
+        let (mut own, mut squares, mut steps) = (vec![(Vec::new(), 0); Self::WIDTH], Vec::new(), 0);
         lists.ends.clear();
         for first in places.clone().step_by(Self::WIDTH) {
-            for (place, list) in (first..).zip(&mut own) {
-                list.clear();
-                if place < places.end {
-                    self.list(place, list, &mut near);
-                }
+            for (place, (list, len)) in (first..).zip(&mut own) {
+                *len = match place < places.end {
+                    true => self.simd.vectorize(
+                        #[inline(always)]
+                        || self.list(place, list, &mut squares),
+                    ),
+                    false => 0,
+                };
             }
-            let longest = own.iter().map(Vec::len).max().unwrap_or(0);
+            let longest = own.iter().map(|&(_, len)| len).max().unwrap_or(0);
             if longest > MAX_NEIGHBOURS {
                 return Err(too_many_neighbours(self.model));
             }
             lists.entries.truncate(steps * Self::WIDTH);
             grow(&mut lists.entries, (steps + longest) * Self::WIDTH, PADDING)?;
-            for (lane, list) in own.iter().enumerate() {
+            for (lane, (list, len)) in own.iter().enumerate() {
                 let column = lists.entries[steps * Self::WIDTH..].chunks_exact_mut(Self::WIDTH);
-                column.zip(list).for_each(|(step, &entry)| step[lane] = entry);
+                column.zip(&list[..*len]).for_each(|(step, &entry)| step[lane] = entry);
             }
             steps += longest;
             lists.ends.push(steps);
         }
-        let kept = steps * Self::WIDTH * self.model.keeps();
-        if lists.kept.len() < kept {
-            lists.kept = zeros(kept + kept / 8)?;
-        }
         Ok(())
     }
 
-    /// `near` is working memory.
-    fn list(&self, place: usize, list: &mut Vec<u32>, near: &mut Vec<u32>) {
-        let (cells, topology) = (self.scene.cells, &self.model.topology);
-        let (index, mut count) = (cells.order[place] as usize, 0);
-        for run in cells.around(place).filter(|run| !run.is_empty()) {
-            if near.len() < count + run.len() + STRETCH {
-                near.resize(count + run.len() + STRETCH, 0);
-            }
-            count += self.simd.vectorize(
-                #[inline(always)]
-                || self.within_reach(place, run, &mut near[count..]),
-            );
+    /// Fills the start of `list`, and gives the length. `squares` is working memory.
+    #[inline(always)]
+    fn list(&self, place: usize, list: &mut Vec<u32>, squares: &mut Vec<F>) -> usize {
+        let (cells, beyond) = (self.scene.cells, F::nearest(f64::INFINITY));
+        let scaled = self.model.topology.scaled.of(cells.order[place] as usize);
+        let room = scaled.len() + cells.around(place).map(|run| run.len()).sum::<usize>() + SLACK;
+        if list.len() < room || squares.len() < room {
+            list.resize(room.max(list.len()), 0);
+            squares.resize(room.max(squares.len()), beyond);
         }
-        let placed = |&entry: &u32| entry & !INDEX_MASK | cells.rank[(entry & INDEX_MASK) as usize];
-        list.extend(topology.scaled.of(index).iter().map(placed));
-        let (is_scaled, order) = (topology.is_scaled(index), &cells.order[..]);
-        list.extend(
-            near[..count]
-                .iter()
-                .filter(|&&other| other as usize != place && !is_scaled(order[other as usize])),
-        );
+        let (listed, rest) = list.split_at_mut(scaled.len());
+        for (listed, &entry) in listed.iter_mut().zip(scaled) {
+            *listed = entry & !INDEX_MASK | cells.rank[(entry & INDEX_MASK) as usize];
+        }
+        let (reach, mut count) = (F::nearest(self.scene.numbers.constant(REACH_SQUARED)), 0);
+        for run in cells.around(place).filter(|run| !run.is_empty()) {
+            self.measure(place, run.clone(), squares);
+            squares[run.len()..][..EIGHT].fill(beyond);
+            for other in listed.iter().map(|entry| (entry & INDEX_MASK) as usize).chain([place]) {
+                squares[other.wrapping_sub(run.start).min(run.len())] = beyond;
+            }
+            let eights = &squares.as_chunks().0[..run.len().div_ceil(EIGHT)];
+            count += pick(self.simd, eights, reach, run.start as u32, &mut rest[count..]);
+        }
+        scaled.len() + count
     }
 
-    /// Fills the start of `near` with the places of a run that are within reach of this one, and counts them.
+    /// Fills the start of `squares` with the squared distances from one place to those of a run.
     #[inline(always)]
-    fn within_reach(&self, place: usize, run: Range<usize>, near: &mut [u32]) -> usize {
-        let (constants, periodic, mut count) = (&self.constants, self.model.is_periodic(), 0);
-        let (own, reach) = (
-            each!(axis => constants.splat(self.coordinates[axis][place])),
-            F::nearest(self.scene.numbers.constant(REACH_SQUARED)),
-        );
-        for start in run.clone().step_by(STRETCH) {
-            let (stretch, mut squares) =
-                (each!(axis => &self.coordinates[axis][start..][..STRETCH]).0, [F::default(); STRETCH]);
-            for at in (0..STRETCH).step_by(Self::WIDTH) {
-                let d =
-                    separation(constants, periodic, own, each!(axis => constants.load(&stretch[axis][at..])));
-                let Twice(low, high) = d.dot(d);
-                V::store_two([low, high], &mut squares[at..]);
-            }
-            let mut bits = at_most(self.simd, &squares, reach);
-            bits &= u32::MAX >> (start + STRETCH).saturating_sub(run.end);
-            // Writing a few more than there are saves a branch that could not be predicted.
-            let (found, out) = (bits.count_ones() as usize, &mut near[count..][..STRETCH]);
-            for some in out.as_chunks_mut::<8>().0.iter_mut().take(found.div_ceil(8).max(1)) {
-                for out in some {
-                    (*out, bits) = (start as u32 + bits.trailing_zeros(), bits & bits.wrapping_sub(1));
-                }
-            }
-            count += found;
+    fn measure(&self, place: usize, run: Range<usize>, squares: &mut [F]) {
+        let (constants, periodic, len) =
+            (self.constants, self.model.is_periodic(), run.len().next_multiple_of(Self::WIDTH));
+        let own = each!(axis => constants.splat(self.coordinates[axis][place]));
+        let [xs, ys, zs] = each!(axis => &self.coordinates[axis][run.start..][..len])
+            .0
+            .map(|all| all.chunks_exact(Self::WIDTH));
+        for (((out, x), y), z) in squares[..len].chunks_exact_mut(Self::WIDTH).zip(xs).zip(ys).zip(zs) {
+            let d = separation(&constants, periodic, own, each!(axis => constants.load([x, y, z][axis])));
+            let Twice(low, high) = d.dot(d);
+            V::store_two([low, high], out);
         }
-        count
     }
+}
+
+/// For each byte, the numbers of its set bits.
+static SET_BITS: [[u32; EIGHT]; 256] = {
+    let (mut table, mut byte) = ([[0; EIGHT]; 256], 0);
+    while byte < 256 {
+        let (mut left, mut count) = (byte, 0);
+        while left != 0 {
+            table[byte][count] = left.trailing_zeros();
+            (left, count) = (left & (left - 1), count + 1);
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// Writes the places, counted from `start`, of the values that are at most `limit`, and gives their number.
+///
+/// It always writes eight, which saves a branch that could not be predicted.
+#[inline(always)]
+fn pick<S: Simd, F: Float>(simd: S, values: &[[F; EIGHT]], limit: F, start: u32, out: &mut [u32]) -> usize {
+    let (limit, mut start, mut count): (f64, _, _) = (limit.into(), u32x8::splat(simd, start), 0);
+    for some in values {
+        let bits = match size_of::<F>() {
+            8 => f64x8::from_slice(simd, cast_slice(some)).simd_le(limit).to_bitmask(),
+            _ => f32x8::from_slice(simd, cast_slice(some)).simd_le(limit as f32).to_bitmask(),
+        } as u8;
+        (u32x8::from_slice(simd, &SET_BITS[usize::from(bits)]) + start)
+            .store_slice(&mut out[count..][..EIGHT]);
+        (count, start) = (count + bits.count_ones() as usize, start + EIGHT as u32);
+    }
+    count
 }

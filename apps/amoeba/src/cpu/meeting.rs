@@ -18,6 +18,7 @@ pub(super) struct Meeting<'a, F: Float, V: Pack<Float = F>> {
     pub sweep: &'a Sweep<'a, F, V>,
     pub own: &'a Own<V>,
     pub others: [&'a Shown<F>; 2 * LANES],
+    pub known: &'a [Twice<V>],
     pub entries: &'a [u32],
     pub kept: &'a mut [F],
 }
@@ -52,6 +53,11 @@ impl<F: Float, V: Pack<Float = F>> Pair<Twice<V>> for Meeting<'_, F, V> {
             #[inline(always)]
             |lane| self.others[lane],
         )
+    }
+
+    #[inline(always)]
+    fn known(&self, place: usize) -> Option<Twice<V>> {
+        self.known.get(place).copied()
     }
 
     #[inline(always)]

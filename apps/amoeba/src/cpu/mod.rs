@@ -47,7 +47,9 @@ struct Processor<F: Float, V: Pack<Float = F>> {
     narrow: Buffer<Shown<F>>,
     /// Without a box: the inverse distances that [`pairs::Sweep::both_ways`] keeps.
     inverses: Buffer<F>,
-    lists: Vec<TileLists<F>>,
+    lists: Vec<TileLists>,
+    /// For each step of the tiles' lists in turn, two vectors for each number that a pair keeps.
+    kept: Buffer<F>,
     grids: Option<Grids<F>>,
     totals: Quad<f64>,
 }
@@ -70,6 +72,7 @@ impl<F: Float> WithPack<F> for Make<'_> {
             wide: zeros(tiles * model.slots())?,
             narrow: zeros(tiles * TILE)?,
             lists: (0..tiles).map(|_| TileLists::default()).collect(),
+            kept: zeros(0)?,
             grids: model.ewald.as_ref().map(|ewald| Grids::new(device, ewald, model.grids())).transpose()?,
             totals: [0.0; 4],
             model,
@@ -171,7 +174,14 @@ impl<F: Float, V: Pack<Float = F>> Backend for Processor<F, V> {
                 *failure = Some(error);
             }
         });
-        failure.into_inner().ok().flatten().map_or(Ok(()), Err)
+        failure.into_inner().ok().flatten().map_or(Ok(()), Err)?;
+        let kept = self.lists.iter().map(|lists| lists.entries.len()).sum::<usize>() * self.model.keeps();
+        if self.kept.len() < kept {
+            // The old memory goes first.
+            self.kept = zeros(0)?;
+            self.kept = zeros(kept + kept / 8)?;
+        }
+        Ok(())
     }
 
     fn pairs<P: PairTerm>(&mut self, scene: &Scene, term: &P) -> Result<()> {
@@ -181,8 +191,13 @@ impl<F: Float, V: Pack<Float = F>> Backend for Processor<F, V> {
             sweep.both_ways(term, &mut self.wide, self.model.slots(), &mut self.inverses);
             return Ok(());
         }
-        let tiles = self.wide.chunks_mut(self.model.slots()).zip(&mut self.lists);
-        share(&self.cpu, worthwhile, tiles, |tile, (wide, lists)| sweep.tile(term, tile, wide, lists));
+        let (mut kept, keeps) = (&mut self.kept[..], self.model.keeps());
+        let tiles = self.wide.chunks_mut(self.model.slots()).zip(&self.lists).map(|(wide, lists)| {
+            (wide, lists, kept.split_off_mut(..lists.entries.len() * keeps).expect("the search made room"))
+        });
+        share(&self.cpu, worthwhile, tiles, |tile, (wide, lists, kept)| {
+            sweep.tile(term, tile, wide, lists, kept)
+        });
         Ok(())
     }
 

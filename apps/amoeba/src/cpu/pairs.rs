@@ -8,7 +8,7 @@ use super::twice::Twice;
 use super::{Column, Shown};
 use crate::model::Model;
 use crate::scene::Scene;
-use crate::terms::radial::over_far;
+use crate::terms::radial::{Stage, decays_of, length_of, over_far, separation_of};
 use crate::terms::slots::{FAR, NEAR, Narrow};
 use crate::terms::vector::{Triple, each};
 use crate::terms::{Constants, PairTerm, STRANDS, SUMS, TILE, halving};
@@ -18,7 +18,7 @@ use isofold_fft::Float;
 use isofold_fft_cpu::{LANES, Pack, prefetch_run};
 
 /// How many bytes further on the numbers that near pairs keep are fetched.
-const AHEAD: usize = 1024;
+const AHEAD: usize = 2048;
 
 pub(super) struct Sweep<'a, F: Float, V: Pack<Float = F>> {
     pub constants: Splats<F, V>,
@@ -27,6 +27,7 @@ pub(super) struct Sweep<'a, F: Float, V: Pack<Float = F>> {
     narrow: &'a [Shown<F>],
     atoms: usize,
     keeps: usize,
+    periodic: bool,
 }
 
 impl<'a, F: Float, V: Pack<Float = F>> Sweep<'a, F, V> {
@@ -43,6 +44,7 @@ impl<'a, F: Float, V: Pack<Float = F>> Sweep<'a, F, V> {
             shortfalls,
             atoms: model.atoms(),
             keeps: model.keeps(),
+            periodic: model.is_periodic(),
         }
     }
 
@@ -98,7 +100,8 @@ impl<'a, F: Float, V: Pack<Float = F>> Sweep<'a, F, V> {
         term: &P,
         tile: usize,
         wide: &mut [Column<f64>],
-        lists: &mut TileLists<F>,
+        lists: &TileLists,
+        kept: &mut [F],
     ) {
         self.constants.simd.vectorize(
             #[inline(always)]
@@ -108,8 +111,8 @@ impl<'a, F: Float, V: Pack<Float = F>> Sweep<'a, F, V> {
                 for (first, &end) in (0..TILE).step_by(width).zip(&lists.ends) {
                     let own = self.own(tile * TILE + first);
                     if P::NEAR {
-                        let kept = &mut lists.kept[start * width * self.keeps..];
-                        self.near(
+                        let kept = &mut kept[start * width * self.keeps..];
+                        self.near::<P>(
                             &own,
                             &lists.entries[start * width..end * width],
                             kept,
@@ -144,24 +147,64 @@ impl<'a, F: Float, V: Pack<Float = F>> Sweep<'a, F, V> {
         );
     }
 
+    /// Calls `meet` with each step of some atoms' lists, and its strand. A long term's first chains of steps
+    /// have loops of their own, as in [`far`](Self::far).
     #[inline(always)]
-    fn near(
+    fn near<P: PairTerm>(
         &self,
         own: &Own<V>,
         entries: &[u32],
-        kept: &mut [F],
+        mut kept: &mut [F],
         mut meet: impl FnMut(usize, Meeting<F, V>),
     ) {
-        let (narrow, stride) = (self.narrow, Self::WIDTH * self.keeps);
-        for (step, entries) in entries.chunks_exact(Self::WIDTH).enumerate() {
-            let mut others = [&narrow[0]; 2 * LANES];
-            for (other, entry) in others.iter_mut().zip(entries) {
-                *other = &narrow[(entry & INDEX_MASK) as usize];
+        let (periodic, stride) = (self.periodic, Self::WIDTH * self.keeps);
+        let mut known = [[self.constants.lit(0.0); Stage::End as usize]; STRANDS];
+        for round in entries.chunks(STRANDS * Self::WIDTH) {
+            if P::LONG {
+                for (entries, known) in round.chunks_exact(Self::WIDTH).zip(&mut known) {
+                    let Triple(d) = separation_of(&self.meeting(own, entries, &[]), periodic);
+                    known[..Stage::Length as usize].copy_from_slice(&d);
+                }
+                for (entries, known) in round.chunks_exact(Self::WIDTH).zip(&mut known) {
+                    let (before, length) =
+                        known[..Stage::Decays as usize].split_at_mut(Stage::Length as usize);
+                    let pair = self.meeting(own, entries, before);
+                    length.copy_from_slice(&length_of(&pair, periodic, separation_of(&pair, periodic)));
+                }
+                for (entries, known) in round.chunks_exact(Self::WIDTH).zip(&mut known) {
+                    let (before, decays) = known.split_at_mut(Stage::Decays as usize);
+                    let pair = self.meeting(own, entries, before);
+                    let length = length_of(&pair, periodic, separation_of(&pair, periodic));
+                    decays.copy_from_slice(&decays_of(&pair, periodic, length));
+                }
             }
-            let kept = &mut kept[step * stride..];
-            prefetch_run(kept.as_ptr().wrapping_add(AHEAD / size_of::<F>()), 2 * Self::WIDTH);
-            meet(step, Meeting { sweep: self, own, others, entries, kept });
+            for (strand, entries) in round.chunks_exact(Self::WIDTH).enumerate() {
+                let known = &known[strand % STRANDS];
+                let kept = kept.split_off_mut(..stride).expect("room for each step");
+                if !P::LONG {
+                    prefetch_run(kept.as_ptr().wrapping_add(AHEAD / size_of::<F>()), 2 * Self::WIDTH);
+                }
+                meet(
+                    strand,
+                    Meeting { kept, ..self.meeting(own, entries, if P::LONG { known } else { &[] }) },
+                );
+            }
         }
+    }
+
+    #[inline(always)]
+    fn meeting<'b>(
+        &'b self,
+        own: &'b Own<V>,
+        entries: &'b [u32],
+        known: &'b [Twice<V>],
+    ) -> Meeting<'b, F, V> {
+        let (narrow, entries) = (self.narrow, &entries[..Self::WIDTH]);
+        let mut others = [&narrow[0]; 2 * LANES];
+        for (other, &entry) in others.iter_mut().zip(entries) {
+            *other = &narrow[(entry & INDEX_MASK) as usize];
+        }
+        Meeting { sweep: self, own, others, known, entries, kept: &mut [] }
     }
 
     /// Whether [`both_ways`](Self::both_ways) can do this term.

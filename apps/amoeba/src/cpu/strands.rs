@@ -95,6 +95,11 @@ impl<V, P: Pair<Twice<V>>, const HIGH: bool> Pair<V> for Half<'_, P, HIGH> {
     }
 
     #[inline(always)]
+    fn known(&self, place: usize) -> Option<V> {
+        Some(Self::one(self.0.known(place)?))
+    }
+
+    #[inline(always)]
     fn shortfalls(&self) -> Quad<V> {
         Self::quad(self.0.shortfalls())
     }

@@ -91,6 +91,11 @@ pub trait Pair<T>: Constants<T> {
     fn known_over_distance(&self) -> Option<T> {
         None
     }
+    /// For a near pair: a number of one of the [`radial::Stage`]s, if the loop has worked that out beforehand.
+    #[inline(always)]
+    fn known(&self, _place: usize) -> Option<T> {
+        None
+    }
     /// For a near pair: 1 less each of its scale factors m, d and p, and then 1. For padding: zeros.
     fn shortfalls(&self) -> Quad<T>;
     /// For a near pair: stores a number until the atoms move.

@@ -41,8 +41,30 @@ pub fn separation<T: Lanes>(
     if periodic { nearest_image(constants, own - other) } else { own - other }
 }
 
+/// The place of the first number of each long chain of steps that a near pair begins with. Each needs those before it.
+#[derive(Clone, Copy)]
+pub enum Stage {
+    Separation = 0,
+    Length = 3,
+    Decays = 5,
+    End = 9,
+}
+
+/// The numbers of a stage, if the pair knows them.
+#[inline(always)]
+fn known<T: Copy, const N: usize>(pair: &impl Pair<T>, stage: Stage) -> Option<[T; N]> {
+    let mut numbers = [pair.known(stage as usize)?; N];
+    for (place, number) in numbers.iter_mut().enumerate() {
+        *number = pair.known(stage as usize + place)?;
+    }
+    Some(numbers)
+}
+
 #[inline(always)]
 pub fn separation_of<T: Lanes>(pair: &impl Pair<T>, periodic: bool) -> Triple<T> {
+    if let Some(d) = known(pair, Stage::Separation) {
+        return Triple(d);
+    }
     separation(
         pair,
         periodic,
@@ -140,6 +162,42 @@ pub fn far<T: Lanes>(pair: &impl Pair<T>, d: Triple<T>) -> Orders<T> {
     coulomb(if let Some(known) = pair.known_over_distance() { known } else { over_far(pair, d) })
 }
 
+/// r² and 1 / r for a listed pair, or 1 and 0 if it does not count.
+#[inline(always)]
+pub fn length_of<T: Lanes>(pair: &impl Pair<T>, periodic: bool, d: Triple<T>) -> [T; 2] {
+    if let Some(length) = known(pair, Stage::Length) {
+        return length;
+    }
+    let (zero, squared) = (pair.lit(0.0), d.dot(d));
+    let (real, within) = (zero.less(pair.shortfalls()[3]), squared.less_equal(pair.constant(REACH_SQUARED)));
+    let counts = if periodic { real & within } else { real };
+    let squared = T::select(counts, squared, pair.lit(1.0));
+    [squared, T::select(counts, inverse_root(squared), zero)]
+}
+
+/// exp(-β²r²) and erfc(βr) / r, or zeros without a box; and then Thole's exponent s, and exp(-s).
+#[inline(always)]
+pub fn decays_of<T: Lanes>(pair: &impl Pair<T>, periodic: bool, [squared, over_r]: [T; 2]) -> [T; 4] {
+    if let Some(decays) = known(pair, Stage::Decays) {
+        return decays;
+    }
+    let (zero, r) = (pair.lit(0.0), squared * over_r);
+    let (mut gaussian, mut screened) = (zero, zero);
+    if periodic {
+        let beta = pair.constant(BETA);
+        gaussian = Real::exp(-(beta * beta * squared));
+        screened = erfc_over_gaussian(beta * r) * (gaussian * over_r);
+    }
+    let (own, other) = (pair.own(Narrow::Diagonal)[3], pair.other(Narrow::Diagonal)[3]);
+    let (over_cube, most) = (
+        pair.own(Narrow::Dipole)[3] * pair.other(Narrow::Dipole)[3],
+        pair.lit(UNDAMPED[usize::from(!T::DOUBLE)]),
+    );
+    let s = T::select(own.less(other), own, other) * over_cube * (squared * r);
+    let s = T::select(s.less(most) & zero.less(over_cube), s, most);
+    [gaussian, screened, s, Real::exp(-s)]
+}
+
 /// The functions of a listed pair. They are zeros for padding.
 pub struct Near<T> {
     /// Between permanent moments, with the scale factor m.
@@ -155,35 +213,22 @@ impl<T: Lanes> Near<T> {
     /// Beyond it a bonded pair gets nothing with a box; without one, what corrects the far term.
     #[inline(always)]
     pub fn new(pair: &impl Pair<T>, periodic: bool, d: Triple<T>) -> Self {
-        let ([m_short, _, _, real], zero, one) = (pair.shortfalls(), pair.lit(0.0), pair.lit(1.0));
-        let (real, within) = (zero.less(real), d.dot(d).less_equal(pair.constant(REACH_SQUARED)));
-        let counts = if periodic { real & within } else { real };
-        let squared = T::select(counts, d.dot(d), one);
-        let over_r = T::select(counts, inverse_root(squared), zero);
-        let (r, c) = (squared * over_r, coulomb(over_r));
+        let ([m_short, ..], zero, length @ [_, over_r]) =
+            (pair.shortfalls(), pair.lit(0.0), length_of(pair, periodic, d));
+        let ([gaussian, screened, s, e], c) = (decays_of(pair, periodic, length), coulomb(over_r));
 
         let mut h = c;
         if periodic {
             let beta = pair.constant(BETA);
-            let (x, gaussian) = (beta * r, Real::exp(-(beta * beta * squared)));
             let mut term = gaussian * (over_r * over_r * (beta * pair.lit(FRAC_2_SQRT_PI)));
-            h[0] = erfc_over_gaussian(x) * (gaussian * over_r);
+            h[0] = screened;
             for n in 1..6 {
                 h[n] = h[n - 1].fma(over_r * over_r * pair.lit((2 * n - 1) as f64), term);
                 term = term * (beta * (beta + beta));
             }
         } else {
-            h = coulomb(T::select(within, over_r, zero));
+            h = coulomb(T::select(d.dot(d).less_equal(pair.constant(REACH_SQUARED)), over_r, zero));
         }
-
-        let (own, other) = (pair.own(Narrow::Diagonal)[3], pair.other(Narrow::Diagonal)[3]);
-        let (over_cube, most) = (
-            pair.own(Narrow::Dipole)[3] * pair.other(Narrow::Dipole)[3],
-            pair.lit(UNDAMPED[usize::from(!T::DOUBLE)]),
-        );
-        let s = T::select(own.less(other), own, other) * over_cube * (squared * r);
-        let s = T::select(s.less(most) & zero.less(over_cube), s, most);
-        let e = Real::exp(-s);
         let gaps = [
             zero,
             e,
