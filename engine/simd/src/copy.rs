@@ -2,7 +2,6 @@
 
 use crate::block::LINE;
 use crate::isa::{Target, dispatch};
-use crate::operator::{load, store};
 use crate::processor::prefetch;
 use crate::with_word;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
@@ -174,30 +173,31 @@ fn transpose<S: Simd, T: Narrow>(simd: S, source: &[T], start: i64, rows: Dim, c
                 prefetch(address.wrapping_add(band - 1).cast());
             }
             let top = top.min(rows.len - lanes);
+            let corner = |left: usize| (column(left) + top as i64, top * rows.to + left);
+            if end == first + band {
+                strided::squares(simd, source, corner(first), (columns.from, rows.to), band / lanes, out);
+                continue;
+            }
             for left in (first..end).step_by(lanes) {
-                let left = left.min(columns.len - lanes);
-                let mut square = [T::Vector::<S>::splat(simd, T::zeroed()); 16];
-                for (i, vector) in square[..lanes].iter_mut().enumerate() {
-                    *vector = load(simd, source, column(left + i) as usize + top);
-                }
-                for _ in 0..lanes.ilog2() {
-                    let before = square;
-                    for i in 0..lanes / 2 {
-                        (square[2 * i], square[2 * i + 1]) = before[i].interleave(before[i + lanes / 2]);
-                    }
-                }
-                for (i, vector) in square[..lanes].iter().enumerate() {
-                    store(*vector, out, (top + i) * rows.to + left);
-                }
+                strided::squares(
+                    simd,
+                    source,
+                    corner(left.min(columns.len - lanes)),
+                    (columns.from, rows.to),
+                    1,
+                    out,
+                );
             }
         }
     }
 }
 
-/// A copy with its bounds checked once, at the ends. Checking each element takes twice as long.
+/// Copies with their bounds checked once, at the ends. Checking each element takes up to twice as long.
 #[allow(unsafe_code)]
 mod strided {
-    use super::Dim;
+    use super::{Dim, Narrow};
+    use crate::operator::{load, store};
+    use fearless_simd::prelude::*;
 
     #[inline(always)]
     pub fn copy<T: Copy>(source: &[T], start: i64, Dim { len, from, to }: Dim, out: &mut [T]) {
@@ -210,6 +210,48 @@ mod strided {
             unsafe {
                 *out.get_unchecked_mut(i * to) = *source.get_unchecked((start + i as i64 * from) as usize)
             };
+        }
+    }
+
+    /// Transposes `count` squares that are a vector wide, and lie side by side in `out`. The first has its corner at
+    /// `from` and `to`. The source's columns are `stride` apart, and the rows of `out` are `pitch` apart.
+    #[inline(always)]
+    pub fn squares<S: Simd, T: Narrow>(
+        simd: S,
+        source: &[T],
+        (from, to): (i64, usize),
+        (stride, pitch): (i64, usize),
+        count: usize,
+        out: &mut [T],
+    ) {
+        let lanes = T::Vector::<S>::LEN;
+        let inside = |at: i128| (0..=source.len() as i128 - lanes as i128).contains(&at);
+        assert!(
+            (1..=64).contains(&count)
+                && inside(from.into())
+                && inside(i128::from(from) + (count * lanes - 1) as i128 * i128::from(stride))
+        );
+        assert!(
+            to as u128 + (lanes - 1) as u128 * pitch as u128 + (count * lanes) as u128 <= out.len() as u128
+        );
+        for left in (0..count * lanes).step_by(lanes) {
+            let mut square = [T::Vector::<S>::splat(simd, T::zeroed()); 16];
+            for (i, vector) in square[..lanes].iter_mut().enumerate() {
+                let at = (from + (left + i) as i64 * stride) as usize;
+                // SAFETY: the position is linear in the column, and the first and last columns are inside the source.
+                *vector = load(simd, unsafe { source.get_unchecked(at..at + lanes) }, 0);
+            }
+            for _ in 0..lanes.ilog2() {
+                let before = square;
+                for i in 0..lanes / 2 {
+                    (square[2 * i], square[2 * i + 1]) = before[i].interleave(before[i + lanes / 2]);
+                }
+            }
+            for (i, vector) in square[..lanes].iter().enumerate() {
+                let at = to + i * pitch + left;
+                // SAFETY: the last row of the last square ends inside `out`, and no other ends later.
+                store(*vector, unsafe { out.get_unchecked_mut(at..at + lanes) }, 0);
+            }
         }
     }
 }
