@@ -93,7 +93,7 @@ impl Tuning {
         trip_bytes: 3 << 19,
         most_sweeps: 16,
         always_block: false,
-        step: 32768,
+        step: 16384,
         grain: 128,
         least_strip: 4096,
         native: true,

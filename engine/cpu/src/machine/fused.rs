@@ -27,6 +27,7 @@ impl Fused {
         &self,
         blocks: &Blocks<'_>,
         constants: &[u8],
+        soon: Option<usize>,
         scratch: &mut Block,
         own: &mut [Block],
         rooms: &mut [Option<&mut [u8]>],
@@ -41,7 +42,7 @@ impl Fused {
                 outputs[result] = room;
             }
         }
-        self.routine.run(&inputs, constants, blocks.len, scratch, &mut outputs);
+        self.routine.run(&inputs, constants, blocks.len, soon, scratch, &mut outputs);
     }
 }
 

@@ -54,6 +54,7 @@ pub(crate) struct Machine {
     len: usize,
     /// The end of the elements that this thread is about to visit.
     end: usize,
+    soon: Option<usize>,
 }
 
 impl Machine {
@@ -73,6 +74,7 @@ impl Machine {
             first: 0,
             len: 0,
             end: 0,
+            soon: None,
         }
     }
 
@@ -102,6 +104,11 @@ impl Machine {
     /// Says that the next regions are consecutive, and end at this element. Loads may read ahead that far.
     pub fn expect(&mut self, end: usize) {
         self.end = end;
+    }
+
+    /// Names a block's worth of memory that machine code may fetch during the next run.
+    pub fn fetch(&mut self, soon: Option<usize>) {
+        self.soon = soon;
     }
 
     /// The gaps of each mask, to be set before a run.
@@ -140,7 +147,7 @@ impl Machine {
                     let mut own = SmallVec::<[Block; 4]>::new();
                     fused.results.iter().for_each(|&(slot, _)| own.push(std::mem::take(&mut slots[slot])));
                     let blocks = Blocks { memory, slots, loaded, inputs, len };
-                    fused.run(&blocks, &constants[fused.number], scratch, &mut own, rooms);
+                    fused.run(&blocks, &constants[fused.number], self.soon.take(), scratch, &mut own, rooms);
                     fused.results.iter().zip(own).for_each(|(&(slot, _), own)| slots[slot] = own);
                 }
                 Step::Mend { mask, .. } if gaps[mask].is_empty() => {}

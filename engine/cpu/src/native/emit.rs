@@ -1,5 +1,5 @@
 //! A [`Loop`] goes in, and its machine code comes out: a function of the blocks' addresses, the constants, and a range
-//! of elements that is whole rounds.
+//! of elements that is whole rounds. After the blocks comes one more address, whose elements are only fetched.
 
 use super::x86::{Address, Assembler, General, Opcode, Place, RAX, RCX, RDI, RDX, RSI, Vector};
 use super::{LINE, Loop, MOST_LIVE};
@@ -67,6 +67,11 @@ impl<'a> Emitter<'a> {
                 let address = self.address(block);
                 self.out.prefetch(true, Address { offset: address.offset + AHEAD, ..address });
             }
+        }
+        self.in_rdx = None;
+        self.out.mov(RDX, entry(blocks));
+        for offset in (0..round * self.body.size()).step_by(LINE) {
+            self.out.prefetch(false, Address { base: RDX, scale: self.body.size(), offset: offset as i32 });
         }
         (0..round).step_by(self.ways * self.lanes()).for_each(|first| self.vectors(first));
         self.out.close_loop(start, RAX, round as i32, Place::Register(RCX.0));

@@ -57,18 +57,20 @@ impl Routine {
         }
     }
 
-    /// Computes the first `len` elements of each output from those of each input.
+    /// Computes the first `len` elements of each output from those of each input. Meanwhile it fetches as many from
+    /// `soon`, which may be any address.
     pub fn run(
         &self,
         inputs: &[&[u8]],
         constants: &[u8],
         len: usize,
+        soon: Option<usize>,
         scratch: &mut Block,
         outputs: &mut [&mut [u8]],
     ) {
         let (round, pitch, bytes) = (self.round, self.round * self.size, len * self.size);
         if len >= round {
-            return self.rounds(inputs, constants, len, outputs);
+            return self.rounds(inputs, constants, len, soon, outputs);
         }
         // A short block is padded with zeros, which are never slow to compute with.
         let (copies, results) =
@@ -78,7 +80,13 @@ impl Routine {
             copy[..len * size].copy_from_slice(&input[..len * size]);
         }
         let mut results: SmallVec<[_; 4]> = results.chunks_mut(pitch).collect();
-        self.rounds(&copies.chunks(pitch).collect::<SmallVec<[_; 8]>>(), constants, round, &mut results);
+        self.rounds(
+            &copies.chunks(pitch).collect::<SmallVec<[_; 8]>>(),
+            constants,
+            round,
+            None,
+            &mut results,
+        );
         outputs
             .iter_mut()
             .zip(results)
@@ -86,7 +94,14 @@ impl Routine {
     }
 
     /// The last round overlaps the one before it.
-    fn rounds(&self, inputs: &[&[u8]], constants: &[u8], len: usize, outputs: &mut [&mut [u8]]) {
+    fn rounds(
+        &self,
+        inputs: &[&[u8]],
+        constants: &[u8],
+        len: usize,
+        soon: Option<usize>,
+        outputs: &mut [&mut [u8]],
+    ) {
         let round = self.round;
         assert!(inputs.len() == self.sizes.len() && outputs.len() == self.outputs);
         assert!(constants.len() >= self.constants * LINE && (round..usize::MAX / LINE).contains(&len));
@@ -96,10 +111,11 @@ impl Routine {
             .zip(&self.sizes)
             .for_each(|(input, size)| blocks.push(input[..len * size].as_ptr().cast_mut()));
         outputs.iter_mut().for_each(|output| blocks.push(output[..len * self.size].as_mut_ptr()));
+        blocks.push(soon.map_or(blocks[inputs.len()], std::ptr::without_provenance_mut));
         let call = |elements: Range<usize>| {
             // SAFETY: the code is a function of this type, for an instruction set that a `Target` has vouched for. It
             // reads the constants and these elements of each input, and writes these of each output. They are one
-            // round or several, and all the lengths were checked above.
+            // round or several, and all the lengths were checked above. A prefetch cannot fault.
             unsafe {
                 let function = std::mem::transmute::<*const u8, Function>(self.code.as_ptr());
                 function(blocks.as_ptr(), constants.as_ptr(), elements.start, elements.end);

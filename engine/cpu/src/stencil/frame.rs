@@ -2,6 +2,7 @@
 //! come out.
 
 use super::Program;
+use super::ahead::Stream;
 use super::ends::scatter;
 use super::fields::{Held, State};
 use super::kernel::{Compiled, Kernel};
@@ -92,11 +93,13 @@ impl Frame {
     }
 
     /// Computes some cells of a level. If it folds, they are whole pieces, and each tile's come in order.
+    /// Meanwhile it fetches as many elements from `soon` on.
     pub fn sweep(
         &mut self,
         shared: Shared<'_>,
         number: usize,
         cells: Range<usize>,
+        soon: Option<Stream>,
         windows: &mut [Window<'_>],
     ) {
         let (Shared { program, memory, .. }, level) = (shared, &shared.levels[number]);
@@ -129,6 +132,7 @@ impl Frame {
             kernel.masks.iter().zip(machine.gaps()).for_each(|(outside, gaps)| outside.list(&block, gaps));
             let mut outputs: Few<Option<&mut [u8]>> =
                 rooms.iter_mut().map(|(room, size)| room.split_off_mut(..block.len() * *size)).collect();
+            machine.fetch(soon.map(|stream| stream.after(start - cells.start).address));
             machine.run(memory, &Region::linear(block.clone()), &inputs, &mut outputs);
             if !sweep.folds.is_empty() {
                 let operands = Operands { memory, body: machine, inputs: &inputs, first: outputs.len() };

@@ -3,6 +3,7 @@
 //! The grid is one line of cells, swept in blocks that pay no heed to the ends of rows.
 //! `docs/internals/cpu-stencils.md` explains the design.
 
+mod ahead;
 mod ends;
 mod fields;
 mod finish;

@@ -13,9 +13,11 @@
 //! level 0   share     \ seam /     share
 //! ```
 
+use super::ahead::{Stream, streams};
 use super::frame::{Frame, Shared};
 use super::route::Route;
 use super::window::{Window, Windows};
+use crate::machine::Few;
 use crate::pool::{self, lock};
 use isofold_graph::plan::TILE;
 use isofold_simd::FloatMode;
@@ -136,7 +138,7 @@ impl<'a> Trip<'a> {
             for (level, &margin) in margins.enumerate() {
                 [border - margin..self.cells.end, 0..margin]
                     .into_iter()
-                    .for_each(|cells| self.sweep(frame, level, cells, windows));
+                    .for_each(|cells| self.sweep(frame, level, cells, None, windows));
             }
         });
     }
@@ -172,9 +174,16 @@ impl<'a> Trip<'a> {
         });
     }
 
-    fn sweep(&self, frame: &mut Frame, level: usize, cells: Range<usize>, windows: &mut [Window<'_>]) {
+    fn sweep(
+        &self,
+        frame: &mut Frame,
+        level: usize,
+        cells: Range<usize>,
+        soon: Option<Stream>,
+        windows: &mut [Window<'_>],
+    ) {
         if !cells.is_empty() {
-            frame.sweep(self.shared, level, cells, windows);
+            frame.sweep(self.shared, level, cells, soon, windows);
         }
     }
 
@@ -183,7 +192,15 @@ impl<'a> Trip<'a> {
     fn strips(&self, frame: &mut Frame, cells: &[Range<usize>], windows: &mut [Window<'_>]) {
         let (reach, step) = (self.shared.program.reach, self.shared.program.cpu.tuning.step);
         let Some(width) = self.strip else {
-            return self.fronts(cells, step, |level, cells| self.sweep(frame, level, cells, windows));
+            let (last, mut front) = (cells.len() - 1, 0);
+            let streams = if last > 0 { streams(self.shared, windows) } else { Few::new() };
+            return self.fronts(cells, step, |level, cells| {
+                if level == 0 {
+                    front = cells.end;
+                }
+                let soon = streams.get(last - level).filter(|_| level > 0).map(|stream| stream.after(front));
+                self.sweep(frame, level, cells, soon, windows);
+            });
         };
         let count = reach.slice / width;
         let width = reach.slice / count;
@@ -199,7 +216,7 @@ impl<'a> Trip<'a> {
                 for slice in (cells.start / reach.slice * reach.slice..cells.end).step_by(reach.slice) {
                     for part in &parts {
                         let part = cells.start.max(slice + part.start)..cells.end.min(slice + part.end);
-                        self.sweep(frame, level, part, windows);
+                        self.sweep(frame, level, part, None, windows);
                     }
                 }
             });

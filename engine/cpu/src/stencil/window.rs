@@ -22,6 +22,12 @@ impl<'a> View<'a> {
         View([Piece { first, bytes }, Piece::default()])
     }
 
+    /// Where the element of a cell would be. It is good only for fetching.
+    pub fn address(&self, cell: usize, size: usize) -> usize {
+        let Piece { first, bytes } = self.0[0];
+        bytes.as_ptr().addr().wrapping_add_signed((cell as i64 - first) as isize * size as isize)
+    }
+
     /// The elements of `len` cells, if they are all here.
     #[inline]
     pub fn lend(&self, first: i64, len: usize, size: usize) -> Option<&'a [u8]> {
