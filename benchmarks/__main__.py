@@ -8,12 +8,11 @@ import argparse
 import subprocess
 import sys
 import time
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from benchmarks import report, timing
 from benchmarks.machine import BRIDGE, Machine, Skip
-from benchmarks.suites import SUITES
+from benchmarks.suites import SUITES, matches
 
 
 def command_line() -> argparse.ArgumentParser:
@@ -30,10 +29,6 @@ def command_line() -> argparse.ArgumentParser:
     add("--prebuilt", type=Path, metavar="DIR", help=f"take {BRIDGE} and isofold from here, and run no cargo")
     add("--json", type=Path, metavar="FILE", help="also write the scoreboard to this file, as JSON")
     return parser
-
-
-def matches(name: str, pattern: str) -> bool:
-    return fnmatchcase(name, pattern) or fnmatchcase(name, f"{pattern}/*")
 
 
 def main() -> int:

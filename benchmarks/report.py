@@ -41,16 +41,19 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
+def duration(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{figure(seconds * scale)} {unit}"
+
+
 def with_spread(spread: Spread, unit: str) -> str:
     return f"{figure(spread.median)}{unit} ({figure(spread.low)} to {figure(spread.high)})"
 
 
 def race_cells(row: Race, raced: Raced) -> list[str]:
     def timed(score: Score) -> str:
-        seconds = score.seconds.median
-        scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
         speed = f", {figure(score.speed.median)} {row.unit}" if row.unit else ""
-        return f"{figure(seconds * scale)} {unit}{speed}"
+        return duration(score.seconds.median) + speed
 
     def judged(goal: Goal) -> str:
         if goal is None:

@@ -1,5 +1,7 @@
 """The rows, as data: one module for each suite."""
 
+from fnmatch import fnmatchcase
+
 from benchmarks.suites import (
     amoeba,
     auto,
@@ -29,3 +31,7 @@ SUITES = (
     curves.SUITE,
     amoeba.SUITE,
 )
+
+
+def matches(name: str, pattern: str) -> bool:
+    return fnmatchcase(name, pattern) or fnmatchcase(name, f"{pattern}/*")

@@ -52,3 +52,32 @@ def test_the_chart_shows_the_benchmarks() -> None:
     ratio = script["headlines"](page)[0].ratio
     with pytest.raises(ValueError, match="no row has both"):
         script["chart"](page.replace(f"| {ratio} |", "| 123,456x |", 1))
+
+
+def test_a_scoreboard_fills_the_tables(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.syspath_prepend(ROOT)
+    rewrite = runpy.run_path(str(ROOT / "benchmarks/page.py"))["rewrite"]
+
+    def race(ratio: float, floor: str, aim: str) -> dict[str, object]:
+        return {
+            "work": "sum",
+            "against": "NumPy",
+            "unit": "GB/s",
+            "ours": {"seconds": {"median": 0.002}, "speed": {"median": 20}},
+            "ratio": {"low": 1, "median": ratio, "high": 4},
+            "floor": {"ratio": 1.5, "verdict": floor},
+            "aim": {"speed": 15, "verdict": aim},
+        }
+
+    rows = {"cpu/sum": {"A": race(1.4, "within spread", "missed"), "B": race(3, "met", "met")}}
+    page = rewrite("<!-- rows: cpu -->\n\n| old |\n\nText\n", rows, ["A", "B", "C"])
+    assert page.splitlines()[2:] == [
+        "| Work | Peer | A: ours | Ratio | B: ours | Ratio | Floor | Aim |",
+        "| --- | --- | --- | --- | --- | --- | --- | --- |",
+        "| sum | NumPy | 2.00 ms, 20.0 GB/s | **1.40x (1.00 to 4.00)** "
+        "| 2.00 ms, 20.0 GB/s ✓ | 3.00x (1.00 to 4.00) | 1.5x | 15 GB/s |",
+        "",
+        "Text",
+    ]
+    with pytest.raises(ValueError, match="no table takes cpu/sum"):
+        rewrite("Text\n", rows, ["A", "B"])
