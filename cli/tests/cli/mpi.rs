@@ -153,6 +153,43 @@ fn packed_arrays_are_read_in_shares() {
 
 #[test]
 #[ignore = "needs MPI"]
+fn tables_of_text_are_read_in_shares() {
+    let (folder, rng) = (Folder::new(), &mut fastrand::Rng::with_seed(1));
+    let row = |row: usize| {
+        let (x, late) = (rng.f64().to_string().replace('.', ","), if row == 7000 { "" } else { "3" });
+        format!("{x};{late};{};\"a\r\n1;2;3;4\r\n\"\r\n", row % 7)
+    };
+    let text = format!("\u{feff}Run 7\r\n\r\nx;late;k;note\r\n{}", (0..9000).map(row).collect::<String>());
+    folder.write("long.csv", &text);
+    folder.write("grid.csv", "1,2,3\n4,5,6\n7,8,9.5\n");
+    folder.write("edges.csv", "e\n0\n0.5\n1\n");
+    let code = "z = x * take(x, k) + g[1, 2]; counts, _ = histogram(x, e); \
+                sum(x), nansum(late), argmax(x), sum(k), sum(g, axis=0), counts, z";
+    let words = ["eval", code, "long.csv", "g=grid.csv", "edges.csv", "--out", "z=z.npy"];
+    folder.agree(&RANKS, &words, 0, &["z.npy"]);
+    let step =
+        ["iterate", "g = g[-1,0] + take(x, int64(g) % 5)", "g=grid.csv", "long.csv", "--max-iter", "3"];
+    folder.agree(
+        &[5],
+        &[&step[..], &["--out", "g.npy", "--checkpoint", "c.npz"]].concat(),
+        0,
+        &["g.npy", "c.npz"],
+    );
+
+    folder.write("long.csv", text + "oops;1;1;\r\n");
+    let warned = folder.on_ranks(3, &["eval", "nansum(late)", "long.csv"]).stderr;
+    assert_eq!(
+        warned.matches("1 empty or NA cell is read as nan, the first in row 21004").count(),
+        1,
+        "{warned}"
+    );
+    folder
+        .on_ranks(3, &["eval", "sum(x)", "long.csv"])
+        .ends(2, &["error: long.csv: row 27004, column \"x\""]);
+}
+
+#[test]
+#[ignore = "needs MPI"]
 fn a_narrow_table_is_shared_by_rows() {
     let folder = Folder::new();
     for (columns, cut) in [(200, "shared along each line"), (9000, "shared by lines")] {

@@ -1,6 +1,6 @@
 //! Several processes read one array, and each unpacks only its own rows.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refuse};
 use crate::memory::Block;
 use crc32fast::Hasher;
 use std::ops::Range;
@@ -29,6 +29,14 @@ impl<'a> Share<'a> {
         Share { number, readers, gather }
     }
 
+    pub(crate) fn number(&self) -> usize {
+        self.number
+    }
+
+    pub(crate) fn readers(&self) -> usize {
+        self.readers
+    }
+
     /// Whether there are other readers.
     pub(crate) fn is_partial(&self) -> bool {
         self.readers > 1
@@ -51,12 +59,21 @@ impl<'a> Share<'a> {
         Ok(whole.finalize())
     }
 
-    fn gathered(&self, words: &[u64]) -> Result<Vec<Vec<u64>>> {
+    /// Fails unless all the readers find the same `facts` of their file.
+    pub(crate) fn compare(&self, facts: &[u64]) -> Result<()> {
+        let all = self.gathered(facts)?;
+        match all.iter().position(|other| *other != all[0]) {
+            Some(odd) => refuse!("the ranks disagree: rank {odd} has another file of this name than rank 0"),
+            None => Ok(()),
+        }
+    }
+
+    /// The words of all the readers, in their order.
+    pub(crate) fn gathered(&self, words: &[u64]) -> Result<Vec<Vec<u64>>> {
         (self.gather)(words).ok_or_else(|| Error::Input("another reader has failed".into()))
     }
 
     /// The total of the readers' counts of something, and the first place where any found it.
-    #[cfg_attr(not(feature = "datasets"), expect(dead_code))]
     pub(crate) fn tally(&self, count: usize, first: usize) -> Result<(usize, usize)> {
         let all = self.gathered(&[count as u64, first as u64])?;
         let merge = |(count, first): (usize, usize), words: &Vec<u64>| {

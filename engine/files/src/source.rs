@@ -111,7 +111,7 @@ impl Source {
         self.read_share(names, Share::ALL)
     }
 
-    /// As [`read`](Self::read), but an array that has to be unpacked or copied comes as this reader's rows alone,
+    /// As [`read`](Self::read), but an array that has to be parsed, unpacked or copied comes as this reader's rows alone,
     /// where its format allows. [`Stored::is_share`] tells which do, and all readers agree on that.
     pub fn read_share(&self, names: &[impl AsRef<str>], share: Share) -> Result<Vec<Stored>> {
         let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();

@@ -1,237 +1,205 @@
-//! A table and the columns wanted go in; their values come out, or the first row that is wrong.
+//! A table and the columns wanted go in; one reader's share of their values comes out, or the first row that is wrong.
 //!
 //! One pass is the rule. A column that turns from whole numbers to fractions late takes a second.
 
-use super::cell::{self, Class};
-use super::column::{Column, Fault};
-use super::frame::Header;
+use super::column::Column;
+use super::flaw::{Fault, Flaw};
 use super::grid::{Filled, Grid};
-use super::rows::{Row, Splitter};
-use super::{Table, text, too_long};
-use crate::Stored;
-use crate::error::{Error, Result, quoted, refuse};
+use super::relay::{self, Baton, Leg, Verdict};
+use super::rows::{MAX_ROW, Row, Splitter};
+use super::{Table, text};
+use crate::error::{Error, Result, refuse};
 use crate::memory::Trail;
+use crate::{Share, Stored};
 use isofold_types::{DType, Layout};
+use std::ops::Range;
 
 /// In a long table, this much of the body is read ahead to find the columns' types.
 const PREVIEW: usize = 64 << 10;
-
-/// A column's position in the table, and its state.
-type Wanted = (usize, Column);
+/// The most bytes before its own that a reader splits, to fall into step with the quotes.
+const RUN_UP: usize = 64 << 10;
+/// Readers compare this much of each end of their texts.
+const COMPARED: usize = 4 << 10;
 
 impl Table {
     /// Each column as an array of its own type.
-    pub(super) fn columns(&self, positions: &[usize]) -> Result<Vec<Stored>> {
-        let mut wanted = self.preview(positions)?;
-        let first = self.fill(&mut wanted)?;
-        let mut again: Vec<Wanted> = rewound(wanted.iter().filter(|(_, column)| column.stale));
-        let second = if again.is_empty() { None } else { Some(self.fill(&mut again)?) };
+    pub(super) fn columns(&self, positions: &[usize], share: Share) -> Result<Vec<Stored>> {
+        let mut columns = self.preview(positions, share)?;
+        let first = self.fill(positions, &mut columns, share)?;
+        let stale = positions.iter().zip(&columns).filter(|(_, column)| column.stale);
+        let (late, mut again): (Vec<usize>, Vec<Column>) = stale.map(|(at, column)| (*at, *column)).unzip();
+        let second = if late.is_empty() { None } else { Some(self.fill(&late, &mut again, share)?) };
         let mut redone = 0..;
-        let arrays = wanted.iter().enumerate().map(|(index, wanted)| {
+        let arrays = positions.iter().zip(&columns).enumerate().map(|(index, (&position, column))| {
             let (filled, index) = match &second {
-                Some(second) if wanted.1.stale => (second, redone.next().unwrap_or(0)),
+                Some(second) if column.stale => (second, redone.next().unwrap_or(0)),
                 _ => (&first, index),
             };
-            let dtype = wanted.1.dtype.unwrap_or(DType::F64);
+            let dtype = column.dtype.unwrap_or(DType::F64);
             let start = index * filled.pitch;
             let block = filled.block.slice(start..start + filled.rows * dtype.size());
-            Stored::new(Layout::dense(dtype, &[filled.rows]), block).warn(self.warning(wanted))
+            let array = Stored::new(Layout::dense(dtype, &[filled.rows]), block);
+            Ok(array.of(share).warn(self.warning(position, column, share)?))
         });
-        Ok(arrays.collect())
+        arrays.collect()
     }
 
     /// The whole table as rows by columns, in the type that holds them all.
-    pub(super) fn matrix(&self) -> Result<Stored> {
-        let mut wanted = self.preview(&(0..self.width()).collect::<Vec<_>>())?;
+    pub(super) fn matrix(&self, share: Share) -> Result<Stored> {
+        let positions: Vec<usize> = (0..self.width()).collect();
+        let mut columns = self.preview(&positions, share)?;
         loop {
-            unify(&mut wanted)?;
-            wanted = rewound(wanted.iter());
-            let Filled { block, pitch, rows } = self.fill(&mut wanted)?;
-            let dtype = unify(&mut wanted)?;
-            if wanted.iter().all(|(_, column)| !column.stale) {
+            unify(&mut columns)?;
+            let Filled { block, pitch, rows } = self.fill(&positions, &mut columns, share)?;
+            let dtype = unify(&mut columns)?;
+            if columns.iter().all(|column| !column.stale) {
                 let strides = vec![1, (pitch / dtype.size()) as isize];
-                let layout = Layout { strides, ..Layout::dense(dtype, &[rows, wanted.len()]) };
-                let gaps = wanted.iter().find(|(_, column)| column.missing.0 > 0);
-                return Ok(Stored::new(layout, block).warn(gaps.and_then(|gaps| self.warning(gaps))));
+                let layout = Layout { strides, ..Layout::dense(dtype, &[rows, columns.len()]) };
+                let gaps = columns.iter().position(|column| column.missing.0 > 0).unwrap_or(0);
+                let warning = self.warning(gaps, &columns[gaps], share)?;
+                return Ok(Stored::new(layout, block).of(share).warn(warning));
             }
         }
     }
 
-    fn preview(&self, positions: &[usize]) -> Result<Vec<Wanted>> {
-        let mut wanted: Vec<Wanted> =
-            positions.iter().map(|&position| (position, Column::new(self.habits))).collect();
-        if self.text.len() > self.frame.body + 4 * PREVIEW {
-            self.each_row(self.frame.body + PREVIEW, |row| {
-                wanted.iter_mut().try_for_each(|wanted| self.word(row, wanted).map(drop))
-            })?;
+    /// The columns as the first rows show them, which is the same for every reader.
+    fn preview(&self, positions: &[usize], share: Share) -> Result<Vec<Column>> {
+        let (body, len) = (self.frame.body, self.text.len());
+        let ends = [0..len.min(COMPARED), len.saturating_sub(COMPARED)..len];
+        let [head, tail] = ends.map(|end| crc32fast::hash(&self.text[end]) as usize);
+        share.compare(&[len, head, tail, body, self.width(), positions.len()].map(|word| word as u64))?;
+
+        let mut leg = Leg::new(Baton { at: body, columns: vec![Column::new(self.habits); positions.len()] });
+        if len > body + 4 * PREVIEW {
+            self.run(positions, &mut leg, body + PREVIEW)?;
         }
-        Ok(rewound(wanted.iter()))
+        leg.flaw.map_or(Ok(leg.exit.columns), |flaw| Err(self.explain(flaw, share)))
     }
 
-    fn fill(&self, wanted: &mut [Wanted]) -> Result<Filled> {
-        let is_bool = |wanted: &[Wanted], index: usize| wanted[index].1.dtype == Some(DType::Bool);
-        let mut grid = Grid::new(wanted.len(), self.most_rows())?;
-        let last = self.each_row(self.text.len(), |row| {
-            grid.make_room(|index| is_bool(wanted, index))?;
-            for (place, wanted) in grid.next_row().zip(wanted.iter_mut()) {
-                *place = self.word(row, wanted)?.to_le_bytes();
+    /// Reads the rows of `share`, and leaves the `columns` as a reading of all rows would.
+    fn fill(&self, positions: &[usize], columns: &mut Vec<Column>, share: Share) -> Result<Filled> {
+        let top = Baton { at: self.frame.body, columns: columns.iter().map(Column::rewound).collect() };
+        let own = share.of(self.text.len() - top.at);
+        let own = top.at + own.start..top.at + own.end;
+        let mut leg = Leg::new(Baton { at: self.likely_row(&own), ..top.clone() });
+        let mut filled = self.run(positions, &mut leg, own.end)?;
+        for _ in 0..share.readers() {
+            match relay::judge(&share.gathered(&leg.report(&top))?, &top, share.number()) {
+                Verdict::Again(entry) if entry == leg.entry => {}
+                Verdict::Again(entry) => {
+                    drop(filled);
+                    leg = Leg::new(entry);
+                    filled = self.run(positions, &mut leg, own.end)?;
+                }
+                Verdict::Whole(whole) => {
+                    self.check(positions, &whole, share)?;
+                    *columns = whole.exit.columns;
+                    return Ok(filled);
+                }
             }
-            Ok(())
-        })?;
-        let filled = grid.finish(|index| is_bool(wanted, index))?;
-        if let Some(last) = last.filter(|_| filled.rows > 1) {
-            self.check_not_totals(&self.row_at(last))?;
         }
-        wanted.iter().try_for_each(|wanted| self.check_column(wanted, filled.rows))?;
+        Err(Error::Input("the file has changed while it was read".into()))
+    }
+
+    /// A guess at the start of the first row that does not start before these `bytes`. A splitter that starts within a
+    /// quoted cell is nearly always back in step when the cell has ended.
+    fn likely_row(&self, bytes: &Range<usize>) -> usize {
+        if bytes.start == self.frame.body {
+            return bytes.start;
+        }
+        let from = bytes.start.saturating_sub(1 + RUN_UP.min(bytes.len() / 8));
+        let near = &self.text[..self.text.len().min(from + MAX_ROW)];
+        let mut at = text::next_line(near, from).max(self.frame.body);
+        let (mut splitter, mut row) = (Splitter::new(&self.text, at, self.delimiter), Row::default());
+        while at < bytes.start && splitter.next(&mut row).unwrap_or(false) {
+            at = row.end;
+        }
+        at
+    }
+
+    /// Takes a new `leg` over the rows that start before `end`, or up to its first flaw.
+    fn run(&self, positions: &[usize], leg: &mut Leg, end: usize) -> Result<Filled> {
+        let is_bool = |columns: &[Column], index: usize| columns[index].dtype == Some(DType::Bool);
+        let (Baton { at, columns }, width) = (&mut leg.exit, self.width());
+        let mut grid = Grid::new(columns.len(), self.most_rows(end.min(*at)..end))?;
+        let mut splitter = Splitter::new(&self.text, *at, self.delimiter);
+        let (mut row, mut trail) = (Row::default(), Trail::new(&self.text));
+        leg.flaw = 'rows: loop {
+            if *at >= end {
+                break None;
+            } else if splitter.next(&mut row).is_err() {
+                break Some(Flaw::of_row(Fault::TooLong, *at));
+            }
+            trail.reach(row.start);
+            if row.comment {
+                if self.may_be_data(&row) {
+                    break Some(Flaw::of_row(Fault::MayBeComment, row.start));
+                }
+            } else if !row.is_blank() {
+                if !row.has_width(width) {
+                    break Some(Flaw::of_row(Fault::Ragged, row.start));
+                }
+                grid.make_room(|index| is_bool(columns, index))?;
+                for ((place, column), &position) in grid.next_row().zip(columns.iter_mut()).zip(positions) {
+                    match column.word(row.cells[position], row.start) {
+                        Ok(word) => *place = word.to_le_bytes(),
+                        Err(fault) => break 'rows Some(Flaw { fault, row: row.start, position }),
+                    }
+                }
+                leg.last = row.start;
+            }
+            *at = row.end;
+        };
+        let filled = grid.finish(|index| is_bool(columns, index))?;
+        leg.rows = filled.rows;
         Ok(filled)
     }
 
-    /// A bound on the rows of the body: each has a line end, and a delimiter between its cells.
-    fn most_rows(&self) -> usize {
-        let body = self.text.slice(self.frame.body..self.text.len());
+    /// A bound on the rows that start in these bytes: each has a line end, and a delimiter between its cells.
+    fn most_rows(&self, bytes: Range<usize>) -> usize {
+        let bytes = self.text.slice(bytes);
         let count = |piece: &[u8]| {
             memchr::memchr_iter(b'\n', piece).count() + memchr::memchr_iter(b'\r', piece).count()
         };
-        1 + body.pieces().map(count).sum::<usize>().min(body.len() / self.width())
+        1 + bytes.pieces().map(count).sum::<usize>().min(bytes.len() / self.width())
     }
 
-    /// Visits the data rows that start before `end`, and returns the start of the last.
-    fn each_row(&self, end: usize, mut visit: impl FnMut(&Row) -> Result<()>) -> Result<Option<usize>> {
-        let mut splitter = Splitter::new(&self.text, self.frame.body, self.delimiter);
-        let (mut row, mut trail, mut last) = (Row::default(), Trail::new(&self.text), None);
-        while splitter.next(&mut row).map_err(|row| too_long(&self.text, row))? && row.start < end {
-            trail.reach(row.start);
-            if row.comment {
-                self.check_comment(&row)?;
-            } else if !row.is_blank() {
-                if !row.has_width(self.width()) {
-                    return Err(self.ragged(&row));
-                }
-                visit(&row)?;
-                last = Some(row.start);
-            }
-        }
-        Ok(last)
-    }
-
-    #[inline(always)]
-    fn word(&self, row: &Row, (position, column): &mut Wanted) -> Result<u64> {
-        column.word(row.cells[*position], row.start).map_err(|fault| self.bad_cell(row, *position, fault))
-    }
-
-    fn row_at(&self, start: usize) -> Row<'_> {
-        let mut row = Row::default();
-        // The row was split once already, so this cannot fail.
-        Splitter::new(&self.text, start, self.delimiter).next(&mut row).ok();
-        row
-    }
-
-    /// A message about a cell, which `complaint` continues.
-    fn about_cell(&self, row: &Row, position: usize, complaint: &str) -> Error {
-        let (line, name) = (text::line_at(&self.text, row.start), self.names.shown(position));
-        Error::Input(format!(
-            "row {line}, column {name}: {} {complaint}",
-            quoted(&text::decode(row.cells[position]))
-        ))
-    }
-
-    #[cold]
-    fn bad_cell(&self, row: &Row, position: usize, fault: Fault) -> Error {
-        let under_header = row.start == self.frame.body && self.frame.header != Header::None;
-        let complaint = match fault {
-            Fault::NotBool => "is not true or false, as the cells above it are",
-            Fault::OtherNotation if self.habits.is_given() => {
-                "is not a number with the decimal mark that was given"
-            }
-            Fault::OtherNotation => {
-                "does not use the decimal mark of the numbers above it; if one mark separates thousands, \
-                 name the other with --decimal point or --decimal comma"
-            }
-            Fault::NotNumber
-                if under_header && row.cells.iter().all(|cell| cell::classify(cell) != Class::Value) =>
-            {
-                "is not a number; if this row holds units, start it with \"# \", and if it holds the names, \
-                 give its number with --header"
-            }
-            Fault::NotNumber => "is not a number",
+    /// Refuses a flaw, and then what only the `whole` table shows.
+    fn check(&self, positions: &[usize], whole: &Leg, share: Share) -> Result<()> {
+        let totals = || {
+            (whole.rows > 1 && self.is_totals(whole.last)).then(|| Flaw::of_row(Fault::Totals, whole.last))
         };
-        self.about_cell(row, position, complaint)
-    }
-
-    #[cold]
-    fn ragged(&self, row: &Row) -> Error {
-        let found = if row.cells.len() < self.width() { row.cells.len() } else { row.filled() };
-        let (plural, width) = (if found == 1 { "" } else { "s" }, self.width());
-        let other = if self.frame.header == Header::None { "the table" } else { "the header" };
-        let place = self.describe_row(row.start);
-        Error::Input(format!("{place} has {found} cell{plural}, but {other} has {width}"))
-    }
-
-    /// Refuses a line like `#ff8800,3`, which could as well be data. `#1,3` is a row commented out.
-    fn check_comment(&self, row: &Row) -> Result<()> {
-        let Some(first) = row.cells[0].strip_prefix(b"#") else { return Ok(()) };
-        let is_value = |cell: &[u8]| cell::classify(cell) == Class::Value;
-        let spaced = first.first().is_none_or(u8::is_ascii_whitespace);
-        let shaped = row.has_width(self.width()) && row.cells[1..].iter().any(|cell| is_value(cell));
-        if shaped && !spaced && !(is_value(first) && self.starts_with_numbers) {
-            refuse!(
-                "{} may be a comment or data; put a space after the # of a comment, or quotes round a cell \
-                 that starts with #",
-                self.describe_row(row.start)
-            );
+        if let Some(flaw) = whole.flaw.or_else(totals) {
+            return Err(self.explain(flaw, share));
+        }
+        for (&position, column) in positions.iter().zip(&whole.exit.columns) {
+            if let Some(row) = column.doubt {
+                return Err(self.explain(Flaw { fault: Fault::Doubtful, row, position }, share));
+            }
+            if whole.rows > 0 && column.missing.0 == whole.rows {
+                refuse!("column {} has no values", self.names.shown(position));
+            }
         }
         Ok(())
     }
 
-    /// Refuses a last row of totals, which would double every sum.
-    fn check_not_totals(&self, row: &Row) -> Result<()> {
-        const LABELS: [&str; 6] = ["total", "totals", "grand total", "sum", "summe", "gesamt"];
-        let label = row.cells.iter().find(|cell| !cell.is_empty()).copied().unwrap_or_default();
-        let label = label.strip_suffix(b":").unwrap_or(label);
-        if LABELS.iter().any(|known| label.eq_ignore_ascii_case(known.as_bytes())) {
-            refuse!(
-                "{} looks like a row of totals; delete it or start it with \"# \", or change its label if it is data",
-                self.describe_row(row.start)
-            );
-        }
-        Ok(())
+    fn warning(&self, position: usize, column: &Column, share: Share) -> Result<Option<String>> {
+        let (count @ 1.., first) = column.missing else { return Ok(None) };
+        let cells = if count == 1 { "cell is" } else { "cells are" };
+        let (name, line) = (self.names.shown(position), text::shared_line_at(&self.text, first, share)?);
+        Ok(Some(format!("column {name}: {count} empty or NA {cells} read as nan, the first in row {line}")))
     }
-
-    fn check_column(&self, (position, column): &Wanted, rows: usize) -> Result<()> {
-        if let Some(start) = column.doubt {
-            let complaint = "may have a decimal mark or a mark between thousands; say which mark is decimal \
-                             with --decimal point or --decimal comma";
-            return Err(self.about_cell(&self.row_at(start), *position, complaint));
-        }
-        if rows > 0 && column.missing.0 == rows {
-            refuse!("column {} has no values", self.names.shown(*position));
-        }
-        Ok(())
-    }
-
-    fn warning(&self, (position, column): &Wanted) -> Option<String> {
-        let (count, first) = column.missing;
-        (count > 0).then(|| {
-            let cells = if count == 1 { "cell is" } else { "cells are" };
-            let (name, line) = (self.names.shown(*position), text::line_at(&self.text, first));
-            format!("column {name}: {count} empty or NA {cells} read as nan, the first in row {line}")
-        })
-    }
-}
-
-fn rewound<'a>(wanted: impl Iterator<Item = &'a Wanted>) -> Vec<Wanted> {
-    wanted.map(|(position, column)| (*position, column.rewound())).collect()
 }
 
 /// Widens the columns that have a type to one type, and returns it.
-fn unify(wanted: &mut [Wanted]) -> Result<DType> {
-    let types = || wanted.iter().filter_map(|(_, column)| column.dtype);
+fn unify(columns: &mut [Column]) -> Result<DType> {
+    let types = || columns.iter().filter_map(|column| column.dtype);
     let Some(dtype) = types().reduce(DType::promote) else { return Ok(DType::F64) };
     if dtype != DType::Bool && types().any(|other| other == DType::Bool) {
         refuse!(
             "the table mixes true and false with numbers, so it is not one array; name a column, as in FILE:c0"
         );
     }
-    wanted.iter_mut().for_each(|(_, column)| column.widen(dtype));
+    columns.iter_mut().for_each(|column| column.widen(dtype));
     Ok(dtype)
 }

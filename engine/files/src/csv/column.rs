@@ -1,6 +1,7 @@
 //! One column's cells go in, in order; 64-bit words come out, and in the end the column's type.
 
 use super::cell::{self, Hint, Notation};
+use super::flaw::Fault;
 use super::{Decimal, Delimiter, Options};
 use isofold_types::DType;
 
@@ -54,17 +55,12 @@ impl Habits {
     }
 }
 
-/// Why a cell cannot join its column.
-#[derive(Clone, Copy)]
-pub(super) enum Fault {
-    NotNumber,
-    /// It is a number, but not in the column's notation.
-    OtherNotation,
-    NotBool,
-}
+/// The types that a column may have, from the narrowest.
+const TYPES: [Option<DType>; 5] =
+    [None, Some(DType::Bool), Some(DType::I64), Some(DType::U64), Some(DType::F64)];
 
 /// The state of one column while it is read.
-#[derive(Clone)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Column {
     /// The narrowest of `Bool`, `I64`, `U64` and `F64` that holds the cells so far.
     pub dtype: Option<DType>,
@@ -75,6 +71,7 @@ pub(super) struct Column {
     /// The row of the first number like `1,234`, until another number settles what the mark means.
     pub doubt: Option<usize>,
     notation: Option<Notation>,
+    /// Whether a column of whole numbers has one below zero.
     negative: bool,
     trusted: Option<Decimal>,
 }
@@ -87,7 +84,7 @@ impl Column {
 
     /// The same column, about to be read from its start with what has been learnt.
     pub(super) fn rewound(&self) -> Column {
-        Column { stale: false, missing: (0, 0), ..self.clone() }
+        Column { stale: false, missing: (0, 0), ..*self }
     }
 
     /// The bits of the value of `cell`, from the row that starts at `row`, in the column's present type.
@@ -159,6 +156,67 @@ impl Column {
 
     pub(super) fn widen(&mut self, dtype: DType) {
         self.stale |= self.dtype.is_some_and(|old| old != dtype);
+        self.negative &= dtype != DType::F64;
         self.dtype = Some(dtype);
+    }
+
+    /// Goes on over rows that another reader took from the state `entry` to `exit`. Unless `entry` is this column's
+    /// own state, the outcome is only a guess.
+    pub(super) fn follow(&mut self, entry: &Column, exit: &Column) {
+        let first = if self.missing.0 == 0 { exit.missing.1 } else { self.missing.1 };
+        let (stale, missing) = (self.stale || exit.stale, (self.missing.0 + exit.missing.0, first));
+        if self.rewound() == *entry {
+            *self = *exit;
+        } else if exit.rewound() != *entry {
+            self.learn(exit);
+        }
+        (self.stale, self.missing) = (stale, missing);
+    }
+
+    /// Adds what some later rows have shown.
+    fn learn(&mut self, later: &Column) {
+        self.dtype = TYPES[self.type_number().max(later.type_number())];
+        self.negative |= later.negative;
+        if self.negative && self.dtype != Some(DType::I64) {
+            self.widen(DType::F64);
+        }
+        match (&mut self.notation, later.notation) {
+            (None, _) => (self.notation, self.doubt) = (later.notation, later.doubt),
+            (Some(known), Some(shown)) => {
+                known.grouped |= shown.grouped;
+                self.doubt = self.doubt.filter(|_| later.doubt.is_some());
+            }
+            (Some(_), None) => {}
+        }
+    }
+
+    fn type_number(&self) -> usize {
+        TYPES.iter().position(|&dtype| dtype == self.dtype).expect("a column has one of these types")
+    }
+
+    pub(super) const WORDS: usize = 4;
+
+    /// All that reading can change.
+    pub(super) fn to_words(self) -> [usize; Column::WORDS] {
+        let shows = |test: fn(Notation) -> bool| self.notation.is_some_and(test);
+        let (comma, grouped) = (shows(|it| it.mark == Decimal::Comma), shows(|it| it.grouped));
+        let flags = [self.stale, self.negative, self.notation.is_some(), comma, grouped];
+        let word = flags.iter().rfold(self.type_number(), |word, &flag| word << 1 | usize::from(flag));
+        [word, self.doubt.map_or(0, |row| row + 1), self.missing.0, self.missing.1]
+    }
+
+    pub(super) fn set_words(&mut self, [word, doubt, count, first]: [usize; Column::WORDS]) {
+        let [stale, negative, is_known, comma, grouped] = std::array::from_fn(|bit| word >> bit & 1 == 1);
+        let mark = if comma { Decimal::Comma } else { Decimal::Point };
+        let (notation, doubt) = (is_known.then_some(Notation { mark, grouped }), doubt.checked_sub(1));
+        *self = Column {
+            dtype: TYPES[word >> 5],
+            stale,
+            missing: (count, first),
+            doubt,
+            notation,
+            negative,
+            ..*self
+        };
     }
 }

@@ -2,13 +2,16 @@
 //!
 //! Opening looks at the first rows alone: `text` settles the encoding, `sample` the delimiter and
 //! `frame` the header. Reading is `body`, which cuts `rows`, parses each `column` and fills a `grid`.
+//! Several readers each take some of the rows, and `relay` joins what they find.
 
 mod body;
 mod cell;
 mod column;
+mod flaw;
 mod frame;
 mod grid;
 mod options;
+mod relay;
 mod rows;
 mod sample;
 mod short;
@@ -81,8 +84,12 @@ impl Table {
 
     /// The number and the text of the row at `start`, for a message.
     fn describe_row(&self, start: usize) -> String {
+        self.describe_line(text::line_at(&self.text, start), start)
+    }
+
+    fn describe_line(&self, number: usize, start: usize) -> String {
         let line = text::decode(self.text[start..text::next_line(&self.text, start)].trim_ascii());
-        format!("row {} ({})", text::line_at(&self.text, start), quoted(&line))
+        format!("row {number} ({})", quoted(&line))
     }
 }
 
@@ -91,8 +98,8 @@ impl Format for Table {
         &self.names
     }
 
-    fn read(&self, positions: &[usize], _: Share) -> Result<Vec<Stored>> {
-        self.columns(positions)
+    fn read(&self, positions: &[usize], share: Share) -> Result<Vec<Stored>> {
+        self.columns(positions, share)
     }
 
     fn find(&self, names: &[&str]) -> Result<Vec<usize>> {
@@ -115,9 +122,9 @@ impl Format for Table {
         })
     }
 
-    fn read_only(&self, _: Share) -> Result<Stored> {
+    fn read_only(&self, share: Share) -> Result<Stored> {
         if self.width() == 1 || matches!(self.frame.header, Header::Row(_)) {
-            let column = self.columns(&[self.names.only()?])?.remove(0);
+            let column = self.columns(&[self.names.only()?], share)?.remove(0);
             // No name was matched, so nothing confirms that the header is not a bad first cell.
             return Ok(match self.frame.header {
                 Header::Row(start) if self.has_title && column.warning().is_none() => {
@@ -133,7 +140,7 @@ impl Format for Table {
                 self.describe_row(self.frame.body)
             );
         }
-        self.matrix()
+        self.matrix(share)
     }
 }
 
@@ -154,7 +161,7 @@ fn declared_delimiter(text: &[u8]) -> Result<(usize, Option<Delimiter>)> {
 
 /// Samples the table and finds its header, or takes the one that the options name.
 fn outline<'a>(text: &'a Block, start: usize, options: &Options) -> Result<(Sample<'a>, Frame)> {
-    let too_long = |row| too_long(text, row);
+    let too_long = |TooLong(row)| too_long(text::line_at(text, row));
     let Some(number @ 1..) = options.header else {
         let sample = sample::detect(text, start, options).map_err(too_long)?;
         if sample.lines.is_empty() {
@@ -184,7 +191,6 @@ fn outline<'a>(text: &'a Block, start: usize, options: &Options) -> Result<(Samp
     Ok((sample, frame))
 }
 
-fn too_long(text: &Block, TooLong(start): TooLong) -> Error {
-    let line = text::line_at(text, start);
+fn too_long(line: usize) -> Error {
     Error::Input(format!("row {line} is too long; the limits are {MAX_ROW} bytes and {MAX_COLUMNS} cells"))
 }

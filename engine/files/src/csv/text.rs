@@ -2,9 +2,11 @@
 //!
 //! UTF-8 and Latin-1 are left where they lie, since only names and messages need decoding.
 
+use crate::Share;
 use crate::error::{Result, refuse};
 use crate::memory::{Block, Spool};
 use std::borrow::Cow;
+use std::ops::Range;
 
 type Unit = fn([u8; 2]) -> u16;
 
@@ -57,12 +59,24 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// The number of the line that holds `position`, counted from 1 as an editor does.
 pub(super) fn line_at(text: &Block, position: usize) -> usize {
-    let (mut line, mut previous) = (1, 0);
-    for &byte in text.slice(0..position).pieces().flatten() {
-        line += usize::from(byte == b'\r' || (byte == b'\n' && previous != b'\r'));
+    1 + line_ends(text, 0..position)
+}
+
+/// As [`line_at`], for all the readers of `share` together. Each counts in its own bytes.
+pub(super) fn shared_line_at(text: &Block, position: usize, share: Share) -> Result<usize> {
+    let own = share.of(text.len());
+    let (ends, _) = share.tally(line_ends(text, own.start.min(position)..own.end.min(position)), 0)?;
+    Ok(1 + ends)
+}
+
+fn line_ends(text: &Block, bytes: Range<usize>) -> usize {
+    let (mut ends, mut previous) =
+        (0, if bytes.is_empty() || bytes.start == 0 { 0 } else { text[bytes.start - 1] });
+    for &byte in text.slice(bytes).pieces().flatten() {
+        ends += usize::from(byte == b'\r' || (byte == b'\n' && previous != b'\r'));
         previous = byte;
     }
-    line
+    ends
 }
 
 /// Where the line after the one that holds `position` starts.
