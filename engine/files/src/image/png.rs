@@ -32,7 +32,7 @@ pub(super) fn read(file: &Block) -> Result<Stored> {
     let palette = palette(reader.info())?;
     let pixel_bytes = palette.as_ref().map_or(channels * bits.div_ceil(8), Palette::size);
     check_growth(&[height, width, pixel_bytes], file.len())?;
-    let frames = reader.info().animation_control.map_or(1, |animation| animation.num_frames);
+    let animation = animation(reader.info());
     let mut samples = room(row_bytes * height)?;
     decode(&mut reader, &mut samples, row_bytes).map_err(damaged)?;
     if bits < 8 {
@@ -51,8 +51,20 @@ pub(super) fn read(file: &Block) -> Result<Stored> {
         (None, 16) => array(DType::U16, channels, samples),
         (None, _) => array(DType::U8, channels, samples).warn(Some(range_warning((1 << bits) - 1))),
     };
-    Ok(array
-        .warn((frames > 1).then(|| format!("it is an animation of {frames} frames; only the first is read"))))
+    Ok(array.warn(animation))
+}
+
+/// A warning of frames that are not read. The still image is a frame only if a frame's header comes before it.
+fn animation(info: &Info) -> Option<String> {
+    let frames = info.animation_control?.num_frames;
+    match info.frame_control {
+        Some(_) => {
+            (frames > 1).then(|| format!("it is an animation of {frames} frames; only the first is read"))
+        }
+        None => {
+            Some("it is an animation; only its still image is read, which is not one of its frames".into())
+        }
+    }
 }
 
 fn decode(

@@ -161,9 +161,13 @@ fn read_binary(header: &Header, mut words: Words, file: &Block) -> Result<Stored
     let (width, height, layout) = (header.width, header.height, header.layout());
     let bytes = header.white.map_or(width.div_ceil(8) * height, |_| layout.size() * layout.dtype.size());
     // One blank ends the header. Where the sizes allow it, so does a Windows line end.
+    // The format wants that blank even after the line end of a comment, but not all writers add it.
+    let has_comment = words.rest().starts_with(b"#");
     words.skip_comment();
-    let windows = words.rest().starts_with(b"\r\n") && words.rest().len() >= bytes + 2;
-    let start = (words.at + 1 + usize::from(windows)).min(file.len());
+    let rest = words.rest();
+    let is_double = (rest.starts_with(b"\r\n") && rest.len() >= bytes + 2)
+        || (has_comment && rest.len() == bytes + 2 && rest[1].is_ascii_whitespace());
+    let start = (words.at + 1 + usize::from(is_double)).min(file.len());
     let follow = file.len() - start;
     let claim = format!("{width} x {height} pixels need {bytes} bytes, but {follow} follow the header");
     match file.get(start + bytes..) {

@@ -111,7 +111,21 @@ fn code(dtype: DType) -> String {
 fn element_type(descr: &str) -> Result<(DType, bool, bool)> {
     let name = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
     let big = descr.starts_with('>');
-    // The format takes all that `numpy.dtype` does. These are the letters whose size is the same everywhere.
+    // The format takes all that `numpy.dtype` does. These are the names and letters whose size is the same everywhere.
+    let name = match name {
+        "byte" => "b",
+        "ubyte" => "B",
+        "short" => "h",
+        "ushort" => "H",
+        "intc" => "i",
+        "uintc" => "I",
+        "longlong" => "q",
+        "ulonglong" => "Q",
+        "half" => "e",
+        "single" => "f",
+        "double" | "float" => "d",
+        other => other,
+    };
     let letter = "?bhiqBHIQfd".chars().zip(DType::ALL).find(|(letter, _)| name.chars().eq([*letter]));
     let letter = letter.map(|(_, dtype)| dtype);
     if ["f2", "e", "float16"].contains(&name) {

@@ -111,6 +111,36 @@ fn netcdf_may_mark_integers_as_unsigned() {
 }
 
 #[test]
+fn a_field_of_bits_is_bool_only_if_it_has_one() {
+    let file = open(&bytes("notes.h5")).unwrap();
+    for (name, dtype, last) in
+        [("flags", DType::U8, 200.0), ("wide", DType::U16, 200.0), ("pytables", DType::Bool, 1.0)]
+    {
+        let array = read(&file, name).unwrap();
+        assert_eq!((array.layout().dtype, numbers(&array)), (dtype, vec![0.0, 1.0, last]), "{name}");
+    }
+}
+
+#[test]
+fn netcdf_codes_are_told_in_any_form() {
+    let array = read(&open(&bytes("notes.h5")).unwrap(), "coded").unwrap();
+    assert!(array.warning().unwrap().ends_with("regard to scale_factor, missing_value = -1.0 or -2.0"));
+}
+
+#[test]
+fn an_old_layout_is_read_or_named() {
+    // The dataset `big` is contiguous, and has 96 bytes. Its layout is written again in versions 1 and 2.
+    let mut file = bytes("old.h5");
+    let is_layout = |it: &[u8]| it[..2] == [3, 1] && it[10..] == 96u64.to_le_bytes();
+    let at = file.windows(18).position(is_layout).unwrap();
+    let older = [&[1, 2, 1, 0, 0, 0, 0, 0], &file[at + 2..at + 10], &[12, 0, 0, 0, 8, 0, 0, 0]].concat();
+    file[at..at + 24].copy_from_slice(&older);
+    assert_pattern(&open(&file).unwrap(), "big", DType::F64, &[3, 4]);
+    file[at] = 2;
+    assert_refused(read(&open(&file).unwrap(), "big"), &["before 1.6.3", "h5repack"]);
+}
+
+#[test]
 fn a_user_block_may_be_added_or_taken_away() {
     assert_pattern(&open(&bytes("matlab.mat")[512..]).unwrap(), "double", DType::F64, &[2, 3]);
     for sample in ["old.h5", "new.h5"] {

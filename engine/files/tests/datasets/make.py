@@ -51,10 +51,15 @@ def write_hdf5(name: str, version: str) -> None:
         file.create_dataset("bad/filtered", (4,), "u1", compression=32001, allow_unknown_filter=True)
 
 
-def write_options() -> None:
-    """What h5py has no word for. Runs on Linux, where it finds the library that h5py loaded."""
+def hdf5_library() -> ctypes.CDLL:
+    """The library that h5py loaded, on Linux."""
     maps = Path("/proc/self/maps").read_text().split()
-    library = ctypes.CDLL(next(word for word in maps if "libhdf5-" in word or "libhdf5.so" in word))
+    return ctypes.CDLL(next(word for word in maps if "libhdf5-" in word or "libhdf5.so" in word))
+
+
+def write_options() -> None:
+    """What h5py has no word for."""
+    library = hdf5_library()
     for name, version in [("options_old.h5", "earliest"), ("options_new.h5", "latest")]:
         with h5py.File(SAMPLES / name, "w", libver=version) as file:
             for key, shape in [("shuffle", (7, 9)), ("gzip", (7, 9)), ("even", (6, 8))]:
@@ -77,6 +82,19 @@ def write_options() -> None:
                 file[key] = np.array([1, -56, -1], dtype)
                 file[key].attrs["_Unsigned"] = flag
             file["byte"].attrs["_FillValue"] = np.int8(-1)
+
+
+def write_notes() -> None:
+    """Fields of bits, which hold 0, 1 and 200, and netCDF's attributes in their rarer forms."""
+    with h5py.File(SAMPLES / "notes.h5", "w", libver="latest") as file:
+        byte, short, bit = h5py.h5t.STD_B8LE, h5py.h5t.STD_B16BE, h5py.h5t.STD_B8LE.copy()
+        assert hdf5_library().H5Tset_precision(ctypes.c_int64(bit.id), ctypes.c_size_t(1)) == 0
+        for key, kind, dtype in [("flags", byte, "u1"), ("wide", short, ">u2"), ("pytables", bit, "?")]:
+            dataset = h5py.h5d.create(file.id, key.encode(), kind, h5py.h5s.create_simple((3,)))
+            dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, np.array([0, 1, 200], dtype), mtype=kind)
+        file["coded"] = values("f4", 3)
+        file["coded"].attrs["missing_value"] = np.array([np.nan, -1, -2], ">f4")
+        file["coded"].attrs["scale_factor"] = "0.5"
 
 
 def write_arrow_types() -> None:
@@ -136,6 +154,7 @@ if __name__ == "__main__":
     write_hdf5("old.h5", "earliest")
     write_hdf5("new.h5", "latest")
     write_options()
+    write_notes()
     write_arrow_types()
     write_matlab()
     write_parquet()

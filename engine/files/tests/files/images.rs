@@ -105,8 +105,22 @@ fn a_png_that_lies_or_is_cut_short_is_refused() {
 }
 
 #[test]
+fn an_animation_gives_its_still_image() {
+    for (is_apart, warning) in [(false, "only the first is read"), (true, "only its still image")] {
+        let mut file = Vec::new();
+        let mut encoder = png::Encoder::new(&mut file, 1, 1);
+        encoder.set_animated(2 - u32::from(is_apart), 0).unwrap();
+        encoder.set_sep_def_img(is_apart).unwrap();
+        let mut writer = encoder.write_header().unwrap();
+        [7, 8].into_iter().for_each(|grey| writer.write_image_data(&[grey]).unwrap());
+        writer.finish().unwrap();
+        assert!(assert_array(read(file), DType::U8, &[1, 1], "7").warning().unwrap().contains(warning));
+    }
+}
+
+#[test]
 fn netpbm_is_read_however_it_is_spaced() {
-    let files: [&[u8]; 8] = [
+    let files: [&[u8]; 9] = [
         b"P2\n3 1\n255\n10 13 255\n",
         b"P2 3 1 255 010 13 255",
         b"\xef\xbb\xbfP2\r\n# by hand\r\n3 1\r\n255\r\n10\t13 # more\r\n255\r\n\r\n",
@@ -114,7 +128,8 @@ fn netpbm_is_read_however_it_is_spaced() {
         b"P5\n3 1\n255\n\n\r\xff",
         b"P5 3 1 255\r\n\r\xff",
         b"P5\r\n3 1\r\n255\r\n\n\r\xff",
-        b"P5#c\n3 1 255#c\n\n\r\xff\n",
+        b"P5#c\n3 1 255#c\n\n\r\xff",
+        b"P5 3 1 255#c\n\n\n\r\xff",
     ];
     for file in files {
         assert_eq!(assert_array(read(file), DType::U8, &[1, 3], "10 13 255").warning(), None);

@@ -116,7 +116,11 @@ fn a_type_may_go_by_its_letter_or_its_name() {
     use DType::*;
     let letters =
         [("?", Bool), ("b", I8), ("B", U8), ("<h", I16), ("<I", U32), (">q", I64), ("<f", F32), ("<d", F64)];
-    for (descr, dtype) in letters.into_iter().chain(DType::ALL.map(|dtype| (dtype.name(), dtype))) {
+    let names =
+        [("ubyte", U8), ("short", I16), ("uintc", U32), ("single", F32), ("double", F64), ("float", F64)];
+    for (descr, dtype) in
+        letters.into_iter().chain(names).chain(DType::ALL.map(|dtype| (dtype.name(), dtype)))
+    {
         let array = read(npy(1, &format!("'{descr}'"), false, "()", &vec![0; dtype.size()])).unwrap();
         assert_eq!((array.layout().dtype, array.layout().swapped), (dtype, descr.starts_with('>')));
     }

@@ -43,11 +43,15 @@ impl Conventions {
             _ => None,
         };
         let told = |(name, neutral): (&str, f64)| {
-            let value = number(&attribute(name)?).filter(|&value| !value.is_nan() && value != neutral)?;
-            // The codes for a missing value have the stored type, so they change with the values.
-            let wraps = unsigned.filter(|_| neutral.is_nan() && value < 0.0);
-            let value = wraps.map_or(value, |dtype| value + (1u128 << (8 * dtype.size())) as f64);
-            Some(format!("{name} = {value:?}"))
+            let Some(values) = numbers(&attribute(name)?) else { return Some(name.to_owned()) };
+            let shown = |value: f64| {
+                // The codes for a missing value have the stored type, so they change with the values.
+                let wraps = unsigned.filter(|_| neutral.is_nan() && value < 0.0);
+                format!("{:?}", wraps.map_or(value, |dtype| value + (1u128 << (8 * dtype.size())) as f64))
+            };
+            let values = values.into_iter().filter(|&value| !value.is_nan() && value != neutral);
+            let values: Vec<String> = values.map(shown).collect();
+            (!values.is_empty()).then(|| format!("{name} = {}", values.join(" or ")))
         };
         let codes = [
             ("scale_factor", 1.0),
@@ -66,6 +70,17 @@ impl Conventions {
     }
 }
 
-fn number(attribute: &Attribute) -> Option<f64> {
-    attribute.read_as_f64().ok()
+/// None if it has anything but a few ordinary numbers. netCDF lets `missing_value` be a list.
+fn numbers(attribute: &Attribute) -> Option<Vec<f64>> {
+    const MOST: u64 = 16;
+    let (Datatype::FixedPoint { size, .. } | Datatype::FloatingPoint { size, .. }) = attribute.datatype
+    else {
+        return None;
+    };
+    let (count, size) = (attribute.num_elements().ok().filter(|&count| count <= MOST)?, usize::from(size));
+    let number = |index: usize| {
+        let raw_data = attribute.raw_data.get(index * size..(index + 1) * size)?.to_vec();
+        Attribute { raw_data, ..attribute.clone() }.read_as_f64().ok()
+    };
+    (0..count as usize).map(number).collect()
 }

@@ -57,8 +57,14 @@ impl Element {
                 }
                 (dtype, size, byte_order)
             }
-            // PyTables, and so pandas, writes bool in this way.
-            Datatype::Bitfield { size: 1, byte_order } => (DType::Bool, 1, byte_order),
+            // PyTables, and so pandas, writes bool as a field of one bit.
+            Datatype::Bitfield { size: 1, byte_order } if properties.starts_with(&[0, 0, 1, 0]) => {
+                (DType::Bool, 1, byte_order)
+            }
+            // Any other has the properties of an integer, and h5py reads it as an unsigned one.
+            Datatype::Bitfield { size, byte_order } => {
+                return Element::parse(&Datatype::FixedPoint { size, signed: false, byte_order }, raw);
+            }
             Datatype::Enum { ref base, ref members } => {
                 let base = Element::parse(base, properties)?;
                 let has =
@@ -84,9 +90,7 @@ impl Element {
                 refuse!("each of its elements is an array, which is not read")
             }
             Datatype::Reference { .. } => refuse!("it holds references to other objects, not numbers"),
-            Datatype::Opaque { .. } | Datatype::Bitfield { .. } => {
-                refuse!("it holds opaque bytes, not numbers")
-            }
+            Datatype::Opaque { .. } => refuse!("it holds opaque bytes, not numbers"),
         };
         Ok(Element { dtype, size: size.into(), swapped: size > 1 && order == ByteOrder::BigEndian })
     }

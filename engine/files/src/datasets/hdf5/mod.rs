@@ -67,6 +67,7 @@ impl Datasets {
         let Datasets { file, .. } = self;
         let object = self.tree.address(position)?;
         let header = file.header(object)?;
+        let plain_edges = has_plain_edges(file, object)?;
         let dataset = file.parsed().dataset(self.names.title(position))?;
         let conventions = Conventions::of(&dataset)?;
         let element = Element::of(&dataset)?;
@@ -140,7 +141,6 @@ impl Datasets {
                 let rows = share.of(shape[0]);
                 shape[0] = rows.len();
                 let canvas = blank(shape.iter().product::<usize>() * element.size, missing > 0)?;
-                let plain_edges = chunk_indexing.is_some() && has_plain_edges(file, object)?;
                 chunks::unpack(&index, rows, filters, plain_edges, &canvas, self.threads)?;
                 let warning =
                     format!("{missing} of its {all} chunks were never written, and are its fill value");
@@ -162,10 +162,17 @@ impl Datasets {
 }
 
 /// Whether chunks that stick out of the array skip the filters. The crate drops this flag of the newer layout.
+/// It also misplaces the fields of two old layouts, so those are refused here.
 fn has_plain_edges(file: &File, object: u64) -> Result<bool> {
+    const COMPACT: u8 = 0;
+    const CHUNKED: u8 = 2;
     match file.raw_message(object, LAYOUT)?.as_deref() {
-        Some([_version, _class, flags, ..]) => Ok(flags & 1 == 1),
-        _ => refuse!("damaged: it does not say where its values lie"),
+        Some([2, ..] | [1, _, COMPACT, ..]) => {
+            refuse!("it is laid out as HDF5 did before 1.6.3, which is not read; h5repack can renew it")
+        }
+        Some(&[4..=u8::MAX, CHUNKED, flags, ..]) => Ok(flags & 1 == 1),
+        Some(_) => Ok(false),
+        None => refuse!("damaged: it does not say where its values lie"),
     }
 }
 

@@ -61,3 +61,13 @@ fn the_file_is_valid_after_every_step_wherever_the_disk_fills() {
     }
     assert!((100..300).contains(&failures), "{failures}");
 }
+
+#[test]
+fn the_padding_of_a_member_starts_with_its_alignment() {
+    for start in 0..64 {
+        let header = zip::Entry { name: "a.npy", start, size: 0, crc: 0 }.local();
+        let field = &header[30 + "a.npy".len() + 20..];
+        assert_eq!(field[..6], [0x1e, 0xa1, field.len() as u8 - 4, 0, 64, 0]);
+        assert!((start + header.len() as u64).is_multiple_of(64));
+    }
+}

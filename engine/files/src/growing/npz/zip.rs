@@ -8,7 +8,7 @@ const VERSION: [u8; 2] = 45u16.to_le_bytes();
 /// Stands for a number that is in a zip64 field.
 const WIDE: [u8; 4] = [0xff; 4];
 /// The size of a local header, without its name and padding.
-const LOCAL: usize = 30 + 20 + 4;
+const LOCAL: usize = 30 + 20 + 6;
 
 /// One member, whose name is ASCII.
 pub(super) struct Entry<'a> {
@@ -46,7 +46,8 @@ impl Entry<'_> {
     pub(super) fn local(&self) -> Vec<u8> {
         let padding = (content_start(self.name, self.start) - self.start) as usize - LOCAL - self.name.len();
         let size = self.size.to_le_bytes();
-        let extra = [field(1, &[size, size].concat()), field(0xa11e, &vec![0; padding])].concat();
+        let alignment = [&(ALIGN as u16).to_le_bytes()[..], &vec![0; padding]].concat();
+        let extra = [field(1, &[size, size].concat()), field(0xa11e, &alignment)].concat();
         [b"PK\x03\x04", &self.common(extra.len())[..], self.name.as_bytes(), &extra].concat()
     }
 
