@@ -53,6 +53,8 @@ fn each_error_names_its_cause() {
         f = lambda v: v; f(x) => `f` is no function
         nanargmax(y[1:2]) => nothing but NaN
         k**i => negative power -1
+        random(4) + random(4) => give each call its own seed
+        a = random(4, dtype=float32); np.random(4, 1) + random(2, seed=None) => give each call its own seed
         a, b = x => expected 2 values";
     for (text, cause) in table.trim().lines().map(|line| line.trim().split_once(" => ").unwrap()) {
         let error = evaluate(text).expect_err(text).to_string();

@@ -87,7 +87,7 @@ fn views_and_gathers() {
          where(False, sum(take(x, u)), 1), take(x, u - 4)[2] => float32 1.0; float32 4.0
          position(m, 0), diff(m, axis=0), m.shape, len(m) => int64 (2, 3) 0 0 0 1 1 1; int64 (1, 3) 3 3 3; int64 2; int64 3; int64 2
          arange(5, 0, -2), arange(0, 1, 0.5), linspace(0, 1, 3) => int64 (3,) 5 3 1; float64 (2,) 0.0 0.5; float64 (3,) 0.0 0.5 1.0
-         random(1, dtype=uint64) == 0xE169C58D6627E8D5, random(1)[0] < 1 => bool (1,) true; bool true",
+         random(1, dtype=uint64) == 0xE169C58D6627E8D5, random(1, 0)[0] < 1 => bool (1,) true; bool true",
     );
 }
 

@@ -45,6 +45,8 @@ struct Parser<'a> {
     /// Whether an unknown name becomes a new argument.
     open: bool,
     reading: Reading,
+    /// Whether a call of `random` has taken the default seed.
+    has_drawn: bool,
 }
 
 /// What the text is.
@@ -85,7 +87,18 @@ impl<'a> Parser<'a> {
         let program = Program { names, text: text.into(), ..Program::default() };
         let (tokens, scope) = (tokens(text).map_err(|error| error.quoting(text))?, HashMap::default());
         let (hidden, reading) = (Vec::new(), Reading::Kernel);
-        Ok(Parser { tokens, at: 0, depth: 0, program, scope, hidden, arguments, open, reading })
+        Ok(Parser {
+            tokens,
+            at: 0,
+            depth: 0,
+            program,
+            scope,
+            hidden,
+            arguments,
+            open,
+            reading,
+            has_drawn: false,
+        })
     }
 
     fn peek(&self, ahead: usize) -> Token<'a> {
@@ -340,7 +353,18 @@ impl<'a> Parser<'a> {
             Ok(())
         })?;
         let span = self.since(span);
-        self.program.call(function, &positional, &named, span).map_err(|error| error.at(span))
+        let call = self.program.call(function, &positional, &named, span).map_err(|error| error.at(span))?;
+        if function == "random" && self.lacks_seed(call) && std::mem::replace(&mut self.has_drawn, true) {
+            let message = "with no seed, this `random` would repeat the numbers of the one before it; give each call \
+                           its own seed, as in random(n, seed=1) and random(n, seed=2)";
+            return Err(Error::new(message).at(span));
+        }
+        Ok(call)
+    }
+
+    fn lacks_seed(&self, call: usize) -> bool {
+        let is_none = |node: usize| matches!(self.program.nodes[node].syntax, Syntax::Literal(Literal::None));
+        matches!(&self.program.nodes[call].syntax, Syntax::Call(_, slots) if slots[1].is_none_or(is_none))
     }
 
     fn atom(&mut self) -> Outcome<usize> {
