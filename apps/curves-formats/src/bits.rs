@@ -63,6 +63,8 @@ pub struct Bitmap {
     pub(crate) place: String,
     pub(crate) attesters: Attesters,
     kind: Kind,
+    /// Whether it was written as digits with no `0x`.
+    is_bare: bool,
     /// Why its file, which is printable, was not read as text.
     not_text: Option<String>,
 }
@@ -75,7 +77,7 @@ impl Bitmap {
     /// Whether it spends a whole byte or hex digit on each of so many bits.
     fn is_unpacked(&self, count: usize) -> bool {
         let (len, has_only) = (self.bytes.len(), |mask: u8| self.bytes.iter().all(|byte| byte & !mask == 0));
-        count > 8 && (len == count && has_only(0x01) || 2 * len == count && has_only(0x11))
+        len == count && has_only(0x01) || 2 * len == count && has_only(0x11)
     }
 
     /// Checks that it suits so many `things`. It may give a warning.
@@ -92,6 +94,8 @@ impl Bitmap {
         let highest = last.map(|at| 8 * at + self.bytes[at].ilog2() as usize);
         let marker = highest.filter(|bit| bit / 8 + 1 == len);
         let stray = highest.filter(|&bit| bit >= count);
+        // `0100` sets no bit beyond four points, but is longer than their hex need be, and nothing says that it is hex.
+        let is_doubtful = stray.is_some() || self.is_bare && len > 1 && highest.is_some();
         match (self.kind, marker, stray) {
             (Kind::Bitlist | Kind::Any, Some(bits), _) if bits == count => Ok(as_bytes),
             (Kind::Bitlist, Some(bits), _) => {
@@ -106,7 +110,7 @@ impl Bitmap {
             (Kind::Bitvector, ..) if len != count.div_ceil(8) || stray.is_some() => {
                 refuse!("{place}: the bitvector has {} bits, and there are {count} {things}", 8 * len)
             }
-            (_, _, Some(_)) if self.is_unpacked(count) => {
+            _ if is_doubtful && self.is_unpacked(count) => {
                 refuse!(
                     "{place}: this has a 0 or a 1 for each of the {count} {things}; pack them eight to a byte, lowest bit first"
                 )
@@ -142,14 +146,21 @@ impl Reader {
             }
         };
         let bytes = document.packed("bits")?;
-        Ok(vec![Bitmap { bytes, place: label.clone(), attesters: Attesters::default(), kind, not_text }])
+        Ok(vec![Bitmap {
+            bytes,
+            place: label.clone(),
+            attesters: Attesters::default(),
+            kind,
+            is_bare: false,
+            not_text,
+        }])
     }
 
     fn bitmaps_in_text(&mut self, document: Document, mut kind: Kind) -> Result<Vec<Bitmap>> {
         let label = document.label.clone();
         let (listing, mut bytes, mut end) = (Listing::new(document, WANTED)?, Spool::default(), 0);
         let is_attestation = listing.name() == Some("aggregation_bits");
-        let (mut found, mut is_contribution) = (Vec::<(_, String, Attesters)>::new(), false);
+        let (mut found, mut is_contribution) = (Vec::<(_, String, Attesters, bool)>::new(), false);
         listing.read(&mut self.remarks, |Entry { record, field, value, place }| {
             if record >= MAX_SUMS {
                 refuse!("the limit is {MAX_SUMS} bitmaps");
@@ -160,7 +171,9 @@ impl Reader {
                 Some(field) if is_attestation => found[record].2.learn(field, value)?,
                 Some(_) => {}
                 None => {
-                    let digits = hex::digits(value.word("bitmap")?);
+                    let word = value.word("bitmap")?;
+                    let digits = hex::digits(word);
+                    found[record].3 = digits.len() == word.len();
                     hex::append(digits, &mut bytes)?;
                     found[record].0 = end..end + digits.len() / 2;
                     found[record].1 = match place {
@@ -182,11 +195,12 @@ impl Reader {
             kind = Kind::Bitlist;
         }
         let bytes = bytes.finish()?;
-        let bitmap = |(range, place, attesters)| Bitmap {
+        let bitmap = |(range, place, attesters, is_bare)| Bitmap {
             bytes: bytes.slice(range),
             place,
             attesters,
             kind,
+            is_bare,
             not_text: None,
         };
         Ok(found.into_iter().map(bitmap).collect())

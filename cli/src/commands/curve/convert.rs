@@ -13,6 +13,10 @@ use isofold_files::{Finished, Spool};
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+/// The endings of files that are not text, and whose formats are not written.
+const FOREIGN_ENDINGS: [&str; 11] =
+    ["npy", "npz", "h5", "hdf5", "mat", "parquet", "xlsx", "ssz", "gz", "zst", "zip"];
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum FormatName {
     Hex,
@@ -59,6 +63,12 @@ pub fn run(args: &Args, job: &mut Job) -> Result<Report> {
         let path = Reader::split(&args.points).0;
         guard::spare(file, [if path == "-" { "/dev/stdin" } else { path }])?;
         Finished::check(file)?;
+        if args.format.is_none() && FOREIGN_ENDINGS.iter().any(|ending| has_extension(file, ending)) {
+            job.monitor.warn(&format!(
+                "{} gets lines of hex, despite its name; .json, .bin and --format choose the other formats",
+                file.display()
+            ));
+        }
     } else if format == Format::Bytes && io::stdout().is_terminal() {
         refuse!("packed bytes are not for a terminal; name a file with --out");
     }

@@ -55,3 +55,11 @@ fn convert_spares_its_input_and_an_older_output() {
     assert_eq!(folder.text("keys.txt"), keys);
     assert_eq!(folder.listing(), ["bad.txt", "keys.txt", "table.csv"]);
 }
+
+#[test]
+fn a_name_that_belies_its_hex_brings_a_warning() {
+    let folder = ten_keys();
+    let stderr = |words: &str| folder.curve(&format!("convert keys.txt --out {words}")).stderr;
+    assert!(stderr("k.npy").contains("warning: k.npy gets lines of hex"));
+    assert_eq!([stderr("k.hex"), stderr("k.ssz --format bytes")], ["", ""]);
+}

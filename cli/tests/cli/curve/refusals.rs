@@ -77,3 +77,16 @@ fn a_file_of_another_kind_is_named() {
     }
     folder.curve("sum keys.txt --device cuda:99").fails(1, &["cuda"]);
 }
+
+#[test]
+fn a_digit_or_byte_for_each_point_is_refused_however_few_they_are() {
+    let folder = Folder::new();
+    for bits in ["10101010", "1010", "10", "0100", "1000000000", "\0\x01\x01"] {
+        folder.write("keys.txt", lines((1..=bits.len() as i64).map(key)));
+        folder.write("bits", bits);
+        folder.curve("sum keys.txt --bits bits").fails(2, &["a 0 or a 1 for each"]);
+    }
+    folder.write("keys.txt", lines((1..=4).map(key)));
+    folder.write("bits", "01\n0x0100\n0000\n");
+    folder.gives("sum keys.txt --bits bits", &[1, 1, 0]);
+}
