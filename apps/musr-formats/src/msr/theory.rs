@@ -49,10 +49,12 @@ fn factor(line: Line, scope: Scope) -> Result<Factor> {
             _ if function.takes_shift() => " [time_shift]".into(),
             _ => String::new(),
         };
-        let (names, count) = (names.join(" "), words.len());
-        return Err(
-            line.error(format!("the arguments of {name} are `{names}{more}`, but this line has {count}"))
-        );
+        let count = words.len();
+        let plural = if count == 1 { "" } else { "s" };
+        return Err(line.error(format!(
+            "this line has {count} argument{plural}, but the function is written `{name} <{}>{more}`",
+            names.join("> <")
+        )));
     }
     let mut arguments = words.iter().map(|word| line.operand(word, scope)).collect::<Result<Vec<_>>>()?;
     let shift = if function.takes_shift() && arguments.len() == most { arguments.pop() } else { None };

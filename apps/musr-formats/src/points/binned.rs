@@ -101,6 +101,10 @@ impl Binned {
             }
         };
         for (side, range) in ranges.into_iter().enumerate() {
+            let doubt = self.sides[side].background_doubt(range, self.bin_us);
+            notes.extend(
+                doubt.map(|cause| context.error(context.line(context.block.background.as_ref()), cause)),
+            );
             let range = self.background_bins(context, side, range)?;
             let counts = &self.sides[side].counts()?[range];
             let mean = |bins: &[f64]| bins.iter().fold(0.0, |sum, count| sum + count) / counts.len() as f64;

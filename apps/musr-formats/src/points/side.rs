@@ -6,8 +6,10 @@ use super::Context;
 use crate::data::Run;
 use crate::{Error, Result};
 
-/// Without `data`, the first good bin is this many µs after t0.
+/// Without `data`, the first good bin is this many µs after t0. One as far before t0 brings no note.
 const DEFAULT_DELAY: f64 = 0.01;
+/// So many µs after t0, ten lifetimes, hardly a muon is left.
+const DECAYED: f64 = 22.0;
 
 /// The forward or the backward group of a RUN block.
 #[derive(Clone, Debug)]
@@ -51,6 +53,12 @@ impl Side {
                 numbers[0]
             )));
         }
+        if (t0[0][0].trunc() - first as f64) * bin_us > DEFAULT_DELAY {
+            let (number, t0) = (numbers[0], t0[0][0]);
+            notes.push(at(format!(
+                "the good bins of histogram {number} start at {first}, before its t0 of {t0}; check `data` and `t0`"
+            )));
+        }
         if last > bins {
             notes.push(at(format!(
                 "the last good bin is beyond the {bins} that there are, so it is {}",
@@ -59,6 +67,17 @@ impl Side {
             last = bins - 1;
         }
         Ok(Side { t0, good: [first, last], bins, numbers, runs: runs.to_vec() })
+    }
+
+    /// Why these bins are no measure of the background, if muons decay in them.
+    pub(super) fn background_doubt(&self, [first, last]: [usize; 2], bin_us: f64) -> Option<String> {
+        let (number, t0) = (self.numbers[0], self.own_t0());
+        (last as f64 > t0 && (first as f64 - t0) * bin_us < DECAYED).then(|| {
+            format!(
+                "the background of histogram {number} ends at bin {last}, after its t0 of {t0}, and so counts decays; \
+                 check `background` and `t0`"
+            )
+        })
     }
 
     pub(super) fn own_t0(&self) -> f64 {

@@ -105,3 +105,19 @@ fn a_dead_detector_is_refused_and_likely_slips_are_noted() {
         crate::assert_says(pair(keywords).notes().last().unwrap(), line, cause);
     }
 }
+
+#[test]
+fn ranges_that_contradict_t0_are_noted() {
+    let notes = |keywords: &str| asymmetry(keywords, &[9; 40], &[5; 40], false).unwrap().notes().to_vec();
+    for sound in ["0 4 0 5", "30 39 30 39"] {
+        assert_eq!(notes(&format!("t0 5.5 5.5\ndata 5 39 5 39\nbackground {sound}")), []);
+    }
+    for (keywords, line, cause) in [
+        ("data 6 39 6 39\nbackground 0 4 0 18", 13, "histogram 2 ends at bin 18, after its t0 of 5"),
+        ("data 6 39 6 39\nbackground 9 18 0 4", 13, "histogram 1 ends at bin 18"),
+        ("data 6 39 2 39\nbackground 0 4 0 4", 12, "histogram 2 start at 2, before its t0 of 5"),
+    ] {
+        let [note] = &notes(&format!("t0 5 5\n{keywords}"))[..] else { panic!("{keywords}") };
+        assert_says(note, line, cause);
+    }
+}

@@ -59,6 +59,8 @@ fn reference_data_give_the_recorded_degrees_of_freedom_and_backgrounds() {
     for path in paths {
         let msr = Msr::read(&path).unwrap();
         let points: usize = spectra(&msr).iter().map(|spectrum| spectrum.window(None).unwrap().counted).sum();
+        let notes = spectra(&msr).iter().flat_map(|spectrum| spectrum.notes().to_vec()).collect::<Vec<_>>();
+        assert!(!notes.iter().any(|note| note.cause.contains("its t0")), "{notes:?}");
         let free = msr.parameters.iter().zip(msr.used()).filter(|(p, used)| *used && p.step != 0.0).count();
         let recorded = format!(", NDF = {},", points - free);
         assert!(std::fs::read_to_string(&path).unwrap().contains(&recorded), "{}{recorded}", path.display());

@@ -40,7 +40,18 @@ fn bad_parameters() {
 fn bad_theory() {
     check(&[
         ("simplExpo", "simpleExpo", 14, "did you mean `simplExpo`?"),
-        ("simplExpo  2", "simplExpo", 14, "`rate [time_shift]`, but this line has 0"),
+        (
+            "simplExpo  2",
+            "simplExpo",
+            14,
+            "0 arguments, but the function is written `simplExpo <rate> [time_shift]`",
+        ),
+        (
+            "asymmetry  1",
+            "asymmetry 2 3",
+            13,
+            "2 arguments, but the function is written `asymmetry <asymmetry>`",
+        ),
         ("simplExpo  2", "simplExpo 2 3 4", 14, "this line has 3"),
         ("simplExpo  2", "simplExpo 8", 14, "no parameter 8: FITPARAMETER has 1 to 7"),
         ("simplExpo  2", "simplExpo 0", 14, "no parameter 0"),
