@@ -43,7 +43,7 @@ impl Block {
 /// Ctrl-Z that old DOS editors end with.
 pub fn text_of(bytes: &[u8]) -> Result<String> {
     let text = Spool::default().drain(bytes, Error::system)?.into_text()?;
-    Ok(crate::csv::decode(&text).trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(crate::csv::decode(&text).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn drain(pipe: impl Read) -> Result<Block> {

@@ -167,7 +167,8 @@ impl Table {
     /// Refuses a flaw, and then what only the `whole` table shows.
     fn check(&self, positions: &[usize], whole: &Leg, share: Share) -> Result<()> {
         let totals = || {
-            (whole.rows > 1 && self.is_totals(whole.last)).then(|| Flaw::of_row(Fault::Totals, whole.last))
+            let row = self.totals(whole.last).filter(|_| whole.rows > 1)?;
+            Some(Flaw::of_row(Fault::Totals, row))
         };
         if let Some(flaw) = whole.flaw.or_else(totals) {
             return Err(self.explain(flaw, share));

@@ -9,6 +9,10 @@ use super::{Table, text, too_long};
 use crate::Share;
 use crate::error::{Error, quoted};
 
+/// Totals are sought in so many rows at the end of a table, as far as they lie within so many bytes.
+const FOOT_ROWS: usize = 8;
+const FOOT_BYTES: usize = 64 << 10;
+
 /// Why a row cannot join its table, or a cell its column.
 #[derive(Clone, Copy)]
 pub(super) enum Fault {
@@ -61,12 +65,19 @@ impl Table {
         shaped && !spaced && !(is_value(first) && self.starts_with_numbers)
     }
 
-    /// Whether the row at `start` is labelled as totals, which would double every sum.
-    pub(super) fn is_totals(&self, start: usize) -> bool {
-        const LABELS: [&str; 6] = ["total", "totals", "grand total", "sum", "summe", "gesamt"];
-        let label = self.row_at(start).cells.into_iter().find(|cell| !cell.is_empty()).unwrap_or_default();
-        let label = label.strip_suffix(b":").unwrap_or(label);
-        LABELS.iter().any(|known| label.eq_ignore_ascii_case(known.as_bytes()))
+    /// The first of the table's last few rows that is labelled as totals or means, which would spoil every sum. The
+    /// very last starts at `last`.
+    pub(super) fn totals(&self, last: usize) -> Option<usize> {
+        let from = last.saturating_sub(FOOT_BYTES).max(self.frame.body).min(last);
+        let starts = memchr::memrchr2_iter(b'\n', b'\r', &self.text[from..last]).map(|end| from + end + 1);
+        let rows = starts.map(|start| self.row_at(start)).filter(|row| !row.is_blank() && !row.comment);
+        // A line within a quoted cell seldom has the table's width and a value.
+        let is_whole = |row: &Row| {
+            row.has_width(self.width()) && row.cells.iter().any(|cell| cell::classify(cell) == Class::Value)
+        };
+        let totals =
+            rows.take(FOOT_ROWS).filter(|row| is_totals(row) && (row.start == last || is_whole(row)));
+        totals.last().map(|row| row.start)
     }
 
     fn row_at(&self, start: usize) -> Row<'_> {
@@ -119,7 +130,7 @@ impl Table {
                  that starts with #",
             ),
             Fault::Totals => about_row(
-                "looks like a row of totals; delete it or start it with \"# \", or change its label if it is data",
+                "looks like a row of totals or means; delete it or start it with \"# \", or change its label if it is data",
             ),
         })
     }
@@ -130,4 +141,12 @@ impl Table {
         let other = if self.frame.header == Header::None { "the table" } else { "the header" };
         format!("has {found} cell{plural}, but {other} has {width}")
     }
+}
+
+fn is_totals(row: &Row) -> bool {
+    const SUMS: [&str; 7] = ["total", "totals", "subtotal", "grand total", "sum", "summe", "gesamt"];
+    const MEANS: [&str; 5] = ["mean", "average", "avg", "mittelwert", "durchschnitt"];
+    let label = row.cells.iter().copied().find(|cell| !cell.is_empty()).unwrap_or_default();
+    let label = label.strip_suffix(b":").unwrap_or(label);
+    SUMS.iter().chain(&MEANS).any(|known| label.eq_ignore_ascii_case(known.as_bytes()))
 }

@@ -68,6 +68,9 @@ impl Frame {
 
     /// A table whose header is `row`.
     pub(super) fn under(row: &Row, sample: &Sample) -> Frame {
+        if let Some(titles) = spaced_titles(row, sample) {
+            return Frame { header: Header::Row(row.start), titles, body: row.end };
+        }
         let mut titles: Vec<String> = row.cells.iter().map(|cell| title(cell)).collect();
         let data_width = data_width(sample);
         // R leaves out the title of its quoted row names.
@@ -81,6 +84,22 @@ impl Frame {
 
 fn title(cell: &[u8]) -> String {
     text::decode(cell).trim().replace("\"\"", "\"")
+}
+
+/// The titles in a row with more words than its table of blanks has columns, as in `T (K) rho` or `mass  flow rate`.
+fn spaced_titles(row: &Row, sample: &Sample) -> Option<Vec<String>> {
+    let width = data_width(sample);
+    if sample.delimiter != Some(Delimiter::Blanks) || row.cells.len() <= width {
+        return None;
+    }
+    let is_unit = |_: &&[u8], next: &&[u8]| matches!(next, [b'(' | b'[', ..] | [.., b')' | b']']);
+    // The cells are slices of one text.
+    let is_near = |word: &&[u8], next: &&[u8]| next.as_ptr().addr() == word.as_ptr_range().end.addr() + 1;
+    [is_unit, is_near].into_iter().find_map(|belongs| {
+        let titles: Vec<String> =
+            row.cells.chunk_by(belongs).map(|words| title(&words.join(&b' '))).collect();
+        (titles.len() == width).then_some(titles)
+    })
 }
 
 /// The number of columns, less those that only trailing delimiters make.
@@ -127,7 +146,7 @@ fn header_line(sample: &Sample, first: usize) -> Option<usize> {
         // A spreadsheet pads a title with delimiters, which gives it the table's width.
         let padded = line.row.filled() == 1 && width > 1;
         let spans = line.classes.len() >= width && line.row.filled() <= sample.width;
-        !line.has_value && titles > 0 && spans && !padded
+        !line.has_value && titles > 0 && !padded && (spans || spaced_titles(&line.row, sample).is_some())
     };
     let mut index = lines[..first].iter().rposition(fits)?;
     while let Some(upper) = index.checked_sub(1).map(|above| &lines[above]).filter(|upper| fits(upper)) {
@@ -242,9 +261,12 @@ fn comment_titles(text: &[u8], sample: &Sample, line: &Line, width: usize) -> Op
     [sample.delimiter, Some(Delimiter::Comma), Some(Delimiter::Blanks)].into_iter().find_map(|delimiter| {
         let mut row = Row::default();
         Splitter::new(comment, 0, delimiter).next(&mut row).ok()?;
-        let fits = row.filled() == width && row.cells.iter().all(|cell| cell::classify(cell) != Class::Value);
+        if row.cells.iter().any(|cell| cell::classify(cell) == Class::Value) {
+            return None;
+        }
         let title = |cell: &&[u8]| title(cell.strip_suffix(b",").unwrap_or(cell));
-        fits.then(|| (start, row.cells[..width].iter().map(title).collect()))
+        let titles = (row.filled() == width).then(|| row.cells[..width].iter().map(title).collect());
+        Some((start, titles.or_else(|| spaced_titles(&row, sample).filter(|titles| titles.len() == width))?))
     })
 }
 

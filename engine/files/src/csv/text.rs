@@ -30,7 +30,7 @@ pub(crate) fn is_text(start: &[u8]) -> bool {
     units.iter().copied().filter(is_control).count() <= 1 + units.len() / 16
 }
 
-/// Converts UTF-16, and removes a byte order mark.
+/// Converts UTF-16, and removes a byte order mark and the Ctrl-Z with which DOS ends a file.
 pub(crate) fn normalise(mut block: Block) -> Result<Block> {
     if let Some(unit) = utf16(&block) {
         if !block.len().is_multiple_of(2) {
@@ -47,6 +47,10 @@ pub(crate) fn normalise(mut block: Block) -> Result<Block> {
         }
         spool.push(run.as_bytes())?;
         block = spool.finish()?;
+    }
+    let filled = block.trim_ascii_end();
+    if filled.ends_with(b"\x1a") {
+        block = block.slice(0..filled.iter().rposition(|&byte| byte != 0x1a).map_or(0, |last| last + 1));
     }
     let mark = "\u{feff}".as_bytes();
     Ok(if block.starts_with(mark) { block.slice(mark.len()..block.len()) } else { block })

@@ -25,6 +25,9 @@ fn delimiters_quotes_and_line_ends() {
     let tables = [
         "x,y\n1,0.5\n-2,12.25",
         "x;y\r\n1;0,5\r\n-2;12,25\r\n",
+        "x,y\r\n1,0.5\r\n-2,12.25\r\n\x1a",
+        "x,y\n1,0.5\n-2,12.25\x1a\n",
+        "note,x,y\n\"see the\nTotal\nbelow\",1,0.5\nnone,-2,12.25\n",
         "x;y\r1;0.5\r-2;12.25\r",
         "x\ty\n1\t0,5\n-2\t12,25\n",
         "x\t\ty\n1\t\t0.5\n-2\t12.25\n",
@@ -186,4 +189,19 @@ fn names_become_distinct_identifiers() {
     let values: Vec<String> = source.read(&names).unwrap().iter().map(shown).collect();
     assert_eq!(values, ["0", "0", "2", "3", "4", "5", "6", "8", "9", "4"]);
     assert_refused(source.find("a"), &["matches 2 columns", "a_2, a_3"]);
+}
+
+#[test]
+fn titles_between_blanks_may_have_several_words() {
+    for (header, x, y) in [
+        ("T (K)  rho", "T_K", "rho"),
+        ("A title\nT [deg C] rho (g/l)", "T [deg C]", "rho (g/l)"),
+        ("  wave length   flux", "wave_length", "flux"),
+        ("# T (K)  rho", "T_K", "rho"),
+        ("A title of words", "c0", "c1"),
+    ] {
+        assert_reads(format!("{header}\n1 0.5\n-2 12.25\n"), &[(x, "1 -2"), (y, "0.5 12.25")]);
+    }
+    let first = Options { header: Some(1), ..Options::default() };
+    assert_columns("T (K) rho\n1 2\n", &first, &[("T_K", "1"), ("rho", "2")]);
 }
