@@ -77,6 +77,8 @@ def test_openmm_passes_on_the_force_of_a_virtual_site_and_a_context_does_not(met
 
     with pytest.warns(UserWarning, match=f"particle {site} is a virtual site"):
         alone = amoeba.Context(system).evaluate(positions).forces
+    with pytest.warns(UserWarning, match=f"particle {site} is a virtual site"):
+        amoeba.Context(openmm.XmlSerializer.serialize(system))
     assert np.abs(alone[site]).max() > 10
     assert_near(alone[:3] + np.outer(weights, alone[site]), want[:3])
 

@@ -5,7 +5,7 @@ use crate::error::Error;
 use crate::input::Input;
 use crate::pdb::Pdb;
 use crate::xml::Xml;
-use crate::{Cell, state_xml};
+use crate::{Cell, System, elements, state_xml};
 use std::path::Path;
 
 const EXPECTED: &str = "positions come as OpenMM's State XML, PDB or DCD";
@@ -71,6 +71,24 @@ impl Frames {
     /// For a PDB file, an atom's name, residue, chain and residue number in the first frame, as in `OG SER A 12`.
     pub fn atom_name(&self, atom: usize) -> Option<String> {
         if let Reader::Pdb(pdb) = &self.reader { pdb.name(atom) } else { None }
+    }
+
+    /// What the user should be told if the elements in a PDB file's first frame do not fit the system's masses.
+    pub fn order_warning(&self, system: &System) -> Option<String> {
+        let Reader::Pdb(pdb) = &self.reader else { return None };
+        let symbols = Some(&pdb.symbols).filter(|symbols| symbols.len() == system.atoms.len())?;
+        let mut misfits = elements::misfits(symbols, &system.atoms);
+        let first = misfits.next()?;
+        Some(format!(
+            "{}: atom {first}{} is {}, but has the mass {} in the system; the atoms must be in the system's order \
+             (those that do not fit: {} of {})",
+            pdb.input.path.display(),
+            pdb.name(first).map(|name| format!(" ({name})")).unwrap_or_default(),
+            symbols[first].trim_ascii().escape_ascii(),
+            system.atoms[first].mass,
+            1 + misfits.count(),
+            symbols.len()
+        ))
     }
 
     /// About how many frames the file has, judging by those read so far. It is not known for a pipe or a packed file.

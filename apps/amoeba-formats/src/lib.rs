@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod dcd;
+mod elements;
 mod error;
 mod frames;
 mod input;

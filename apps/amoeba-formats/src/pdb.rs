@@ -1,5 +1,6 @@
 //! A PDB file in, each model's positions out. Serial numbers are not read, so they may overflow in any way.
 
+use crate::elements::{self, Symbol};
 use crate::error::{Error, Result, shown};
 use crate::input::{Input, without_mark};
 use crate::{Cell, Frame, MAX_ATOMS, lattice};
@@ -20,6 +21,7 @@ pub(crate) struct Pdb {
     cell: Option<Cell>,
     /// Those of the first frame.
     labels: Vec<Label>,
+    pub symbols: Vec<Symbol>,
     /// The atom records that were skipped as further locations.
     pub alternates: u64,
 }
@@ -33,6 +35,7 @@ impl Pdb {
             after_return: false,
             cell: None,
             labels: Vec::new(),
+            symbols: Vec::new(),
             alternates: 0,
         }
     }
@@ -78,6 +81,9 @@ impl Pdb {
                 } else {
                     positions.push(position.map(|x| x / 10.0));
                     labels.push(label);
+                    if self.labels.is_empty() {
+                        self.symbols.push(elements::symbol(text));
+                    }
                 }
             } else if starts("CRYST1") {
                 (self.cell, last_box) = (cell(text).map_err(refuse)?, Some(self.line));

@@ -26,11 +26,25 @@ pub struct SystemFile {
     pub system: System,
     /// The types of the other forces, in the file's order.
     pub skipped: Vec<String>,
+    /// The particles that others place. Their positions are taken as given, and their forces stay on them.
+    pub virtual_sites: Vec<usize>,
+}
+
+impl SystemFile {
+    /// What the user should be told, such as that forces are not those that OpenMM would report.
+    pub fn warning(&self) -> Option<String> {
+        Some(format!(
+            "particle {} is a virtual site (the system has {}); the forces are those on each particle itself, and a \
+             site's is not passed to the atoms that place it, as it is in OpenMM",
+            self.virtual_sites.first()?,
+            self.virtual_sites.len()
+        ))
+    }
 }
 
 /// Reads what OpenMM's `XmlSerializer.serialize(system)` wrote, plain or gzipped.
 ///
-/// It must have exactly one `AmoebaMultipoleForce`, and no implicit solvent, HIPPO or virtual site.
+/// It must have exactly one `AmoebaMultipoleForce`, and neither implicit solvent nor HIPPO.
 pub fn read_system(path: &Path) -> std::result::Result<SystemFile, Error> {
     read(Input::open(path)?, path)
 }
@@ -50,18 +64,15 @@ fn read(input: Input, path: &Path) -> Result<SystemFile> {
     }
     root.check_version()?;
     let (mut cell, mut masses, mut force, mut skipped) = (None, Vec::new(), None, Vec::new());
+    let mut virtual_sites = Vec::new();
     while let Some(part) = xml.child(&root)? {
         if part.is("PeriodicBoxVectors") {
             cell = Some(xml.cell(&part)?);
         } else if part.is("Particles") {
             while let Some(particle) = xml.child(&part)? {
                 room(&particle, masses.len(), MAX_ATOMS, "atoms")?;
-                if let Some(site) = xml.child(&particle)? {
-                    return Err(site.refuse(format!(
-                        "particle {} is a virtual site, which is not supported: its force would not be passed on \
-                         to the atoms that place it",
-                        masses.len()
-                    )));
+                if xml.child(&particle)?.is_some() {
+                    virtual_sites.push(masses.len());
                 }
                 masses.push(particle.number("mass")?);
             }
@@ -105,7 +116,7 @@ fn read(input: Input, path: &Path) -> Result<SystemFile> {
         }
     }
     system.cell = cell;
-    Ok(SystemFile { system, skipped })
+    Ok(SystemFile { system, skipped, virtual_sites })
 }
 
 /// Refuses one more of something, if there are `most` already.

@@ -132,6 +132,7 @@ class Context:
                 f"system must be an openmm.System, its XML or a path, not a {type(system).__name__}"
             )
         self._open(system, precision, epsilon, max_iter, device, threads)
+        warn(self._native.warnings)
 
     def _open(
         self,

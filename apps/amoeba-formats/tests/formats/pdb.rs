@@ -122,3 +122,41 @@ fn a_bad_record_is_refused_with_its_line() {
     refused(read("data_1ABC\nATOM 1 N N"), "mmCIF");
     refused(read(b"\0\0\x07\xcb\0\0\0\x09"), "XTC");
 }
+
+#[test]
+fn elements_must_fit_the_masses() {
+    // The first atom is bonded to all the others.
+    let warning = |atoms: &[(&str, &str, f64)]| {
+        let mut system = isofold_amoeba_formats::System::default();
+        system.atoms.resize(atoms.len(), Default::default());
+        system.atoms.iter_mut().zip(atoms).for_each(|(atom, given)| atom.mass = given.2);
+        system.atoms[0].bonded[0] = (1..atoms.len()).collect();
+        let record = |(name, element, _): &(&str, &str, f64)| {
+            format!("{:76}{element}\n", atom("ATOM      1", name, [0.0; 3]).trim_end())
+        };
+        with_file(String::from_iter(atoms.iter().map(record)), |path| {
+            let mut file = Frames::open(path).unwrap();
+            file.next().unwrap().unwrap();
+            file.order_warning(&system)
+        })
+    };
+    let [light, heavy] = [1.008, 4.0].map(|mass| (" H", " H", mass));
+    let sound: [&[_]; 4] = [
+        &[(" O", " O", 15.999), light, (" D", " D", 2.014), (" M", "EP", 0.0)],
+        &[(" C", " C", 3.035), heavy, heavy, heavy],
+        &[(" O", " O", 0.0), (" H", " H", 0.0), ("CL", "Cl", 35.45)],
+        &[(" NA", "", 22.99), ("HG", "", 200.6), (" U", " U", 238.0)],
+    ];
+    for atoms in sound {
+        assert_eq!(warning(atoms), None, "{atoms:?}");
+    }
+    let unsound: [(&[_], _); 4] = [
+        (&[(" H", " H", 15.999), light, (" O", " O", 1.008)], "atom 0 (H) is H, but has the mass 15.999"),
+        (&[(" N", " N", 12.011), light], "atom 0 (N) is N"),
+        (&[(" C", " C", 12.011), ("NA", "Na", 35.45), ("CL", "cl", 22.99)], "2 of 3"),
+        (&[(" O", "", 1.008), (" H1", "", 15.999)], "atom 1 (H1) is H"),
+    ];
+    for (atoms, cause) in unsound {
+        assert!(warning(atoms).is_some_and(|warning| warning.contains(cause)), "{atoms:?}");
+    }
+}

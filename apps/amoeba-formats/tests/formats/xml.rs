@@ -22,7 +22,7 @@ pub fn system_text() -> String {
     format!(
         r#"<?xml version="1.0" ?>
 <System type="System" version="1">{BOX}
-<Particles>{}<Particle mass="0"></Particle></Particles>
+<Particles>{}<Particle mass="0"><TwoParticleAverageSite p1="0" p2="1"/></Particle></Particles>
 <Forces><!-- <Force> --><Force name="AmoebaMultipoleForce" type="CustomCVForce"><Force type="HarmonicBondForce"/></Force>
 <Force aEwald="4.5" cutoffDistance=".7" ewaldErrorTolerance=".0005" mutualInducedMaxIterations="80" mutualInducedTargetEpsilon="1e-06" name="a &amp; b" nonbondedMethod="1" polarizationType="2" type="AmoebaMultipoleForce" version="4">
 <MultipoleParticleGridDimension d0="11" d1="12" d2="13"/><ExtrapolationCoefficients c1=".75" c0=".25"/>
@@ -96,7 +96,6 @@ fn a_bad_system_is_refused_with_its_line_and_cause() {
         ("</Forces>", r#"<Force type="AmoebaMultipoleForce"/></Forces>"#, "a second AmoebaMultipoleForce"),
         ("CustomCVForce", "AmoebaGeneralizedKirkwoodForce", "implicit solvent"),
         ("CustomCVForce", "HippoNonbondedForce", "HIPPO"),
-        ("></Particle>", r#"><OutOfPlaneSite p1="0"/></Particle>"#, "line 3: particle 5 is a virtual site"),
         (r#"version="1""#, r#"version="2""#, "line 2: this <System> is of version 2"),
         (r#"version="4""#, r#"version="5""#, "line 5: this AmoebaMultipoleForce is of version 5"),
         (r#"<Particle mass="1.5"/>"#, "", "5 particles, but its AmoebaMultipoleForce has 6"),

@@ -51,7 +51,7 @@ pub struct Args {
     /// Also give the potential at these points: a table or an npy file of x, y and z in nm
     #[arg(long, value_name = "POINTS")]
     potential: Option<PathBuf>,
-    /// Write the results to a .json, .npz or .csv file; may be repeated
+    /// Write the results to a .json, .npz, .csv or .tsv file; may be repeated
     #[arg(long, short, value_name = "FILE")]
     out: Vec<PathBuf>,
 }
@@ -64,6 +64,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
 
     monitor.begin("reading", None);
     let mut file = read_system(&args.system)?;
+    file.warning().inspect(|warning| monitor.warn(&format!("{}: {warning}", args.system.display())));
     file.system.epsilon = args.epsilon.unwrap_or(file.system.epsilon);
     file.system.max_iter = args.max_iter.unwrap_or(file.system.max_iter);
     let points = args.potential.as_deref().map(points::read).transpose()?;
@@ -83,6 +84,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
     if first.frame.cell.is_none() && matches!(file.system.method, Method::Pme(_)) {
         monitor.warn(&format!("{} has no box, so the system's is used", args.positions.display()));
     }
+    frames.file.order_warning(&file.system).inspect(|warning| monitor.warn(warning));
     let job = Job { args, file, points, frames, scorer, outputs, monitor };
     if job.frames.is_trajectory() { trajectory::run(job, first) } else { single::run(job, &first) }
 }

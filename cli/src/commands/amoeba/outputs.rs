@@ -1,11 +1,11 @@
-//! The `--out` arguments and the results go in; JSON, npz and CSV files come out, each in one step.
+//! The `--out` arguments and the results go in; JSON, npz, CSV and TSV files come out, each in one step.
 
 use crate::failure::{Result, refuse};
 use crate::guard::{identity, spare};
 use crate::outputs::has_extension;
 use crate::resident;
 use isofold::DType;
-use isofold_files::{Finished, Output};
+use isofold_files::{Delimiter, Finished, Output};
 use serde_json::Value;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -17,7 +17,7 @@ const PIECE: usize = 4 << 20;
 enum Format {
     Json,
     Npz,
-    Csv,
+    Table(Delimiter),
 }
 
 /// An array of an npz file.
@@ -46,10 +46,15 @@ impl Outputs {
         let mut outputs: Vec<(PathBuf, Format)> = Vec::new();
         for path in paths {
             spare(path, inputs)?;
-            let formats = [("json", Format::Json), ("npz", Format::Npz), ("csv", Format::Csv)];
+            let formats = [
+                ("json", Format::Json),
+                ("npz", Format::Npz),
+                ("csv", Format::Table(Delimiter::Comma)),
+                ("tsv", Format::Table(Delimiter::Tab)),
+            ];
             let Some((_, format)) = formats.into_iter().find(|(ending, _)| has_extension(path, ending))
             else {
-                refuse!("--out {}: the name must end in .json, .npz or .csv", path.display());
+                refuse!("--out {}: the name must end in .json, .npz, .csv or .tsv", path.display());
             };
             if let Some((other, _)) = outputs.iter().find(|(other, _)| identity(other) == identity(path)) {
                 refuse!("two outputs, {} and {}, are the same file", other.display(), path.display());
@@ -65,14 +70,16 @@ impl Outputs {
     }
 
     /// Writes every file in full, and only then puts them in place.
-    pub fn write(&self, json: &Value, arrays: &[Entry], table: impl Fn() -> String) -> Result<()> {
+    pub fn write(&self, json: &Value, arrays: &[Entry], table: impl Fn(Delimiter) -> String) -> Result<()> {
         let line = |out: &mut dyn Write| -> io::Result<()> {
             serde_json::to_writer(&mut *out, json)?;
             writeln!(out)
         };
         let finish = |(path, format): &(PathBuf, Format)| match format {
             Format::Json => Finished::write(path, line),
-            Format::Csv => Finished::write(path, |out| out.write_all(table().as_bytes())),
+            Format::Table(delimiter) => {
+                Finished::write(path, |out| out.write_all(table(*delimiter).as_bytes()))
+            }
             Format::Npz => {
                 let described: Vec<_> =
                     arrays.iter().map(|array| (array.key, array.dtype, &array.shape)).collect();

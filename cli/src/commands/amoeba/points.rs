@@ -1,6 +1,7 @@
 //! The file of `--potential` goes in; its points, in nm, come out.
 
 use crate::failure::{Result, refuse};
+use crate::outputs::listed;
 use isofold_files::{Options, Source, Stored};
 use std::path::Path;
 
@@ -14,8 +15,12 @@ pub fn read(path: &Path) -> Result<Vec<[f64; 3]>> {
         Some(names) => source.read(&names)?,
         None => match source.read_only() {
             Ok(array) => vec![array],
-            Err(error) if error.is_input() => {
-                refuse!("{error}. Points need the columns x, y and z, or else three columns and no header")
+            // Only a table with no header row has a `c0`.
+            Err(error) if error.is_input() && source.names().len() > 1 && source.find("c0").is_err() => {
+                refuse!(
+                    "{file}: points need the columns x, y and z, in nm, or else three columns and no header; it has {}",
+                    listed(source.names().iter().cloned())
+                )
             }
             Err(error) => return Err(error.into()),
         },

@@ -8,7 +8,7 @@ use crate::report::{Report, counted, table};
 use crate::values::real;
 use isofold::DType;
 use isofold_amoeba::Polarization;
-use isofold_files::Cell;
+use isofold_files::{Cell, Delimiter};
 use serde_json::{Value, json};
 
 /// The summary lists the potential at up to so many points.
@@ -57,9 +57,9 @@ pub fn run(mut job: Job, numbered: &Numbered) -> Result<Report> {
     json["frame"] = numbered.number.into();
 
     let report = job.report(&summary(&job, &scores), json);
-    let csv = || atom_table(&job, vectors.map(|(_, values)| &values[..]));
+    let rows = |delimiter| atom_table(&job, vectors.map(|(_, values)| &values[..]), delimiter);
     let failure = trouble.clone().map(Failure::Unconverged);
-    Ok(job.conclude(report, failure, |outputs, json| outputs.write(json, &arrays, csv)))
+    Ok(job.conclude(report, failure, |outputs, json| outputs.write(json, &arrays, rows)))
 }
 
 fn summary(job: &Job, scores: &Scores) -> String {
@@ -96,7 +96,7 @@ fn summary(job: &Job, scores: &Scores) -> String {
 }
 
 /// A row for each atom, with its force, induced dipole and permanent dipole.
-fn atom_table(job: &Job, vectors: [&[[f64; 3]]; 3]) -> String {
+fn atom_table(job: &Job, vectors: [&[[f64; 3]]; 3], delimiter: Delimiter) -> String {
     let named = job.frames.file.atom_name(0).is_some();
     let axes = ["force", "induced_dipole", "permanent_dipole"]
         .map(|name| ["x", "y", "z"].map(|axis| format!("{name}_{axis}")));
@@ -110,5 +110,5 @@ fn atom_table(job: &Job, vectors: [&[[f64; 3]]; 3]) -> String {
         let numbers = vectors.iter().flat_map(|vectors| vectors[atom]).map(Cell::Number);
         [Cell::Whole(atom as i64)].into_iter().chain(name).chain(numbers).collect()
     };
-    isofold_files::table(&header, &(0..vectors[0].len()).map(row).collect::<Vec<_>>())
+    isofold_files::table(&header, &(0..vectors[0].len()).map(row).collect::<Vec<_>>(), delimiter)
 }

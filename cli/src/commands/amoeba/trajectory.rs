@@ -197,7 +197,7 @@ fn write(outputs: &Outputs, json: &Value, rows: &[Row], piles: Vec<Pile>) -> Res
     let header =
         [&["frame"][..], &SCALARS, &["dipole_x", "dipole_y", "dipole_z", "iterations", "status"]].concat();
     let header: Vec<String> = header.into_iter().map(String::from).collect();
-    outputs.write(json, &arrays, || {
-        isofold_files::table(&header, &rows.iter().map(Row::cells).collect::<Vec<_>>())
+    outputs.write(json, &arrays, |delimiter| {
+        isofold_files::table(&header, &rows.iter().map(Row::cells).collect::<Vec<_>>(), delimiter)
     })
 }

@@ -26,6 +26,17 @@ pub fn list(word: &str) -> Result<Option<Vec<u64>>> {
     Ok(Some(numbers))
 }
 
+/// The same for a list in msr2data's brackets, like `[1 3-5]`, or for a piece of it as the shell has cut it.
+pub fn bracketed(word: &str) -> Result<Option<Vec<u64>>> {
+    let inner = word.strip_prefix('[').unwrap_or(word);
+    let inner = inner.strip_suffix(']').unwrap_or(inner);
+    if inner == word {
+        return list(word);
+    }
+    let parts = Vec::from_iter(inner.split([' ', ',']).filter(|part| !part.is_empty()));
+    if parts.is_empty() { Ok(Some(Vec::new())) } else { list(&parts.join(",")) }
+}
+
 /// The power of ten of a finite value's first digit, once it is rounded to two.
 fn exponent(value: f64) -> i32 {
     format!("{value:.1e}").split_once('e').and_then(|(_, power)| power.parse().ok()).unwrap_or(0)

@@ -127,3 +127,42 @@ fn the_bench_times_each_kind_in_both_precisions() {
         assert!(kernel["atoms"] == 648 && (kernel["iterations"] != 0) == is_mutual, "{kernel}");
     }
 }
+
+#[test]
+fn a_table_may_have_tabs() {
+    for distances in [&[0.5][..], &[0.5, 0.6]] {
+        let folder = Folder::with_pair(distances);
+        folder.amoeba("pair.xml pair.pdb --out a.csv --out a.tsv").text();
+        assert_eq!(folder.text("a.tsv"), folder.text("a.csv").replace(',', "\t"));
+    }
+}
+
+#[test]
+fn atoms_in_another_order_bring_a_warning() {
+    let folder = Folder::with_water();
+    let text = folder.text("water.pdb");
+    let mut lines = Vec::from_iter(text.lines());
+    let oxygen = lines.iter().position(|line| line.starts_with("HETATM")).unwrap();
+    lines[oxygen..oxygen + 3].rotate_left(1);
+    folder.write("hho.pdb", lines.join("\n"));
+    let stderr = folder.amoeba("system.xml hho.pdb --max-iter 1").stderr;
+    assert!(
+        stderr.contains("warning: hho.pdb: atom 0 (H1 HOH A 1) is H, but has the mass 15.999"),
+        "{stderr}"
+    );
+}
+
+#[test]
+fn a_virtual_site_keeps_its_force_with_a_warning() {
+    let folder = Folder::with_pair(&[0.5]);
+    let site = r#"mass="0"><TwoParticleAverageSite p1="0" p2="0" w1=".5" w2=".5"/></Particle></Particles>"#;
+    folder.write("site.xml", pair_system().replace(r#"mass="1"/></Particles>"#, site));
+    let [plain, with_site] =
+        ["pair", "site"].map(|name| folder.amoeba(&format!("{name}.xml pair.pdb --json")));
+    assert_eq!((&with_site.json()["forces"], plain.stderr.as_str()), (&plain.json()["forces"], ""));
+    assert!(
+        with_site.stderr.starts_with("warning: site.xml: particle 1 is a virtual site"),
+        "{}",
+        with_site.stderr
+    );
+}

@@ -38,7 +38,8 @@ fn bad_points_and_outputs_are_named() {
     let files = [
         ("1 2\n3 4\n", "needs x, y and z"),
         ("x,y,z\n1,2,3\n1,,3\n", "point 1"),
-        ("x (A),y (A),z (A)\n1,2,3\n", "columns x, y and z"),
+        ("x (A),y (A),z (A)\n1,2,3\n", "in nm, or else three columns and no header; it has x_A, y_A, z_A\n"),
+        ("1 2 3\n4 5 six\n", "row 2"),
         ("0.5 0 0\n", "atom 1"),
     ];
     for (text, cause) in files {
@@ -47,7 +48,7 @@ fn bad_points_and_outputs_are_named() {
     }
     let outputs = [
         ("--potential points.csv --out ./points.csv", "would replace the input"),
-        ("--out forces.txt", ".json, .npz or .csv"),
+        ("--out forces.txt", ".json, .npz, .csv or .tsv"),
         ("--out a.csv --out ./a.csv", "the same file"),
         ("--out nowhere/a.csv", "cannot write in"),
     ];

@@ -74,7 +74,10 @@ fn a_bad_run_spoils_only_its_own_row() {
     assert!(report["runs"][1]["error"].is_string() && report["runs"][2]["converged"] == true);
     let table = folder.text("table.csv");
     assert_eq!(table.lines().count(), 4);
-    assert_eq!(folder.eval(&["converged", "table.csv"]).values(), json!([[1, 0, 1]]));
+    assert_eq!(folder.eval(&["converged, run", "table.csv"]).values(), json!([[1, 0, 1], [7, 6, 9]]));
+    assert_eq!(report["runs"][1]["run"], 6);
+    let stderr = folder.musr("series run.msr absent.nemu").stderr;
+    assert!(stderr.starts_with("warning: absent.nemu: ") && !stderr.contains("nemu: absent"), "{stderr}");
 
     folder.musr("series run.msr 5-6 --out table.csv").fails(2, &["2 of 2 runs"]);
     assert_eq!(folder.text("table.csv"), table);
@@ -90,9 +93,22 @@ fn bad_arguments_are_refused_before_any_fit() {
         ("7 --out table.txt", ".csv"),
         ("7 --out absent/table.csv", "cannot write in"),
         ("7 --show rat", "Asym, Rate"),
+        ("[7:9:2]", "a list in brackets holds"),
+        ("[ ]", "no run is given"),
         ("1-99999999999", "at most 100000"),
     ];
     for (arguments, cause) in cases {
         runs().musr(&format!("series run.msr {arguments}")).fails(2, &[cause]);
     }
+}
+
+#[test]
+fn runs_may_stand_in_brackets_and_every_table_has_the_same_names() {
+    let folder = runs();
+    folder.write("run.msr", MSR.replace("Freq", "Field").replace("MINOS\n", ""));
+    folder.musr("series run.msr [7 8] --out a.tsv").text();
+    folder.run(&["musr", "series", "run.msr", "[ 7, 8-8 ]", "--out", "a.dat"]).text();
+    assert!(folder.text("a.tsv").starts_with("run\ttemperature\t"));
+    let [tsv, dat] = ["a.tsv", "a.dat"].map(|file| folder.eval(&["int64(run), Field_fit", file]).values());
+    assert!(tsv == dat && tsv[0] == json!([7, 8]), "{tsv} and {dat}");
 }

@@ -1,5 +1,6 @@
 //! Dense arrays, or rows of cells, go in; a table comes out whose numbers read back to the same values.
 
+use super::Delimiter;
 use super::cell::{self, Class};
 use crate::Stored;
 use crate::error::{Result, quoted, refuse};
@@ -75,8 +76,8 @@ pub enum Cell {
     Empty,
 }
 
-/// The CSV file of rows that mix text and numbers, under a header.
-pub fn table(header: &[String], rows: &[Vec<Cell>]) -> String {
+/// The file of rows that mix text and numbers, under a header.
+pub fn table(header: &[String], rows: &[Vec<Cell>], delimiter: Delimiter) -> String {
     let cell = |cell: &Cell| match cell {
         Cell::Text(text) if !text.trim().is_empty() => text_cell(text),
         Cell::Text(_) | Cell::Empty => String::new(),
@@ -86,7 +87,8 @@ pub fn table(header: &[String], rows: &[Vec<Cell>]) -> String {
     };
     let header: Vec<String> = header.iter().map(|name| text_cell(name)).collect();
     let rows = rows.iter().map(|row| row.iter().map(cell).collect());
-    std::iter::once(header).chain(rows).map(|row| row.join(",") + "\n").collect()
+    let between = char::from(delimiter.byte()).to_string();
+    std::iter::once(header).chain(rows).map(|row| row.join(&between) + "\n").collect()
 }
 
 /// Text that neither a spreadsheet nor our reader takes for a formula, a number or a comment.

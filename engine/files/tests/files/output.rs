@@ -154,5 +154,8 @@ fn text_in_a_table_stays_text() {
     use isofold_files::Cell::{Empty, Number, Text, Whole};
     let row = vec![Text("=1+2, \"x\"\ny".into()), Text("0042".into()), Whole(3), Number(0.1), Empty];
     let header = ["@a", "b", "c", "d", "e"].map(String::from);
-    assert_eq!(isofold_files::table(&header, &[row]), "'@a,b,c,d,e\n\"'=1+2, \"\"x\"\" y\",'0042,3,0.1,\n");
+    assert_eq!(
+        isofold_files::table(&header, &[row], isofold_files::Delimiter::Comma),
+        "'@a,b,c,d,e\n\"'=1+2, \"\"x\"\" y\",'0042,3,0.1,\n"
+    );
 }

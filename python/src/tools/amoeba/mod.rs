@@ -9,7 +9,7 @@ use crate::device::resolve;
 use crate::errors::OrRaise;
 use isofold::DType::F64;
 use isofold_amoeba::{Cell, Context, Error, Guess, Precision};
-use isofold_amoeba_formats::{parse_system, read_system};
+use isofold_amoeba_formats::{SystemFile, parse_system, read_system};
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -25,6 +25,8 @@ pub struct AmoebaContext {
     device: String,
     #[pyo3(get)]
     pme: Option<(f64, [usize; 3])>,
+    #[pyo3(get)]
+    warnings: Vec<String>,
 }
 
 fn rows(py: Python<'_>, vectors: Vec<[f64; 3]>) -> PyResult<Bound<'_, PyArray2<f64>>> {
@@ -47,21 +49,26 @@ impl AmoebaContext {
         let (py, device) = (source.py(), resolve(device, threads)?);
         let precision =
             named("precision", precision, &[("double", Precision::Double), ("mixed", Precision::Mixed)])?;
+        let mut warnings = Vec::new();
+        let mut take = |file: SystemFile| {
+            warnings.extend(file.warning());
+            file.system
+        };
         let mut system = if let Ok(text) = source.cast::<PyBytes>() {
             let text = text.as_bytes();
-            py.detach(|| parse_system(text.to_vec(), "the system's XML".as_ref())).or_fail()?.system
+            take(py.detach(|| parse_system(text.to_vec(), "the system's XML".as_ref())).or_fail()?)
         } else if source.is_instance_of::<PyDict>() {
             let arrays: arrays::Arrays = source.extract()?;
             py.detach(|| arrays.system())?
         } else {
             let path: PathBuf = source.extract()?;
-            py.detach(|| read_system(&path)).or_fail()?.system
+            take(py.detach(|| read_system(&path)).or_fail()?)
         };
         system.epsilon = epsilon.unwrap_or(system.epsilon);
         system.max_iter = max_iter.unwrap_or(system.max_iter);
         let context = py.detach(|| Context::new(&device, &system, precision)).or_raise()?;
         let (atoms, device, pme) = (system.atoms.len(), context.device().id(), context.pme());
-        Ok(AmoebaContext { context: Mutex::new(context), atoms, device, pme })
+        Ok(AmoebaContext { context: Mutex::new(context), atoms, device, pme, warnings })
     }
 
     /// The results, and the reason if the dipoles did not converge.

@@ -14,7 +14,7 @@ use crate::monitor::Monitor;
 use crate::outputs::{has_extension, listed};
 use crate::report::{Report, counted, duration};
 use isofold::Device;
-use isofold_files::{Finished, PlotFile};
+use isofold_files::{Delimiter, Finished, PlotFile};
 use isofold_musr::{Member, Saving, Series, Setup, Source, Start};
 use serde_json::{Value, json};
 use std::path::PathBuf;
@@ -36,7 +36,7 @@ pub struct Args {
     /// Data files, or run numbers such as 8472 or 8472-8480,8490, which replace the template's number
     #[arg(required = true)]
     runs: Vec<PathBuf>,
-    /// Write the table, with every parameter and its errors. A fit of type 8 reads one that ends in .dat
+    /// Write the table, as CSV or TSV, with every parameter and its errors. A fit of type 8 reads one that ends in .dat
     #[arg(long, short, value_name = "FILE.csv")]
     out: Option<PathBuf>,
     /// Draw the parameters against the temperature or the field
@@ -96,7 +96,12 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
     }
 
     if let Some(out) = &args.out {
-        let text = if has_extension(out, "dat") { table::dat(&fitted) } else { table::csv(&rows, &fitted) };
+        let delimiter = if has_extension(out, "tsv") { Delimiter::Tab } else { Delimiter::Comma };
+        let text = if has_extension(out, "dat") {
+            table::dat(&fitted)
+        } else {
+            table::csv(&rows, &fitted, delimiter)
+        };
         Finished::write(out, |file| file.write_all(text.as_bytes()))?.commit()?;
     }
     if let Some(file) = plot {
@@ -141,8 +146,14 @@ impl Args {
     fn sources(&self) -> Result<Vec<Source>> {
         let mut sources = Vec::new();
         for run in &self.runs {
-            match numbers::list(&run.to_string_lossy())? {
+            let word = run.to_string_lossy();
+            match numbers::bracketed(&word)? {
                 Some(numbers) => sources.extend(numbers.into_iter().map(Source::Number)),
+                None if (word.starts_with('[') || word.ends_with(']')) && !run.exists() => {
+                    refuse!(
+                        "{word}: a list in brackets holds run numbers and ranges, such as [8472 8475-8480]"
+                    )
+                }
                 None => sources.push(Source::File(run.clone())),
             }
         }
@@ -171,8 +182,8 @@ impl Args {
             .filter_map(|source| if let Source::File(path) = source { Some(path) } else { None });
         self.outputs().try_for_each(|output| guard::spare(output, given.clone().chain([&self.template])))?;
         match &self.out {
-            Some(out) if !has_extension(out, "csv") && !has_extension(out, "dat") => {
-                refuse!("{}: the name of the table must end in .csv or .dat", out.display())
+            Some(out) if !["csv", "tsv", "dat"].iter().any(|ending| has_extension(out, ending)) => {
+                refuse!("{}: the name of the table must end in .csv, .tsv or .dat", out.display())
             }
             Some(out) => Finished::check(out)?,
             None => {}
@@ -220,14 +231,21 @@ impl Work<'_> {
                 && !self.notes.contains(&failure.to_string())
             {
                 self.notes.push(failure.to_string());
-                self.monitor.warn(&format!("{source}: {failure}"));
+                self.warn(source, &failure.to_string());
             }
-            rows.push(Row { source: source.to_string(), outcome });
+            let number = if let Source::Number(number) = source { Some(*number) } else { None };
+            rows.push(Row { source: source.to_string(), number, outcome });
         }
         self.is_first = false;
         let facts = json!({"runs": Value::from_iter(rows.iter().map(Row::json))});
         let is_late = rows.iter().flat_map(|row| &row.outcome).any(|fitted| devices::is_late(&fitted.report));
         Ok(Done { result: rows, facts, is_late, compile: 0.0, seconds: began.elapsed().as_secs_f64() })
+    }
+
+    /// Names the run once, whether or not the note starts with it.
+    fn warn(&self, source: &Source, note: &str) {
+        let head = format!("{source}: ");
+        self.monitor.warn(&format!("{head}{}", note.strip_prefix(&head).unwrap_or(note)));
     }
 
     /// Tells and saves what there is to, and lets go of the run's data.
@@ -243,7 +261,7 @@ impl Work<'_> {
         }
         notes.retain(|note| !self.notes.contains(note));
         let failure = member.report.failure.as_ref().filter(|_| self.is_first).map(ToString::to_string);
-        notes.iter().chain(&failure).for_each(|note| self.monitor.warn(&format!("{source}: {note}")));
+        notes.iter().chain(&failure).for_each(|note| self.warn(source, note));
         self.notes.extend(notes);
         Ok(Fitted::new(source, member))
     }

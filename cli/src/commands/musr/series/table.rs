@@ -5,12 +5,15 @@ use crate::commands::musr::summary;
 use crate::failure::Result;
 use crate::report::columns;
 use crate::values::real;
-use isofold_files::Cell;
+use isofold_files::{Cell, Delimiter};
 use isofold_musr::{Member, Report, Source};
 use serde_json::{Value, json};
+use std::collections::HashSet;
 
 /// How many parameters a person's table has, unless they are named.
 pub const PRINTED: usize = 4;
+/// What follows a parameter's name in the columns of its value, its error and its MINOS errors.
+const ENDINGS: [&str; 4] = ["", "_error", "_low", "_high"];
 
 /// What may change from run to run.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -39,6 +42,8 @@ impl Condition {
 /// One run, as it was named.
 pub struct Row {
     pub source: String,
+    /// Its number, if it was named by one.
+    pub number: Option<u64>,
     pub outcome: Result<Fitted>,
 }
 
@@ -75,12 +80,15 @@ impl Fitted {
 }
 
 impl Row {
+    fn run(&self) -> Option<u64> {
+        self.outcome.as_ref().map_or(self.number, |fitted| fitted.run)
+    }
+
     pub fn json(&self) -> Value {
-        let mut object = json!({"source": self.source});
+        let mut object = json!({"source": self.source, "run": self.run()});
         match &self.outcome {
             Err(failure) => object["error"] = json!(failure.to_string()),
             Ok(fitted) => {
-                object["run"] = json!(fitted.run);
                 for condition in Condition::MEASURED {
                     object[condition.names().0] = json!(fitted.condition(condition).map(real));
                 }
@@ -126,32 +134,46 @@ pub fn text(fitted: &[&Fitted], shown: &[usize]) -> String {
     columns(&headings, fitted.iter().map(row))
 }
 
-/// Every row, with every parameter. A run that could not be fitted has only its source and its problem.
-pub fn csv(rows: &[Row], fitted: &[&Fitted]) -> String {
-    let (first, number) = (&fitted[0].report, |value: Option<f64>| value.map_or(Cell::Empty, Cell::Number));
-    let mut estimates = fitted.iter().flat_map(|fitted| &fitted.report.parameters);
-    let endings = &["", "_error", "_low", "_high"]
-        [..if estimates.any(|estimate| estimate.minos.is_some()) { 4 } else { 2 }];
-    let mut header = ["run", "temperature", "field", "energy"].map(String::from).to_vec();
-    let last = [first.objective.name(), "NDF", "converged", "source", "title", "problem"].map(String::from);
-    for estimate in &first.parameters {
-        let names = |stem: &str| Vec::from_iter(endings.iter().map(|ending| format!("{stem}{ending}")));
+/// The columns before the parameters', and after them.
+fn other_columns(report: &Report) -> [Vec<String>; 2] {
+    let last = [report.objective.name(), "NDF", "converged", "source", "title", "problem"];
+    [["run", "temperature", "field", "energy"].map(String::from).to_vec(), last.map(String::from).to_vec()]
+}
+
+/// The name of each parameter in a file. One may be called `Field`, and not every reader heeds letter case.
+fn stems(report: &Report) -> Vec<String> {
+    let mut taken: HashSet<String> =
+        other_columns(report).iter().flatten().map(|name| name.to_lowercase()).collect();
+    let names = |stem: &str| ENDINGS.map(|ending| stem.to_lowercase() + ending);
+    let stems = report.parameters.iter().map(|estimate| {
         let mut stem = estimate.name.clone();
-        // A parameter may be called `field`.
-        while names(&stem).iter().any(|name| header.contains(name) || last.contains(name)) {
+        while names(&stem).iter().any(|name| taken.contains(name)) {
             stem += "_fit";
         }
-        header.extend(names(&stem));
+        taken.extend(names(&stem));
+        stem
+    });
+    stems.collect()
+}
+
+/// Every row, with every parameter. A run that could not be fitted has only its number, its source and its problem.
+pub fn csv(rows: &[Row], fitted: &[&Fitted], delimiter: Delimiter) -> String {
+    let (first, number) = (&fitted[0].report, |value: Option<f64>| value.map_or(Cell::Empty, Cell::Number));
+    let mut estimates = fitted.iter().flat_map(|fitted| &fitted.report.parameters);
+    let endings = &ENDINGS[..if estimates.any(|estimate| estimate.minos.is_some()) { 4 } else { 2 }];
+    let [mut header, last] = other_columns(first);
+    for stem in stems(first) {
+        header.extend(endings.iter().map(|ending| format!("{stem}{ending}")));
     }
-    let row = |Row { source, outcome }: &Row| {
-        let (mut cells, source) = (Vec::new(), Cell::Text(source.clone()));
-        match outcome {
+    let row = |row: &Row| {
+        let run = row.run().and_then(|run| run.try_into().ok()).map_or(Cell::Empty, Cell::Whole);
+        let (mut cells, source) = (vec![run], Cell::Text(row.source.clone()));
+        match &row.outcome {
             Err(failure) => {
                 cells.resize(header.len() + 2, Cell::Empty);
                 cells.extend([Cell::Whole(0), source, Cell::Empty, Cell::Text(failure.to_string())]);
             }
-            Ok(Fitted { report, run, measured, .. }) => {
-                cells.push(run.and_then(|run| run.try_into().ok()).map_or(Cell::Empty, Cell::Whole));
+            Ok(Fitted { report, measured, .. }) => {
                 cells.extend(measured.map(number));
                 for estimate in &report.parameters {
                     let [low, high] = estimate.minos.map_or([None; 2], |ends| ends.map(Some));
@@ -171,7 +193,7 @@ pub fn csv(rows: &[Row], fitted: &[&Fitted]) -> String {
         cells
     };
     let rows: Vec<Vec<Cell>> = rows.iter().map(row).collect();
-    isofold_files::table(&[header, last.to_vec()].concat(), &rows)
+    isofold_files::table(&[header, last].concat(), &rows, delimiter)
 }
 
 /// The runs that converged, in the format DAT: the conditions that all have, and the free parameters with their errors.
@@ -182,9 +204,9 @@ pub fn dat(fitted: &[&Fitted]) -> String {
         let values: Option<Vec<f64>> = good.iter().map(|fitted| fitted.condition(condition)).collect();
         columns.extend(values.map(|values| (condition.names().0.into(), values)));
     }
+    let stems = stems(&fitted[0].report);
     for at in free(fitted[0]) {
-        let name = &fitted[0].report.parameters[at].name;
-        let mut name = name.replace(|letter: char| !letter.is_alphanumeric(), "_");
+        let mut name = stems[at].replace(|letter: char| !letter.is_alphanumeric(), "_");
         // The format takes such names for errors, or for numbers.
         let is_taken = |name: &str| columns.iter().any(|column| column.0.eq_ignore_ascii_case(name));
         while is_taken(&name) || name.to_lowercase().ends_with("err") || name.parse::<f64>().is_ok() {
