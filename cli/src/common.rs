@@ -1,6 +1,7 @@
 //! The flags that every command takes go in; open devices come out.
 
 use crate::failure::{Result, refuse};
+use crate::numbers;
 use isofold::{Delivery, Device, Ranks};
 use std::num::NonZero;
 
@@ -12,7 +13,7 @@ pub struct Common {
     #[arg(long, global = true, default_value = "auto")]
     device: String,
     /// The most CPU threads to use; by default, one for each core
-    #[arg(long, global = true, value_name = "N")]
+    #[arg(long, global = true, value_name = "N", value_parser = numbers::some)]
     pub threads: Option<NonZero<usize>>,
     /// Print one JSON object instead of a table
     #[arg(long, global = true)]

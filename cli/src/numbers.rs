@@ -1,5 +1,7 @@
 //! The text of an option goes in; a number comes out, or what is wrong with it.
 
+use std::num::NonZero;
+
 /// A whole number, which may be written like `1e6` or `2^20`.
 pub fn count<T: TryFrom<u64>>(text: &str) -> Result<T, &'static str> {
     let exact = |number: &f64| (0.0..=(1u64 << 53) as f64).contains(number) && number.fract() == 0.0;
@@ -12,6 +14,11 @@ pub fn count<T: TryFrom<u64>>(text: &str) -> Result<T, &'static str> {
 /// A [`count`] other than 0.
 pub fn interval(text: &str) -> Result<u64, &'static str> {
     Some(count(text)?).filter(|&count| count > 0).ok_or("it must be at least 1")
+}
+
+/// The same, of things in memory.
+pub fn some(text: &str) -> Result<NonZero<usize>, &'static str> {
+    NonZero::new(count(text)?).ok_or("it must be at least 1")
 }
 
 /// A finite number above 0.

@@ -189,8 +189,8 @@ def restoration(isofold: Isofold) -> Iterator[Pair]:
     reports = isofold.run(*command)["frames"]
     for frame, got, report in zip(frames, isofold.video("restored.y4m"), reports, strict=True):
         want, sweeps = restored(frame)
-        yield f"restoration of {report['frame']}", got, want
-        yield f"sweeps of {report['frame']}", np.array(report["iterations"]), np.array(sweeps)
+        yield f"restoration of {report['source']}", got, want
+        yield f"sweeps of {report['source']}", np.array(report["iterations"]), np.array(sweeps)
 
 
 def life(isofold: Isofold) -> Iterator[Pair]:

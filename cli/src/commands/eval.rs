@@ -70,6 +70,7 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
     let monitor = Monitor::new(common.json);
     sources.forgive_case(&text, &monitor);
     let kernel = Kernel::parse(&text, &sources.names())?;
+    sources.warn_of_unused(|name| kernel.uses(name), &monitor);
     let values = sources.load(|name| kernel.uses(name), &monitor)?;
     let streams = sources.into_streams(|name| kernel.uses(name));
     if !streams.is_empty() {

@@ -182,6 +182,28 @@ impl<'a> Sources<'a> {
         self.bindings.iter().map(|binding| binding.name.as_str()).collect()
     }
 
+    /// The argument that binds the name with this number.
+    pub fn argument(&self, number: usize) -> &str {
+        self.bindings[number].text
+    }
+
+    /// The path of each file.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|file| if file.path == "-" { "/dev/stdin" } else { file.path })
+    }
+
+    /// Warns of each argument none of whose names is `used`. It may have been meant as an option, like `axis=0`.
+    pub fn warn_of_unused(&self, used: impl Fn(usize) -> bool, monitor: &Monitor) {
+        let numbers = (0..self.bindings.len()).filter(|&number| used(number));
+        let mut settled: BTreeSet<&str> = numbers.map(|number| self.bindings[number].text).collect();
+        for Binding { name, text, explicit, .. } in &self.bindings {
+            if settled.insert(text) {
+                let names = if *explicit { format!("`{name}`") } else { "any name in it".into() };
+                monitor.warn(&format!("{text} has no effect, as the code does not read {names}"));
+            }
+        }
+    }
+
     /// A value for each of [`names`](Self::names). Only the arrays that are `used` are read, all those of a file
     /// together; a number stands in for each of the others, and for each stream. Under `--mpi`, each rank unpacks
     /// only its share of an array, where the format allows.

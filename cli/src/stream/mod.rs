@@ -13,6 +13,7 @@ use crate::destinations::Destinations;
 use crate::failure::{Failure, Result, refuse};
 use crate::interrupt;
 use crate::monitor::Monitor;
+use crate::numbers;
 use crate::report::{Report, counted};
 use crate::sources::{Stream, Value};
 use crate::values::Dense;
@@ -28,7 +29,7 @@ use tally::Tally;
 #[derive(Clone, clap::Args)]
 pub struct StreamArgs {
     /// How many frames of a stream are worked on at once; by default, one for each thread
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = numbers::some)]
     workers: Option<NonZero<usize>>,
 }
 

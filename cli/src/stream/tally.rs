@@ -33,6 +33,7 @@ impl Tally {
         writers: &mut [FrameWriter],
         monitor: &Monitor,
     ) -> Result<(serde_json::Value, Vec<(String, String)>)> {
+        let number = self.done + self.failed;
         let failure = match outcome {
             Ok((mut done, encoded)) => {
                 match writers.iter_mut().zip(encoded).try_for_each(|(writer, frame)| writer.write(frame)) {
@@ -41,7 +42,7 @@ impl Tally {
                         self.unconverged += u64::from(!done.converged);
                         self.explanation = self.explanation.take().or(done.explanation);
                         self.devices.extend(done.facts["device"].as_str().map(String::from));
-                        done.facts["frame"] = json!(label);
+                        (done.facts["frame"], done.facts["source"]) = (json!(number), json!(label));
                         return Ok((done.facts, done.cells));
                     }
                     Err(error) if error.is_input() => error.into(),
@@ -55,7 +56,7 @@ impl Tally {
         let cause = message.strip_prefix(label).unwrap_or(&message);
         let is_new = std::mem::replace(&mut self.cause, cause.into()) != cause;
         monitor.suspend(|| tell("error", if is_new { &message } else { &brief }));
-        let facts = json!({"frame": label, "error": message});
+        let facts = json!({"frame": number, "source": label, "error": message});
         self.failed += 1;
         if !matches!(self.worst, Some(Failure::System(_))) {
             self.worst = Some(failure);

@@ -44,3 +44,21 @@ fn code_in_a_file_may_have_any_encoding_and_line_end() {
         assert_eq!(folder.eval(&["@code.txt", "table.csv"]).values(), json!([6.5]));
     }
 }
+
+#[test]
+fn a_source_that_is_not_used_brings_a_warning() {
+    let folder = Folder::new();
+    folder.save("u.npy", &[1.0f64, 2.0], &[2]);
+    for (words, unused) in [
+        ("eval sum(u) u.npy axis=0", &["axis=0"][..]),
+        ("eval sum(Y) table.csv u.npy w=table.csv:y", &["u.npy", "w=table.csv:y"]),
+        ("iterate u+=1 u.npy max_iter=500", &["max_iter=500"]),
+        ("iterate u+=1 u=u.npy --init u=ones(2)", &["u=u.npy"]),
+        ("iterate u+=f u.npy g=2 least=0 --init f=g --until min(u)>least", &[]),
+    ] {
+        let outcome = folder.run(&Vec::from_iter(words.split(' ')));
+        let named = outcome.stderr.lines().map(|line| line.split_once(" has no effect").unwrap().0);
+        let wanted = unused.iter().map(|argument| format!("warning: {argument}"));
+        assert!(outcome.status == Some(0) && named.eq(wanted), "{words}: {}", outcome.stderr);
+    }
+}

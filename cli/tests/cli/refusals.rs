@@ -77,3 +77,20 @@ fn nothing_stands_in_for_a_missing_device() {
         }
     }
 }
+
+#[test]
+fn counts_have_one_spelling_and_one_complaint() {
+    let folder = Folder::new();
+    let grid = folder.iterate(&["u = position(u)", "u=0", "--shape", "1e3,2^1", "--threads", "1e0"]).json();
+    assert_eq!(grid["results"][0]["shape"], serde_json::json!([1000, 2]));
+    for (words, cause) in [
+        ("eval 1 --threads 0", "at least 1"),
+        ("eval 1 --workers 0", "at least 1"),
+        ("musr fit a.msr -u 0", "at least 1"),
+        ("musr export a.bin -o a.csv --packing 0", "at least 1"),
+        ("musr simulate a.msr --bins 1.5", "such as 500 or 1e6"),
+        ("spectrometer -n 8 -a 8 --tcal 2,3,4", "one temperature, or two"),
+    ] {
+        folder.run(&Vec::from_iter(words.split(' '))).fails(2, &[cause]);
+    }
+}

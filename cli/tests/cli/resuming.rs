@@ -99,7 +99,12 @@ fn the_first_command_takes_a_checkpoint_too() {
     let resume = ["--resume", state.to_str().unwrap()];
     second.run(&arguments(&[&resume[..], &["--max-iter", "49"]].concat())).fails(2, &["at sweep 50"]);
     second.iterate(&[&["w = w[0,1]", "w=u.npy"], &resume[..]].concat()).fails(2, &["no such array"]);
-    assert_unbroken(&second, &second.run(&arguments(&resume)));
+    let outcome = second.run(&arguments(&resume));
+    assert_unbroken(&second, &outcome);
+    let passed_over = [("u", "u.npy"), ("t", "t=1"), ("peak", "peak=0")].map(|(name, source)| {
+        format!("warning: `{name}` goes on from the checkpoint, and not from {source}\n")
+    });
+    assert_eq!(outcome.stderr, passed_over.concat());
 }
 
 #[test]
@@ -119,4 +124,44 @@ fn a_resumed_run_may_have_no_snapshot_due() {
     let snapshots = ["--snapshot", "s.y4m", "--snapshot-every", "9"];
     folder.iterate(&[&["u += 1", "--resume", "k.npz", "--max-iter", "2"][..], &snapshots].concat()).json();
     assert!(!folder.path("s.y4m").exists());
+}
+
+#[test]
+fn a_checkpoint_keeps_its_boundary() {
+    let folder = Folder::new();
+    let shift = |more: &str| folder.iterate(&Vec::from_iter(["u = u[1]"].into_iter().chain(more.split(' '))));
+    shift("--init u=arange(4) --boundary wrap --checkpoint a.npz").json();
+    shift("--resume a.npz --max-iter 2 --checkpoint b.npz").json();
+    for same in ["", " --boundary Wrap/wrap"] {
+        let outcome = shift(&format!("--resume b.npz --max-iter 3{same}"));
+        assert_eq!((outcome.values(), outcome.stderr.as_str()), (serde_json::json!([[3, 0, 1, 2]]), ""));
+    }
+    let outcome = shift("--resume b.npz --max-iter 3 --boundary fixed");
+    assert_eq!(outcome.values(), serde_json::json!([[3, 0, 1, 1]]));
+    assert!(outcome.stderr.contains("had the boundary wrap, and these have fixed"), "{}", outcome.stderr);
+}
+
+#[test]
+fn no_snapshot_replaces_an_input() {
+    let folder = Folder::new();
+    let run = |more: &str| folder.iterate(&Vec::from_iter(["u += 1"].into_iter().chain(more.split(' '))));
+    folder.save("u7000004.npy", &[5.0f64], &[1]);
+    run("u=u7000004.npy --max-iter 2 --checkpoint k-000004.npz").json();
+    let before = folder.listing();
+    for words in [
+        "u=./u7000004.npy --max-iter 4 --snapshot u7{}.npy --snapshot-every 2",
+        "--resume k-000004.npz --max-iter 9 --snapshot k.npz",
+    ] {
+        run(words).fails(2, &["would replace the input"]);
+    }
+    assert_eq!(folder.listing(), before);
+    run("u=u7000004.npy --max-iter 3 --snapshot u7{}.npy").json();
+    run("u=u7000004.npy --max-iter 9 --snapshot u7{}.npy --snapshot-every 3").json();
+    run("--resume k-000004.npz --max-iter 4 --checkpoint k-000004.npz").json();
+    run("--resume k-000004.npz --max-iter 5 --snapshot k.npz").json();
+
+    std::os::unix::fs::symlink("u7000004.npy", folder.path("link-000001.npy")).unwrap();
+    let outcome = run("u=u7000004.npy --max-iter 2 --snapshot link.npy");
+    assert!(outcome.status == Some(2) && outcome.stderr.contains("would replace the input"));
+    assert_eq!(folder.load("u7000004.npy")[0].2, [5.0]);
 }

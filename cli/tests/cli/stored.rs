@@ -5,7 +5,7 @@ use isofold::DType;
 use isofold_files::Output;
 use serde_json::json;
 
-/// Two sweeps of this, from `u = _k = arange(3)` in float32 and `t = 1`, gave the frozen checkpoint.
+/// Two sweeps of this, from `u = _k = arange(3)` in float32 and `t = 1`, with `--boundary wrap`, gave the frozen checkpoint.
 const STEP: &str = "t += 1; g = u + _k; u = t * g";
 
 #[test]
@@ -16,6 +16,8 @@ fn a_checkpoint_of_version_1_goes_on() {
     assert_eq!(outcome.json()["iterations"], 3);
     // It would be float64 if `t` had come back as an array.
     assert_eq!(folder.load("u.npy")[0], ("u".into(), DType::F32, vec![0.0, 64.0, 128.0]));
+    let other = folder.iterate(&[STEP, "--resume", "old.npz", "--max-iter", "3", "--boundary", "mirror"]);
+    assert!(other.stderr.contains("had the boundary wrap"), "{}", other.stderr);
 }
 
 #[test]
@@ -33,7 +35,7 @@ fn a_checkpoint_says_its_version_and_a_later_one_is_refused() {
 #[test]
 fn a_source_may_have_the_name_of_a_checkpoints_own_key() {
     let folder = Folder::new();
-    for name in ["_version", "_sweeps", "_number_x", "_temporary_x", "_array_x"] {
+    for name in ["_version", "_sweeps", "_boundary", "_number_x", "_temporary_x", "_array_x"] {
         let (step, init) = (format!("{name} += 1"), format!("{name} = arange(2)"));
         folder.iterate(&[&step, "--init", &init, "--checkpoint", "k.npz"]).json();
         let outcome = folder.iterate(&[&step, "--resume", "k.npz", "--max-iter", "3"]);

@@ -46,6 +46,7 @@ fn a_bad_image_loses_no_other() {
     let outcome =
         folder.iterate(&["g = 2 * u; u = u[0,1]", "u=in", "--out", "out", "--out", "g=twice/*.npy"]);
     assert_eq!(each(&outcome.report(2), "iterations"), json!([1, null, null, 1]));
+    assert_eq!(each(&outcome.report(2), "frame"), json!([0, 1, 2, 3]));
     for cause in ["in/b.png", "in/c.npy: the offset has too many axes", "2 of 4 frames failed"] {
         assert!(outcome.stderr.contains(cause), "{}", outcome.stderr);
     }
@@ -103,6 +104,8 @@ fn eval_takes_a_frame_of_each_stream() {
     folder.write("short.y4m", video(&["cc"]));
     let report = folder.eval(&["min(a), maximum(a, b)", "a=a.y4m", "b=b.y4m", "--out", "c.y4m"]).json();
     assert_eq!(report["frames"][1]["results"][0]["value"], 98);
+    assert_eq!(each(&report, "frame"), json!([0, 1]));
+    assert_eq!(each(&report, "source"), json!(["a.y4m, frame 1", "a.y4m, frame 2"]));
     assert_eq!(folder.text("c.y4m"), video(&["cz", "bb"]));
     let table = folder.run(&["eval", "sum(a - b)", "a=a.y4m", "b=short.y4m"]);
     assert_eq!(table.status, Some(2));

@@ -3,7 +3,7 @@
 //! The file is an npz of every source that the step uses, as it stands after the last sweep, so continuing needs
 //! neither the first inputs, which an output may have replaced, nor `--init`.
 
-use super::problem::Problem;
+use super::problem::{Problem, boundaries};
 use super::snapshots;
 use crate::common::Common;
 use crate::failure::{Result, refuse};
@@ -17,9 +17,10 @@ use std::path::{Path, PathBuf};
 
 /// The version of the format. Raise it for any change that an older release would misread.
 const VERSION: u64 = 1;
-/// The keys of that version, and of the count.
+/// The keys of that version, of the count, and of the bytes of `--boundary`.
 const VERSION_KEY: &str = "_version";
 const SWEEPS: &str = "_sweeps";
+const BOUNDARY: &str = "_boundary";
 /// What the key of an array starts with if its name starts with `_`, so that it is not taken for another of these.
 const ARRAY: &str = "_array_";
 /// What the key of a plain number starts with. As a scalar array, it would widen the arrays that it meets.
@@ -33,14 +34,17 @@ pub struct Checkpoint {
     file: Source,
     pub names: Vec<String>,
     pub sweeps: u64,
+    /// The run's `--boundary`, if it had one.
+    pub boundary: Option<String>,
 }
 
 impl Checkpoint {
     pub fn open(path: &Path) -> Result<Checkpoint> {
         let file = Source::open(path, &Options::default())?;
+        let find =
+            |key: &str| file.names().iter().any(|own| own == key).then(|| file.read(&[key])).transpose();
         let count = |key: &str| -> Result<Option<u64>> {
-            let found = file.names().iter().any(|own| own == key).then(|| file.read(&[key])).transpose()?;
-            Ok(found.and_then(|arrays| arrays[0].values().next()?.get()))
+            Ok(find(key)?.and_then(|arrays| arrays[0].values().next()?.get()))
         };
         if let Some(version) = count(VERSION_KEY)?.filter(|&version| version > VERSION) {
             refuse!(
@@ -52,7 +56,11 @@ impl Checkpoint {
             refuse!("{}: this is no checkpoint, as it has no uint64 named `{SWEEPS}`", path.display());
         };
         let names = file.names().iter().filter_map(|key| source_of(key)).map(String::from).collect();
-        Ok(Checkpoint { path: path.into(), file, names, sweeps })
+        let boundary = find(BOUNDARY)?.map(|arrays| String::from_utf8_lossy(arrays[0].bytes()).into_owned());
+        if let Err(failure) = boundaries(boundary.as_deref()) {
+            return Err(failure.about(format!("{}: `{BOUNDARY}`", path.display())));
+        }
+        Ok(Checkpoint { path: path.into(), file, names, sweeps, boundary })
     }
 
     pub fn value(&self, name: &str) -> Result<Value> {
@@ -105,6 +113,9 @@ pub fn write(path: &Path, problem: &Problem, values: &[Value], solution: &Soluti
     }
     for name in problem.results.iter().filter(|name| !problem.names.contains(name)) {
         members.push((format!("{TEMPORARY}{name}"), Value::Computed(solution.get(name)?.clone())));
+    }
+    if let Some(boundary) = &problem.args.boundary {
+        members.push((BOUNDARY.into(), Value::Computed(boundary.as_bytes().to_vec().into())));
     }
     members.push((VERSION_KEY.into(), count(VERSION)?));
     let arrays =

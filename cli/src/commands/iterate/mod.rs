@@ -70,7 +70,7 @@ pub struct Args {
     #[arg(long, value_name = "CODE")]
     init: Option<String>,
     /// The grid, if no array gives it
-    #[arg(long, value_name = "N[,N]...", value_delimiter = ',')]
+    #[arg(long, value_name = "N[,N]...", value_delimiter = ',', value_parser = count::<usize>)]
     shape: Vec<usize>,
     /// Also show how a sweep runs, and its code
     #[arg(long)]
@@ -109,6 +109,8 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
     let sources = args.sources.open(common)?;
     let monitor = Monitor::new(common.json);
     let problem = Problem::new(args, &sources.names(), resumed)?;
+    sources.warn_of_unused(|source| problem.uses(source) || problem.restores(source), &monitor);
+    problem.warn_of_resuming(&sources, &monitor);
     let given = sources.load(|source| problem.uses(source), &monitor)?;
     if !sources.has_stream(|source| problem.uses(source)) {
         return single::run(&problem, &sources, given, choice, common, &monitor);

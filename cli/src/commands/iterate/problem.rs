@@ -6,7 +6,8 @@ use super::init::{Draft, Init};
 use super::snapshots::Subject;
 use crate::destinations::Destinations;
 use crate::failure::{Result, refuse};
-use crate::sources::Value;
+use crate::monitor::Monitor;
+use crate::sources::{Sources, Value};
 use crate::words;
 use isofold::{Boundary, Device, Stencil};
 
@@ -15,6 +16,7 @@ const RESULT: &str = "result";
 
 /// All that is the same on every device and for every frame.
 pub struct Problem {
+    /// With the checkpoint's boundary, unless another is given.
     pub args: Args,
     pub stencil: Stencil,
     /// The stencil's arguments: the sources, and then what only `--init` or the checkpoint gives.
@@ -31,6 +33,22 @@ pub struct Problem {
     restored: Vec<usize>,
 }
 
+/// What the text of `--boundary` stands for.
+pub fn boundaries(text: Option<&str>) -> Result<Vec<Boundary>> {
+    let modes = text.into_iter().flat_map(|modes| modes.split(','));
+    modes.map(|mode| Ok(mode.parse().map_err(isofold::Error::from)?)).collect()
+}
+
+/// One spelling for all those of the same boundaries, such as `wrap` and `Wrap/wrap,wrap`.
+fn spelled(text: Option<&str>) -> String {
+    let modes = Vec::from_iter(boundaries(text).iter().flatten().map(Boundary::to_string));
+    match modes.first() {
+        None => "fixed".into(),
+        Some(first) if modes.iter().all(|mode| mode == first) => first.clone(),
+        Some(_) => modes.join(","),
+    }
+}
+
 impl Problem {
     pub fn new(args: &Args, sources: &[&str], resumed: Option<Checkpoint>) -> Result<Problem> {
         let (step, until) = (words::code(&args.step)?, args.until.as_deref().map(words::code).transpose()?);
@@ -45,9 +63,8 @@ impl Problem {
         add(resumed.as_ref().map_or(&[], |resumed| &resumed.names));
         let borrowed: Vec<&str> = names.iter().map(String::as_str).collect();
 
-        let modes = args.boundary.iter().flat_map(|modes| modes.split(','));
-        let boundaries: Vec<Boundary> =
-            modes.map(|mode| mode.parse().map_err(isofold::Error::from)).collect::<isofold::Result<_>>()?;
+        let boundary = args.boundary.clone().or_else(|| resumed.as_ref()?.boundary.clone());
+        let boundaries = boundaries(boundary.as_deref())?;
         let mut stencil = Stencil::parse(&step, until.as_deref(), &borrowed)?
             .with_boundaries(&boundaries)
             .with_check_every(args.check_every);
@@ -97,7 +114,7 @@ impl Problem {
             refuse!("the boundary `valid` shrinks the grid, so such a run has no checkpoint");
         }
         Ok(Problem {
-            args: args.clone(),
+            args: Args { boundary, ..args.clone() },
             stencil,
             names,
             results,
@@ -115,6 +132,24 @@ impl Problem {
         let replaced =
             self.init.iter().flat_map(|init| &init.targets).chain(&self.restored).any(|&at| at == source);
         (self.stencil.uses(source) && !replaced) || self.init.as_ref().is_some_and(|init| init.uses(source))
+    }
+
+    /// Whether the checkpoint gives the argument with this number.
+    pub fn restores(&self, number: usize) -> bool {
+        self.restored.contains(&number)
+    }
+
+    /// Warns of what was given and is at odds with the checkpoint.
+    pub fn warn_of_resuming(&self, sources: &Sources, monitor: &Monitor) {
+        let Some(resumed) = &self.resumed else { return };
+        let [before, now] = [&resumed.boundary, &self.args.boundary].map(|text| spelled(text.as_deref()));
+        if before != now {
+            monitor.warn(&format!("the checkpoint's sweeps had the boundary {before}, and these have {now}"));
+        }
+        for number in (0..sources.names().len()).filter(|&number| self.restores(number)) {
+            let (name, argument) = (&self.names[number], sources.argument(number));
+            monitor.warn(&format!("`{name}` goes on from the checkpoint, and not from {argument}"));
+        }
     }
 
     /// A value for each of the stencil's arguments, given one for each source.

@@ -50,8 +50,10 @@ pub fn run(
 ) -> Result<Report> {
     let (args, work) = (&problem.args, Work { problem, sources, given, common, monitor });
     let plot = args.plot.as_ref().filter(|_| ranks::is_first()).map(PlotFile::create).transpose()?;
-    let snapshots =
-        args.snapshot.as_deref().map(|pattern| Snapshots::new(problem, pattern, common.open("cpu")?));
+    let snapshots = args
+        .snapshot
+        .as_deref()
+        .map(|pattern| Snapshots::new(problem, sources, pattern, common.open("cpu")?));
     let device = match &choice {
         Choice::One(device) => device.clone(),
         Choice::All => common.open(&every_device()[0])?,

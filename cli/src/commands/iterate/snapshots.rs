@@ -2,14 +2,18 @@
 
 use super::problem::Problem;
 use crate::failure::{Failure, Result, refuse};
+use crate::guard;
 use crate::outputs::{Files, has_extension, keys, make_folder_for};
 use crate::ranks;
-use crate::sources::Value;
+use crate::sources::{Sources, Value};
 use crate::values::Dense;
 use crate::words;
 use isofold::{Arg, Array, Device, Iteration, Kernel, Layout};
 use isofold_files::VideoWriter;
 use std::path::{Path, PathBuf};
+
+/// The fewest digits of a snapshot's number.
+const DIGITS: usize = 6;
 
 /// `--snapshot-of`: an expression in the names that the step assigns.
 pub struct Subject {
@@ -50,6 +54,8 @@ impl Subject {
 pub struct Snapshots<'a> {
     problem: &'a Problem,
     pattern: &'a str,
+    /// The files that no snapshot may replace.
+    inputs: Vec<PathBuf>,
     pub every: u64,
     host: Device,
     video: Option<VideoWriter>,
@@ -57,12 +63,19 @@ pub struct Snapshots<'a> {
 }
 
 impl<'a> Snapshots<'a> {
-    pub fn new(problem: &'a Problem, pattern: &'a str, host: Device) -> Result<Snapshots<'a>> {
+    pub fn new(
+        problem: &'a Problem,
+        sources: &Sources,
+        pattern: &'a str,
+        host: Device,
+    ) -> Result<Snapshots<'a>> {
+        let inputs = sources.paths().map(PathBuf::from).chain(problem.args.resume.clone()).collect();
         let video =
             (is_video(pattern) && ranks::is_first()).then(|| VideoWriter::create(pattern)).transpose()?;
         Ok(Snapshots {
             problem,
             pattern,
+            inputs,
             every: problem.args.snapshot_every.unwrap_or(1),
             host,
             video,
@@ -90,6 +103,7 @@ impl<'a> Snapshots<'a> {
 
     /// Takes the snapshot of the first state. A resumed run has that already, and only checks that it could.
     pub fn start(&mut self, iteration: &mut Iteration) -> Result<()> {
+        self.spare_inputs(iteration)?;
         if iteration.count() == 0 {
             return self.take(iteration);
         }
@@ -98,7 +112,9 @@ impl<'a> Snapshots<'a> {
             let layouts: Vec<_> =
                 arrays.iter().map(|(_, array)| Layout::dense(array.dtype(), array.shape())).collect();
             let keys = arrays.iter().map(|(key, _)| key.as_str());
-            Files::default().create(&self.path(iteration.count())?, keys.zip(&layouts))?;
+            let path = self.name(iteration.count());
+            make_folder_for(&path)?;
+            Files::default().create(&path, keys.zip(&layouts))?;
         }
         Ok(())
     }
@@ -135,13 +151,32 @@ impl<'a> Snapshots<'a> {
         files.commit()
     }
 
-    /// The file of the snapshot after so many sweeps, whose folder is made if need be.
-    fn path(&self, sweeps: u64) -> Result<PathBuf> {
-        let number = format!("{sweeps:06}");
-        let path: PathBuf = match self.pattern.contains("{}") {
+    /// Fails now if a snapshot that is due would replace an input. Only a number in the input's path can be its.
+    fn spare_inputs(&self, iteration: &Iteration) -> Result<()> {
+        let sweeps = iteration.count() + u64::from(iteration.count() > 0)..=iteration.limit();
+        let is_due = |number: &u64| sweeps.contains(number) && number.is_multiple_of(self.every);
+        for input in self.inputs.iter().filter(|_| !is_video(self.pattern)) {
+            let text = format!("{} {}", input.display(), guard::identity(input).display());
+            let pieces = (0..text.len()).flat_map(|at| (DIGITS..=20).map(move |len| at..at + len));
+            let numbers = pieces.filter_map(|piece| text.get(piece)?.parse().ok());
+            numbers.filter(is_due).try_for_each(|number| guard::spare(&self.name(number), [input]))?;
+        }
+        Ok(())
+    }
+
+    /// The file of the snapshot after so many sweeps.
+    fn name(&self, sweeps: u64) -> PathBuf {
+        let number = format!("{sweeps:0DIGITS$}");
+        match self.pattern.contains("{}") {
             true => self.pattern.replace("{}", &number).into(),
             false => with_suffix(self.pattern, &format!("-{number}")),
-        };
+        }
+    }
+
+    /// The same, ready to be written. It may still be a link to an input.
+    fn path(&self, sweeps: u64) -> Result<PathBuf> {
+        let path = self.name(sweeps);
+        guard::spare(&path, &self.inputs)?;
         make_folder_for(&path)?;
         Ok(path)
     }

@@ -26,7 +26,7 @@ pub struct Args {
     #[arg(long, value_name = "LIST")]
     histograms: Option<String>,
     /// Add up this many bins for each row
-    #[arg(long, value_name = "N", default_value = "1")]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = crate::numbers::some)]
     packing: NonZero<usize>,
     /// The bin of time zero, for all histograms or for each; by default, the header's, or else the fullest bin
     #[arg(long, value_name = "BIN,...", value_delimiter = ',', value_parser = finite)]

@@ -55,7 +55,7 @@ pub struct Fitting {
     #[arg(short = 'p', long)]
     pub per_run_block_chisq: bool,
     /// The same as --threads
-    #[arg(short = 'u', long, value_name = "N")]
+    #[arg(short = 'u', long, value_name = "N", value_parser = crate::numbers::some)]
     pub use_no_of_threads: Option<NonZero<usize>>,
     /// Give up a fit after this many seconds; 0 or less means never
     #[arg(long, value_name = "SECONDS", default_value_t = 3600.0, value_parser = finite)]

@@ -6,6 +6,7 @@ use crate::common::Common;
 use crate::failure::Result;
 use crate::guard;
 use crate::monitor::Monitor;
+use crate::numbers::count;
 use crate::outputs::make_folder_for;
 use crate::report::{Report, counted};
 use crate::values::real;
@@ -27,7 +28,7 @@ pub struct Args {
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// The bins of each histogram; by default, as in the real data, or enough for the file's ranges
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = count::<usize>)]
     bins: Option<usize>,
     /// The width of a bin; by default, as in the real data, or 1
     #[arg(long, value_name = "NS", value_parser = finite)]

@@ -61,7 +61,7 @@ pub struct Spectra {
     #[arg(long, default_value = "none")]
     window: Weights,
     /// Use a polyphase filterbank of this many taps
-    #[arg(long, value_name = "T", default_value_t = 1, hide_default_value = true)]
+    #[arg(long, value_name = "T", default_value_t = 1, hide_default_value = true, value_parser = count::<usize>)]
     taps: usize,
     /// Drop the frames that straddle a switch of the diode or a lost heap
     #[arg(long)]
@@ -221,6 +221,9 @@ fn bands(text: &str) -> std::result::Result<Bands, String> {
 
 fn temperatures(text: &str) -> std::result::Result<[f64; 2], &'static str> {
     let (x, y) = text.split_once(',').unwrap_or((text, text));
+    if y.contains(',') {
+        return Err("it must be one temperature, or two: one for each polarisation");
+    }
     Ok([positive(x)?, positive(y)?])
 }
 

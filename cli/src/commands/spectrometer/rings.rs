@@ -32,10 +32,10 @@ pub struct Sizes {
     #[arg(short, long, value_name = "BYTES", value_parser = count::<usize>)]
     block_size: usize,
     /// The number of buffers
-    #[arg(short = 'n', long, value_name = "N", default_value_t = 8)]
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 8, value_parser = count::<usize>)]
     buffers: usize,
     /// The programs that each read everything; the writer waits for them all
-    #[arg(short, long, value_name = "N", default_value_t = 1)]
+    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = count::<usize>)]
     readers: usize,
 }
 
