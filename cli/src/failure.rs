@@ -9,6 +9,8 @@ pub enum Failure {
     Input(String),
     /// A device or the system failed.
     System(String),
+    /// A sound device lacks what the work needs. Under `--device all` that is no failure.
+    Unsupported(String),
     /// A loop ended without converging. Its results are written.
     Unconverged(String),
     /// A signal asked the work to stop. What there was is written.
@@ -38,13 +40,18 @@ impl Failure {
     /// The same, but a signal does not end the process.
     pub fn announce(&self) -> u8 {
         let (kind, status) = match self {
-            Failure::System(_) => ("error", 1),
+            Failure::System(_) | Failure::Unsupported(_) => ("error", 1),
             Failure::Input(_) => ("error", 2),
             Failure::Unconverged(_) => ("not converged", 3),
             Failure::Interrupted(signal, _) => ("interrupted", 128 + *signal as u8),
         };
         crate::report::tell(kind, self);
         status
+    }
+
+    /// Whether a device or the system is the cause, so that other input would fare no better.
+    pub fn is_the_machines(&self) -> bool {
+        matches!(self, Failure::System(_) | Failure::Unsupported(_))
     }
 
     /// The same failure, said to concern `subject`.
@@ -57,6 +64,7 @@ impl Failure {
         match self {
             Failure::Input(cause) => Failure::Input(reword(cause)),
             Failure::System(cause) => Failure::System(reword(cause)),
+            Failure::Unsupported(cause) => Failure::Unsupported(reword(cause)),
             Failure::Unconverged(cause) => Failure::Unconverged(reword(cause)),
             Failure::Interrupted(signal, cause) => Failure::Interrupted(signal, reword(cause)),
         }
@@ -67,6 +75,7 @@ impl From<isofold::Error> for Failure {
     fn from(error: isofold::Error) -> Failure {
         match error.kind() {
             isofold::ErrorKind::Input => Failure::Input(error.to_string()),
+            isofold::ErrorKind::Unsupported => Failure::Unsupported(error.to_string()),
             _ => Failure::System(error.to_string()),
         }
     }
@@ -102,7 +111,8 @@ impl From<isofold_files::Error> for Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         use Failure::*;
-        let (Input(cause) | System(cause) | Unconverged(cause) | Interrupted(_, cause)) = self;
+        let (Input(cause) | System(cause) | Unsupported(cause) | Unconverged(cause) | Interrupted(_, cause)) =
+            self;
         f.write_str(cause)
     }
 }

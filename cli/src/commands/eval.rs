@@ -149,7 +149,7 @@ impl<'a> Work<'a> {
                 Ok((self.prepare(&device)?, start.elapsed().as_secs_f64()))
             });
             let (job, compile) = match prepared {
-                Err(Failure::System(reason)) if kept.is_some() => {
+                Err(Failure::Unsupported(reason)) if kept.is_some() => {
                     trials.push((id, Trial::Refused(reason)));
                     continue;
                 }
@@ -158,7 +158,7 @@ impl<'a> Work<'a> {
             let mut room = room_for(&job, if kept.is_none() { &self.args.out } else { &[] })?;
             let mut fill = || {
                 self.fill(&job, &mut room).map_err(|failure| match failure {
-                    Failure::System(_) => failure.about(&id),
+                    Failure::System(_) | Failure::Unsupported(_) => failure.about(&id),
                     _ => failure,
                 })
             };

@@ -125,7 +125,8 @@ impl Run<'_> {
             }
             monitor.reach(tally.done + tally.failed, || counted(tally.done, "frame"));
         }
-        if let Some(signal) = interrupt::caught().filter(|_| !matches!(tally.fatal, Some(Failure::System(_))))
+        if let Some(signal) =
+            interrupt::caught().filter(|_| !tally.fatal.as_ref().is_some_and(Failure::is_the_machines))
         {
             tally.fatal =
                 Some(Failure::Interrupted(signal, format!("stopped after {}", counted(tally.done, "frame"))));

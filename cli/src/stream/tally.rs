@@ -58,7 +58,7 @@ impl Tally {
         monitor.suspend(|| tell("error", if is_new { &message } else { &brief }));
         let facts = json!({"frame": number, "source": label, "error": message});
         self.failed += 1;
-        if !matches!(self.worst, Some(Failure::System(_))) {
+        if !self.worst.as_ref().is_some_and(Failure::is_the_machines) {
             self.worst = Some(failure);
         }
         Ok((facts, Vec::new()))
@@ -72,7 +72,7 @@ impl Tally {
         monitor: &Monitor,
     ) -> Result<()> {
         let is_whole = self.failed == 0 && self.fatal.is_none();
-        if matches!(self.fatal, Some(Failure::System(_))) || (self.done == 0 && !is_whole) {
+        if self.fatal.as_ref().is_some_and(Failure::is_the_machines) || (self.done == 0 && !is_whole) {
             return Ok(());
         }
         for (writer, input) in writers.into_iter().zip(in_place) {
@@ -94,9 +94,9 @@ impl Tally {
         let mut report = Report::new(text, json);
         self.explanation.inspect(|explanation| report.explain(explanation));
         let share = |count: u64| format!("{count} of {}", counted(self.done + self.failed, "frame"));
-        let failed = self.worst.map(|worst| match worst {
-            Failure::System(_) => Failure::System(format!("{} failed", share(self.failed))),
-            _ => Failure::Input(format!("{} failed", share(self.failed))),
+        let failed = self.worst.map(|worst| match worst.is_the_machines() {
+            true => Failure::System(format!("{} failed", share(self.failed))),
+            false => Failure::Input(format!("{} failed", share(self.failed))),
         });
         let unconverged =
             (self.unconverged > 0).then(|| format!("the test has not held in {}", share(self.unconverged)));

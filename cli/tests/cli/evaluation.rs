@@ -150,6 +150,15 @@ fn all_devices_agree() {
 }
 
 #[test]
+#[ignore = "needs PoCL"]
+fn opencl_that_fails_among_all_is_a_failure() {
+    let folder = Folder::new();
+    let mut command = folder.command(&["eval", "sum(y * 1.625)", "table.csv", "--device", "all"]);
+    command.env("POCL_EXTRA_BUILD_FLAGS", "-Ddouble=unheard_of");
+    crate::Outcome::from(command.output().unwrap()).fails(1, &["opencl:", "does not compile"]);
+}
+
+#[test]
 #[ignore = "needs an OpenCL device"]
 fn opencl_runs_when_it_is_named() {
     let outcome = Folder::new().eval(&[CHI2, "table.csv", "--device", "opencl", "--explain"]);

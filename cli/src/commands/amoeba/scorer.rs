@@ -38,7 +38,7 @@ impl Scorer {
             let context = common.open(&id).and_then(|device| Ok(Context::new(&device, system, precision)?));
             let trial = match context {
                 Ok(_) => Trial::Ran { compile: began.elapsed().as_secs_f64(), run: 0.0, difference: None },
-                Err(Failure::System(ref reason)) if !trials.is_empty() => Trial::Refused(reason.clone()),
+                Err(Failure::Unsupported(ref reason)) if !trials.is_empty() => Trial::Refused(reason.clone()),
                 Err(failure) => return Err(failure),
             };
             trials.push((id, trial));
@@ -73,7 +73,7 @@ impl Scorer {
             let Some(context) = other else { continue };
             match (timed(context, trial), trial) {
                 (Err(error), trial @ Trial::Ran { difference: None, .. })
-                    if error.kind() != ErrorKind::Input =>
+                    if error.kind() == ErrorKind::Unsupported =>
                 {
                     (*other, *trial) = (None, Trial::Refused(error.to_string()));
                 }

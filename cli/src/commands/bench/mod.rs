@@ -12,7 +12,7 @@ mod stencil;
 
 use crate::common::{Choice, Common, every_device};
 use crate::compare::best_time;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::monitor::Monitor;
 use crate::report::{Report, duration, table};
 use isofold::{Arg, Array, Device, Kernel};
@@ -120,9 +120,12 @@ pub fn run(args: &Args, common: &Common) -> Result<Report> {
     }
     let (mut text, mut devices) = (String::new(), Vec::new());
     for id in every_device() {
-        let mut report = common.open(&id).and_then(|device| on(&device)).unwrap_or_else(|failure| {
-            Report::new(format!("{id} refused: {failure}\n"), json!({"refused": failure.to_string()}))
-        });
+        let mut report = match common.open(&id).and_then(|device| on(&device)) {
+            Err(Failure::Unsupported(reason)) => {
+                Report::new(format!("{id} refused: {reason}\n"), json!({"refused": reason}))
+            }
+            other => other?,
+        };
         text += &format!("{}\n", report.text);
         report.json["id"] = id.into();
         devices.push(report.json);

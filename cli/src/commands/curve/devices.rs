@@ -64,7 +64,8 @@ pub fn run(
                 let at = first.chunks(size).zip(bytes.chunks(size)).position(|(want, got)| want != got);
                 Trial::Ran { compile, run, difference: at.map(|at| format!("result {at} is another point")) }
             }
-            Err(Failure::System(reason)) => Trial::Refused(reason),
+            Err(Failure::Unsupported(reason)) => Trial::Refused(reason),
+            Err(failure @ Failure::System(_)) => return Err(failure),
             // The first device took these points.
             Err(failure) => Trial::Ran { compile: 0.0, run: 0.0, difference: Some(failure.to_string()) },
         };

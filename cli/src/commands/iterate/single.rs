@@ -126,7 +126,7 @@ impl<'a> Work<'a> {
                 .open(id)
                 .map_or_else(|failure| Ok(Err(failure)), |device| self.on(&device, None))?
             {
-                Err(Failure::System(reason)) => Trial::Refused(reason),
+                Err(Failure::Unsupported(reason)) => Trial::Refused(reason),
                 Err(failure) => return Err(failure),
                 Ok(run) if run.solution.stop == Stop::Hook => break,
                 Ok(run) => ran(&run, first_difference(&want, &bits(&run)?)),

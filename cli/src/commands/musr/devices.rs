@@ -59,7 +59,7 @@ pub fn run<T>(
             _ if interrupt::caught().is_some() => break,
             Ok(done) if done.is_late => late(),
             Ok(done) => ran(&done, json_difference(&first.facts, &done.facts)),
-            Err(Failure::System(reason)) => Trial::Refused(reason),
+            Err(Failure::Unsupported(reason)) => Trial::Refused(reason),
             Err(failure) => return Err(failure),
         };
         trials.push((id.clone(), trial));

@@ -61,7 +61,7 @@ fn process(run: &mut Run, source: &mut dyn Source, device: &Device, status: &Sta
     }
     match failure {
         // The records that were made are not all in the files.
-        Some(failure @ Failure::System(_)) => return Err(failure),
+        Some(failure) if failure.is_the_machines() => return Err(failure),
         Some(_) => {}
         None => observed.notices().iter().for_each(|notice| status.warn(notice)),
     }
@@ -80,7 +80,7 @@ fn compare(run: &mut Run, status: &Status) -> Result<Report> {
                 let difference = first.get_or_insert_with(|| digest.clone()).difference(&digest);
                 Trial::Ran { compile, run, difference }
             }
-            Err(Failure::System(reason)) if first.is_some() => Trial::Refused(reason),
+            Err(Failure::Unsupported(reason)) if first.is_some() => Trial::Refused(reason),
             Err(failure) => return Err(failure),
         };
         trials.push((id, trial));

@@ -130,7 +130,7 @@ fn shortfall(rows: &[Row]) -> Option<Failure> {
         let share = format!("{} of {}", names.len(), counted(rows.len() as u64, "run"));
         (!names.is_empty()).then(|| format!("{share} ({})", listed(names.into_iter())))
     };
-    let broken = share(|row| matches!(row.outcome, Err(Failure::System(_))));
+    let broken = share(|row| row.outcome.as_ref().is_err_and(Failure::is_the_machines));
     let refused = share(|row| row.outcome.is_err());
     let unconverged = share(|row| row.outcome.as_ref().is_ok_and(|fitted| fitted.report.failure.is_some()));
     (broken.map(|share| Failure::System(format!("{share} failed"))))
@@ -223,7 +223,7 @@ impl Work<'_> {
                 self.args.outputs().try_for_each(|output| guard::spare(output, member.fit.data_files()))?;
             }
             let outcome = match member {
-                Err(Failure::System(cause)) if !self.is_first => return Err(Failure::System(cause)),
+                Err(failure) if failure.is_the_machines() && !self.is_first => return Err(failure),
                 Ok(member) => Ok(self.keep(source, member)?),
                 Err(failure) => Err(failure),
             };
