@@ -92,7 +92,8 @@ impl<'a, F: Float, V: Pack<Float = F>> Search<'a, F, V> {
     /// Fills the start of `list`, and gives the length. `squares` is working memory.
     #[inline(always)]
     fn list(&self, place: usize, list: &mut Vec<u32>, squares: &mut Vec<F>) -> usize {
-        let (cells, beyond) = (self.scene.cells, F::nearest(f64::INFINITY));
+        // The reach may be infinite, so only NaN is surely not within it.
+        let (cells, beyond) = (self.scene.cells, F::nearest(f64::NAN));
         let scaled = self.model.topology.scaled.of(cells.order[place] as usize);
         let room = scaled.len() + cells.around(place).map(|run| run.len()).sum::<usize>() + SLACK;
         if list.len() < room || squares.len() < room {

@@ -52,6 +52,19 @@ fn without_a_box_turning_and_moving_change_nothing() {
 }
 
 #[test]
+fn a_thole_parameter_of_zero_is_the_limit_of_small_ones() {
+    for (precision, tolerance) in [(Precision::Double, 1e-10), (Precision::Mixed, 1e-4)] {
+        let [zero, small] = [0.0, 1e-20].map(|thole| {
+            let mut case = Case::small(Space::Open, Polarization::Direct, false);
+            case.system.atoms.iter_mut().step_by(3).for_each(|atom| atom.thole = thole);
+            case.evaluate(&cpu(), precision)
+        });
+        assert!((zero.energy / small.energy - 1.0).abs() < tolerance, "{precision:?}");
+        assert!(distance(&zero.forces, &small.forces) < tolerance, "{precision:?}");
+    }
+}
+
+#[test]
 fn a_molecule_split_across_the_box_is_as_a_whole_one() {
     let mut rng = fastrand::Rng::with_seed(2);
     for space in [Space::Rectangular, Space::Triclinic] {
