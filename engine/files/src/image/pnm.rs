@@ -115,8 +115,9 @@ pub(crate) fn is_likely(file: &[u8]) -> bool {
 }
 
 pub(super) fn read(file: &Block) -> Result<Stored> {
-    // PowerShell makes UTF-16 of the plain text that a program prints.
-    let file = &file.clone().into_text()?;
+    // PowerShell makes UTF-16 of the plain text that a program prints. Any other file stays as it is, since its last
+    // sample may look like the Ctrl-Z that ends a text.
+    let file = &if has_signature(file) { file.clone() } else { file.clone().into_text()? };
     let mut words = Words::new(file);
     let header = Header::parse(&mut words)?;
     check_sides(header.width, header.height)?;

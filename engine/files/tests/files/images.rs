@@ -119,6 +119,16 @@ fn an_animation_gives_its_still_image() {
 }
 
 #[test]
+fn binary_netpbm_may_end_in_any_sample() {
+    for last in 0..=u8::MAX {
+        for samples in [[7, last], [last, b' '], [last, last]] {
+            let file = [&b"P5 2 1 255\n"[..], &samples].concat();
+            assert_array(read(file), DType::U8, &[1, 2], &format!("{} {}", samples[0], samples[1]));
+        }
+    }
+}
+
+#[test]
 fn netpbm_is_read_however_it_is_spaced() {
     let files: [&[u8]; 9] = [
         b"P2\n3 1\n255\n10 13 255\n",
