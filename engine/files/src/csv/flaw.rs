@@ -13,6 +13,13 @@ use crate::error::{Error, quoted};
 const FOOT_ROWS: usize = 8;
 const FOOT_BYTES: usize = 64 << 10;
 
+const TOTALS: [&str; 6] = ["total", "totals", "subtotal", "grand total", "summe", "gesamt"];
+/// These name data too, such as a rating or a method. So they count only where no data follows.
+const SUMMARIES: [&str; 6] = ["sum", "mean", "average", "avg", "mittelwert", "durchschnitt"];
+/// What may stand beside them.
+const STATISTICS: [&str; 12] =
+    ["count", "n", "min", "minimum", "max", "maximum", "median", "sd", "std", "stdev", "var", "variance"];
+
 /// Why a row cannot join its table, or a cell its column.
 #[derive(Clone, Copy)]
 pub(super) enum Fault {
@@ -75,9 +82,17 @@ impl Table {
         let is_whole = |row: &Row| {
             row.has_width(self.width()) && row.cells.iter().any(|cell| cell::classify(cell) == Class::Value)
         };
-        let totals =
-            rows.take(FOOT_ROWS).filter(|row| is_totals(row) && (row.start == last || is_whole(row)));
-        totals.last().map(|row| row.start)
+        let is_statistic = |row: &Row| is_labelled(row, &SUMMARIES) || is_labelled(row, &STATISTICS);
+        // A table that starts with a statistic, as that of pandas' `describe` does, has them as its data.
+        let (mut is_foot, mut found) = (!is_statistic(&self.row_at(self.frame.body)), None);
+        for row in rows.take(FOOT_ROWS).filter(|row| row.start == last || is_whole(row)) {
+            if is_labelled(&row, &TOTALS) || (is_foot && is_labelled(&row, &SUMMARIES)) {
+                found = Some(row.start);
+            } else if is_whole(&row) && !is_statistic(&row) {
+                is_foot = false;
+            }
+        }
+        found
     }
 
     fn row_at(&self, start: usize) -> Row<'_> {
@@ -143,10 +158,8 @@ impl Table {
     }
 }
 
-fn is_totals(row: &Row) -> bool {
-    const SUMS: [&str; 7] = ["total", "totals", "subtotal", "grand total", "sum", "summe", "gesamt"];
-    const MEANS: [&str; 5] = ["mean", "average", "avg", "mittelwert", "durchschnitt"];
+fn is_labelled(row: &Row, labels: &[&str]) -> bool {
     let label = row.cells.iter().copied().find(|cell| !cell.is_empty()).unwrap_or_default();
     let label = label.strip_suffix(b":").unwrap_or(label);
-    SUMS.iter().chain(&MEANS).any(|known| label.eq_ignore_ascii_case(known.as_bytes()))
+    labels.iter().any(|known| label.eq_ignore_ascii_case(known.as_bytes()))
 }

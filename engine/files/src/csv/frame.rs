@@ -89,7 +89,8 @@ fn title(cell: &[u8]) -> String {
 /// The titles in a row with more words than its table of blanks has columns, as in `T (K) rho` or `mass  flow rate`.
 fn spaced_titles(row: &Row, sample: &Sample) -> Option<Vec<String>> {
     let width = data_width(sample);
-    if sample.delimiter != Some(Delimiter::Blanks) || row.cells.len() <= width {
+    let is_sentence = row.cells.last().is_some_and(|word| word.ends_with(b"."));
+    if sample.delimiter != Some(Delimiter::Blanks) || row.cells.len() <= width || is_sentence {
         return None;
     }
     let is_unit = |_: &&[u8], next: &&[u8]| matches!(next, [b'(' | b'[', ..] | [.., b')' | b']']);

@@ -199,9 +199,18 @@ fn titles_between_blanks_may_have_several_words() {
         ("  wave length   flux", "wave_length", "flux"),
         ("# T (K)  rho", "T_K", "rho"),
         ("A title of words", "c0", "c1"),
+        ("# Made by a program.  Do not edit.", "c0", "c1"),
     ] {
         assert_reads(format!("{header}\n1 0.5\n-2 12.25\n"), &[(x, "1 -2"), (y, "0.5 12.25")]);
     }
     let first = Options { header: Some(1), ..Options::default() };
     assert_columns("T (K) rho\n1 2\n", &first, &[("T_K", "1"), ("rho", "2")]);
+}
+
+#[test]
+fn a_mean_among_data_or_other_statistics_is_data() {
+    for labels in [["poor", "average", "good"], ["add", "sum", "scan"], ["count", "mean", "std"]] {
+        let rows: String = labels.iter().zip(1..).map(|(label, n)| format!("{label},{n}\n")).collect();
+        assert_reads(format!("what,n\n{rows}"), &[("n", "1 2 3")]);
+    }
 }

@@ -49,9 +49,13 @@ fn ambiguity_says_how_to_settle_it() {
     refuses("x,y\n1,2\n\nx,y,z\n1,2,3\n", "x", &["row 1 starts one table", "--header"]);
     refuses("colour,n\nred,1\n#ff8800,2\n", "n", &["row 3", "comment or data"]);
     refuses("item,n\na,1\nb,2\nTotal,3\n", "n", &["row 4", "totals"]);
-    for foot in
-        ["Total,6\nMean,3", "Total:,6\r\n\r\n# checked\r\nSource: lab,\r\n", "Average,3\rMax,4\rMin,2"]
-    {
+    for foot in [
+        "Total,6\nMean,3",
+        "Total:,6\r\n\r\n# checked\r\nSource: lab,\r\n",
+        "Average,3\rMax,4\rMin,2",
+        "Sum,6\nSource: lab,",
+        "Total,6\nTax,1",
+    ] {
         refuses(&format!("n,b\nx,2\ny,4\n{foot}"), "b", &["row 4", "totals"]);
     }
     assert_refused(open("1,5\n2,25\n").unwrap().read_only(), &["row 1", "--delimiter", "--decimal"]);
