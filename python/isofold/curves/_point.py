@@ -56,11 +56,11 @@ class Group(enum.StrEnum):
         return Point(bytes(curve_encoding(self, "blst")[1]), self, encoding="blst", check="none")
 
 
-@functools.cache
 def group_or_usual(group: Group | str | None) -> Group:
     return Group.BLS12_381_G1 if group is None else Group(group)
 
 
+@functools.cache
 def _moduli(group: Group) -> list[int]:
     return [sum(word << 64 * place for place, word in enumerate(words)) for words in curve_moduli(group)]
 
