@@ -158,8 +158,8 @@ def test_a_series_has_the_bits_of_the_command(tmp_path_factory):
     first = series.fit(101)
     with pytest.raises(FileNotFoundError, match="999"):
         series.fit(999)
-    fits, name = [first, series.fit(np.int64(103))], want.dtype.names[4]
-    assert [fit.result[name].value for fit in fits] == want[name].tolist()
+    fits = [first, series.fit(np.int64(103))]
+    assert [fit.result["Field"].value for fit in fits] == want["Field_fit"].tolist()
     assert [fit.headers[0].temperatures[0] for fit in fits] == want["temperature"].tolist()
     assert fits[1].save()[0].name == "vortex-103.msr"
 
