@@ -27,7 +27,7 @@ pub const TARGETS: &[Target] = &[
     Target::new("vdif", voltages::vdif, voltages::recording),
     Target { words: voltages::words, ..Target::new("guppi", voltages::guppi, voltages::recording) },
     Target { words: voltages::words, ..Target::new("ring-header", voltages::headers, voltages::header) },
-    Target::new("ring-control", rings::sessions, rings::session),
+    Target::new("ring-control", rings::scripts, rings::script),
     Target { words: curves::words, ..Target::new("curve-lists", curves::lists, curves::list) },
     Target { words: curves::words, ..Target::new("curve-sums", curves::selections, curves::sums) },
     Target::new("curve-encodings", curves::encodings, curves::encoding),

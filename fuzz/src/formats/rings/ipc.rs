@@ -69,7 +69,7 @@ impl Memory {
     }
 
     pub fn bytes(&self) -> &[u8] {
-        // SAFETY: the words hold `len` bytes, and no slice is kept from one step of a session to the next.
+        // SAFETY: the words hold `len` bytes, and no slice is kept from one step of a script to the next.
         unsafe { std::slice::from_raw_parts(self.place(0), self.len) }
     }
 

@@ -52,14 +52,14 @@ struct Status {
     observations: u64,
 }
 
-struct Session {
+struct Script {
     rings: [Ring; 2],
     readers: [Option<Reader>; 2],
     /// With whether it has begun an observation.
     writer: Option<(Writer, bool)>,
 }
 
-impl Session {
+impl Script {
     /// `which` chooses the reader or the ring.
     fn step(&mut self, [action, which, place, value]: [u8; 4]) -> Result<()> {
         let (which, never): (_, Stop) = (usize::from(which % 2), Arc::new(|| false));
@@ -98,20 +98,20 @@ impl Session {
     }
 }
 
-pub fn sessions() -> Vec<Vec<u8>> {
+pub fn scripts() -> Vec<Vec<u8>> {
     let actions = [0, 4, 1, 2, 5, 6, 7, 2, 3, 6, 4, 4, 5, 6, 6, 1, 2, 0, 5, 6, 6];
     let steps: Vec<u8> = actions.into_iter().flat_map(|action| [action, 0, 5, 7]).collect();
     (0..6).map(|shape| [&[shape], &steps[..]].concat()).collect()
 }
 
 /// The first byte gives the ring's shape, and each four after it a step.
-pub fn session(bytes: &[u8]) {
+pub fn script(bytes: &[u8]) {
     let Some((&shape, steps)) = bytes.split_first() else { return };
     ipc::reset();
     let (buffers, readers) = (1 + usize::from(shape % 3), 1 + usize::from(shape % 2));
     let rings = [KEY, KEY.of_headers()].map(|key| Ring::create(key, BUFFER_BYTES, buffers, readers).unwrap());
-    let mut session = Session { rings, readers: [None, None], writer: None };
+    let mut script = Script { rings, readers: [None, None], writer: None };
     for &step in steps.as_chunks().0 {
-        _ = session.step(step).inspect_err(check);
+        _ = script.step(step).inspect_err(check);
     }
 }
