@@ -1,12 +1,11 @@
 //! A ring's control blocks and semaphores, altered under its writer and readers. The crate's own source of those is
 //! compiled here over another `ipc`, and this module stands in for their parent.
 
-#![allow(dead_code)]
-
 #[path = "../../../../apps/spectrometer-formats/src/ring/control.rs"]
 mod control;
 mod ipc;
 #[path = "../../../../apps/spectrometer-formats/src/ring/reader.rs"]
+#[expect(dead_code, reason = "a script needs only part of what the crate uses")]
 mod reader;
 #[path = "../../../../apps/spectrometer-formats/src/ring/writer.rs"]
 mod writer;
@@ -43,6 +42,7 @@ impl fmt::Display for Key {
     }
 }
 
+#[expect(dead_code, reason = "the crate's source fills it, and no script reads it")]
 struct Status {
     buffer_bytes: usize,
     buffers: usize,
